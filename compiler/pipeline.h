@@ -1,0 +1,19 @@
+/* From a graph to a plan. */
+#pragma once
+
+#include "compiler/ir/ir.h"
+
+typedef struct CompileOptions {
+    Target target;
+
+    /* One for each parameter. The plan is tuned for these, and serves their whole size class. NULL gives a
+     * plan for typical arguments: large and dense. */
+    const Argument *arguments;
+
+    bool unfused;  /* store every node that can be stored: slow, and a test oracle */
+    bool listings; /* keep the graph and the LLVM module as text */
+} CompileOptions;
+
+/* Leaves the function as it is. The plan's sites point into the same sources as the graph's nodes.
+ * Gives NULL, and the reason in `error`, on failure. */
+Plan *compile(const Function *function, const CompileOptions *options, Error *error);

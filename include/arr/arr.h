@@ -1,0 +1,7 @@
+/* arr: array programs, compiled for the GPU and the CPU. */
+#ifndef ARR_ARR_H
+#define ARR_ARR_H
+
+#include <arr/runtime.h>
+
+#endif

@@ -1,0 +1,107 @@
+/* arr's devices, contexts and arrays. Include <arr/arr.h>, which has the rest. */
+#ifndef ARR_RUNTIME_H
+#define ARR_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ARR_API __attribute__((visibility("default")))
+#define ARR_MAX_RANK 8
+
+/* Element types. A bool is one byte, 0 or 1; a complex number is its real part, then its imaginary part. */
+typedef enum arr_type {
+    ARR_BOOL,
+    ARR_I8,
+    ARR_I16,
+    ARR_I32,
+    ARR_I64,
+    ARR_U8,
+    ARR_U16,
+    ARR_U32,
+    ARR_U64,
+    ARR_F16,
+    ARR_BF16,
+    ARR_F32,
+    ARR_F64,
+    ARR_C64,
+    ARR_C128
+} arr_type;
+
+/* The type's name in the language, such as "f32", and the bytes in one element. */
+ARR_API const char *arr_type_name(arr_type type);
+ARR_API size_t arr_type_size(arr_type type);
+
+/* ---- Devices */
+
+typedef struct arr_device_info {
+    char id[16]; /* "cpu" or "cuda:N", as arr_context_new takes it */
+    char name[256];
+    int capability; /* 90 for sm_90; 0 for the CPU */
+    int processors; /* multiprocessors, or the CPU's threads */
+    size_t memory;  /* bytes */
+} arr_device_info;
+
+/* The devices are the GPUs in the driver's order, then the CPU; so there is always one. */
+ARR_API int arr_device_count(void);
+ARR_API bool arr_device_describe(int index, arr_device_info *info);
+
+/* ---- Contexts: a device, a stream on it, a memory pool and the last error. One thread uses one at a time.
+ */
+
+typedef struct arr_context arr_context;
+
+/* `device` is "auto", "cpu", "cuda" or "cuda:N". NULL means $ARR_DEVICE, or else "auto": the best GPU, or the
+ * CPU where there is none. Gives NULL on failure, and arr_error(NULL) then says why. */
+ARR_API arr_context *arr_context_new(const char *device);
+
+/* Programs and arrays keep their context alive, so they may be freed in any order. */
+ARR_API void arr_context_free(arr_context *context);
+ARR_API const arr_device_info *arr_context_device(const arr_context *context);
+
+/* Why the last call on the context failed, as "file:line:column: error: message" with the line and a caret,
+ * and the message alone. They are NULL if that call succeeded, and valid until the next. */
+ARR_API const char *arr_error(const arr_context *context);
+ARR_API const char *arr_error_message(const arr_context *context);
+
+/* Waits for all the work on the context's stream. */
+ARR_API bool arr_wait(arr_context *context);
+
+/* ---- Arrays */
+
+typedef struct arr_array arr_array;
+typedef enum arr_memory { ARR_HOST, ARR_DEVICE } arr_memory;
+
+/* An array that owns a copy of the row-major `data` on the context's device; NULL `data` gives zeros. */
+ARR_API arr_array *arr_array_new(arr_context *context, arr_type type, int rank, const int64_t *shape,
+                                 const void *data);
+
+/* An array over the caller's memory, which must outlive it and any run that was given it. Runs never write to
+ * it. `strides` count elements and may be negative; NULL means row-major. On a GPU, host memory is uploaded
+ * by each run that is given it. */
+ARR_API arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const int64_t *shape,
+                                  const int64_t *strides, const void *data, arr_memory memory);
+ARR_API void arr_array_free(arr_array *array);
+
+ARR_API arr_type arr_array_type(const arr_array *array);
+ARR_API int arr_array_rank(const arr_array *array);
+ARR_API const int64_t *arr_array_shape(const arr_array *array);
+ARR_API int64_t arr_array_size(const arr_array *array); /* in elements */
+
+/* The address of the first element, and the memory that it is in. Results are row-major, and are complete
+ * once the stream has caught up: see arr_wait. Single numbers may be in host memory on any device. */
+ARR_API const void *arr_array_data(const arr_array *array);
+ARR_API arr_memory arr_array_memory(const arr_array *array);
+
+/* Waits for the array, and copies its elements to host memory in row-major order. */
+ARR_API bool arr_array_read(const arr_array *array, void *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,49 @@
+/* Places in source text, and errors that name them. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+typedef struct Source {
+    const char *name, *text;
+    size_t size;
+} Source;
+
+typedef struct Loc {
+    const Source *source; /* NULL where there is no text, as in a graph built from C */
+    size_t offset;
+} Loc;
+
+#define NOWHERE ((Loc){0})
+
+/* The first error sticks until it is cleared. A zeroed Error is a clear one. */
+typedef struct Error {
+    bool failed;
+    Loc loc;
+    char message[1024];
+    jmp_buf *handler;
+} Error;
+
+/* Records an error and gives false, for `return error_set(...)`. */
+bool error_set(Error *error, Loc loc, const char *format, ...) PRINTF_LIKE(3);
+
+/* Records an error and unwinds to the nearest error_catch. Code that throws keeps its memory in arenas. */
+_Noreturn void error_throw(Error *error, Loc loc, const char *format, ...) PRINTF_LIKE(3);
+
+/* Runs `body`, and tells whether it ended with no error. */
+bool error_catch(Error *error, void (*body)(void *), void *env);
+
+void error_clear(Error *error);
+
+/* Both count from 1; a column is a character, not a byte. */
+typedef struct Position {
+    int line, column;
+} Position;
+
+Position loc_position(Loc loc);
+
+/* Writes "file:line:column: error: message", then the line and a caret under the place. */
+void error_format(const Error *error, char *out, size_t size);

@@ -1,0 +1,30 @@
+/* Runs plans on a context. Calls that fail leave the reason in context_error. */
+#pragma once
+
+#include "runtime/plan.h"
+
+/* A public call on a context starts with context_begin, which clears the last error, and ends a failure with
+ * context_fail, which words it for arr_error while its source text is still alive, and gives false. */
+Error *context_begin(arr_context *context);
+Error *context_error(arr_context *context);
+bool context_fail(arr_context *context);
+
+arr_context *context_retain(arr_context *context); /* arr_context_free undoes it */
+Target context_target(const arr_context *context);
+
+/* Describes an array as a run on `context` would see it. Fails for an array on another device. */
+bool array_describe(arr_context *context, const arr_array *array, Argument *argument);
+
+/* A plan made ready on one context. It owns the plan from here on, even if this fails. */
+typedef struct Executable Executable;
+Executable *executable_new(arr_context *context, Plan *plan);
+void executable_free(Executable *executable);
+const Plan *executable_plan(const Executable *executable);
+
+/* Whether the arguments are in the plan's size class. */
+bool executable_fits(Executable *executable, const Argument *arguments);
+
+/* Runs it on the arguments that executable_fits has just accepted, and fills one of `results` for each of the
+ * plan's. It waits for the device only to fetch, and at the end if a kernel that can fail has run. */
+bool executable_run(Executable *executable, const arr_array *const *arrays, const Argument *arguments,
+                    int count, arr_array **results);

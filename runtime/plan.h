@@ -1,0 +1,143 @@
+/* A plan: a compiled program as plain data, which the executor runs.
+ *
+ * It has registers, each a Scalar on the host, and slots, each of which may hold a reference to a buffer on
+ * the device. Slot k starts with argument k, unless that has rank 0. Buffers are counted references, so a
+ * step that writes in place first makes sure that nobody else, the caller least of all, can see the buffer.
+ */
+#pragma once
+
+#include "runtime/base/arena.h"
+#include "runtime/scalar.h"
+
+enum { MAX_DETAILS = 2 * ARR_MAX_RANK, VECTOR_BYTES = 16 };
+
+/* A way to fail. Each "{}" in the message stands for the next detail, while there are any left. */
+typedef struct Site {
+    Loc loc;
+    const char *message;
+    int detail_count;
+} Site;
+
+/* Where kernels record a failure: zeroed before the first launch, and read at each fetch and at the end. */
+typedef struct Status {
+    uint64_t rank; /* 0 for no failure; the earliest failure has the highest */
+    uint32_t lock, site;
+    int64_t details[MAX_DETAILS];
+} Status;
+
+typedef enum OperandKind {
+    OPERAND_REGISTER, /* by value */
+    OPERAND_SLOT,     /* the address of the buffer's first element */
+    OPERAND_STATUS,   /* the address of the run's Status */
+    OPERAND_ORDINAL,  /* an i64: how many launches came before this one in the run */
+} OperandKind;
+
+typedef struct Operand {
+    OperandKind kind;
+    int index;
+} Operand;
+
+/* As for CUDA, each of `operands` points at an operand's value. The function runs blocks [first, end). */
+typedef void HostKernel(void *const *operands, int64_t first, int64_t end);
+
+typedef struct Kernel {
+    const char *name;
+    int threads; /* in a block, on a GPU */
+    LIST(Operand) operands;
+    HostKernel *host;
+} Kernel;
+
+/* What a step can learn of an argument. */
+typedef enum Property {
+    PROPERTY_VALUE,  /* of an argument of rank 0 */
+    PROPERTY_EXTENT, /* of `axis` */
+    PROPERTY_STRIDE, /* of `axis`, in elements, as the kernels will find it */
+    PROPERTY_DENSE,  /* a bool: as the kernels will find it, it is row-major and aligned to VECTOR_BYTES */
+} Property;
+
+typedef enum StepKind {
+    STEP_CONST,    /* register `to` = value */
+    STEP_ARGUMENT, /* register `to` = `property` of argument in[0], at axis in[1] */
+    STEP_OP,       /* register `to` = op(registers in[]) */
+    STEP_SET,      /* register `to` = register in[0] */
+    STEP_FETCH,    /* register `to` = the first element of slot in[0]; waits, and reports any failure first */
+    STEP_CHECK,    /* fails at `site` unless register in[0] holds; the details are the registers `list` */
+    STEP_ALLOC, /* slot `to` = a new buffer of `type`, whose extents are the registers `list`; none is < 0 */
+    STEP_ZERO,  /* fills the buffer in slot `to` with zero bytes */
+    STEP_SHARE, /* slot `to` = another reference to the buffer in slot in[0] */
+    STEP_OWN,  /* replaces the buffer in slot `to`, which a step made, by a copy if it has other references */
+    STEP_DROP, /* empties slot `to` */
+    STEP_LAUNCH, /* runs `kernel` on as many blocks as register in[0] says; none is fine */
+    STEP_SORT,   /* on the CPU: see below */
+    STEP_WHILE,  /* runs `body` for as long as register in[0] holds */
+    STEP_IF,     /* runs `body` if register in[0] holds */
+} StepKind;
+
+/* STEP_SORT sorts each row of the unsigned keys (`type`) in slot in[0] in place, stably. Registers list[0]
+ * and list[1] count the rows and the keys in each. Unless `to` is -1, that slot's i64 buffer gets the place
+ * in its row that each key came from. */
+
+typedef struct Step Step;
+typedef LIST(Step) Steps;
+
+/* A step that fills a slot first drops what the slot held. */
+struct Step {
+    StepKind kind;
+    int to, in[3];
+    LIST(int) list;
+    Type type, operand; /* of the result; and for an op, of its operands, as scalar_apply takes them */
+    union {
+        Scalar value;
+        Property property;
+        Op op;
+        int site, kernel;
+        Steps body;
+    };
+};
+
+/* A row-major result: the first elements of a buffer that a step made, or for rank 0 perhaps a register. */
+typedef struct Result {
+    Type type;
+    int rank, extents[ARR_MAX_RANK]; /* registers */
+    Operand source;
+} Result;
+
+typedef struct Plan {
+    Arena arena; /* holds everything here, the plan included */
+    int register_count, slot_count;
+
+    /* The size class: the plan serves the arguments for which `entry` leaves register `fits` true. These
+     * steps work on registers alone and cannot fail. `steps` go on from the registers that they leave. */
+    Steps entry, steps;
+    int fits;
+
+    LIST(Result) results;
+    LIST(Site) sites;
+    LIST(Kernel) kernels;
+    const char *ptx;         /* for a GPU; NULL if there are no kernels */
+    const char *explanation; /* for people */
+    const char *ir, *llvm;   /* the graph as scheduled and the optimised module, if they were asked for */
+
+    void *code; /* keeps the host kernels alive */
+    void (*free_code)(void *code);
+} Plan;
+
+void plan_free(Plan *plan);
+
+/* An argument as a plan's steps see it; also how a caller describes one to the compiler. */
+typedef struct Argument {
+    Type type;
+    int rank;
+    int64_t extents[ARR_MAX_RANK], strides[ARR_MAX_RANK];
+    bool dense;
+    Scalar value;
+} Argument;
+
+Scalar argument_property(const Argument *argument, Property property, int axis);
+
+/* What the compiler must know of a device. */
+typedef struct Target {
+    int capability; /* 90 for sm_90; 0 for this machine's CPU */
+    int processors; /* multiprocessors, or the CPU's threads */
+    int threads_per_processor;
+} Target;
