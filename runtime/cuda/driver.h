@@ -1,0 +1,43 @@
+/* The CUDA driver, loaded on first use so that one binary runs with or without a GPU. */
+#pragma once
+
+#include "runtime/base/error.h"
+
+#include <cuda.h>
+
+/* Every function that arr calls. cuda.h renames some, such as cuMemAlloc to cuMemAlloc_v2; the fields and the
+ * symbols that fill them follow it. */
+#define DRIVER_FUNCTIONS(X)                                                                                  \
+    X(cuInit)                                                                                                \
+    X(cuGetErrorString)                                                                                      \
+    X(cuDeviceGetCount)                                                                                      \
+    X(cuDeviceGet)                                                                                           \
+    X(cuDeviceGetName)                                                                                       \
+    X(cuDeviceGetAttribute)                                                                                  \
+    X(cuDeviceTotalMem)                                                                                      \
+    X(cuDevicePrimaryCtxRetain)                                                                              \
+    X(cuDevicePrimaryCtxRelease)                                                                             \
+    X(cuCtxPushCurrent)                                                                                      \
+    X(cuCtxPopCurrent)                                                                                       \
+    X(cuStreamCreate)                                                                                        \
+    X(cuStreamDestroy)                                                                                       \
+    X(cuStreamSynchronize)                                                                                   \
+    X(cuMemAlloc)                                                                                            \
+    X(cuMemFree)                                                                                             \
+    X(cuMemsetD8Async)                                                                                       \
+    X(cuMemcpyHtoDAsync)                                                                                     \
+    X(cuMemcpyDtoHAsync)                                                                                     \
+    X(cuMemcpyDtoDAsync)                                                                                     \
+    X(cuModuleLoadDataEx)                                                                                    \
+    X(cuModuleUnload)                                                                                        \
+    X(cuModuleGetFunction)                                                                                   \
+    X(cuLaunchKernel)
+
+typedef struct Driver {
+#define X(name) __typeof__(name) *name;
+    DRIVER_FUNCTIONS(X)
+#undef X
+} Driver;
+
+/* The driver, initialised; or NULL and the reason. */
+const Driver *driver_load(Error *error);
