@@ -194,8 +194,8 @@ static Scalar with_sign(Type type, Scalar a, uint64_t sign) {
 #define INTEGER(bits) wrap(result, bits)
 #define FLOAT(value) scalar_of_double(result, value)
 #define EITHER(bits, value) (floats ? FLOAT(value) : INTEGER(bits))
-#define LIBM1(f) FLOAT(single ? f##f(A.f32) : f(A.f64))
-#define LIBM2(f) FLOAT(single ? f##f(A.f32, B.f32) : f(A.f64, B.f64))
+#define LIBM1(name) FLOAT(single ? name##f(A.f32) : name(A.f64))
+#define LIBM2(name) FLOAT(single ? name##f(A.f32, B.f32) : name(A.f64, B.f64))
 
 Scalar scalar_apply(Op op, Type result, Type operand, const Scalar *in) {
     bool floats = type_in(operand, FLOATS), single = operand == ARR_F32;
