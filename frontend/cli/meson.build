@@ -1,0 +1,4 @@
+# The test comments alone, with no need of libarr.
+cases_dep = declare_dependency(
+  link_with: static_library('cases', 'cases.c', '../formats/tensor.c', include_directories: includes),
+  include_directories: includes, dependencies: libm)

@@ -1,0 +1,22 @@
+/* Row-major arrays in host memory, as files, literals and tests see them. */
+#pragma once
+
+#include <arr/runtime.h>
+
+typedef struct Tensor {
+    arr_type type;
+    int rank;
+    int64_t shape[ARR_MAX_RANK];
+    const void *data;
+} Tensor;
+
+/* Wide enough to hold an element of any type exactly. */
+typedef struct Number {
+    long double real, imag;
+} Number;
+
+static inline bool is_complex(arr_type type) { return type >= ARR_C64; }
+static inline bool is_inexact(arr_type type) { return type >= ARR_F16; }
+
+int64_t tensor_size(const Tensor *tensor);
+Number tensor_get(const Tensor *tensor, int64_t index);
