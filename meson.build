@@ -2,7 +2,7 @@ project('arr', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>= 
         default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden', '-Wshadow',
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden', '-Wshadow', '-Wno-missing-field-initializers',
                       '-Wstrict-prototypes', '-Wmissing-prototypes', language: 'c')
 includes = include_directories('.', 'include')
 libm = cc.find_library('m')

@@ -11,6 +11,9 @@
 
 enum { MAX_DETAILS = 2 * ARR_MAX_RANK, VECTOR_BYTES = 16 };
 
+/* No argument has a longer axis. The compiler relies on it to prove that index arithmetic does not wrap. */
+#define MAX_ARGUMENT_EXTENT ((int64_t)1 << 48)
+
 /* A way to fail. Each "{}" in the message stands for the next detail, while there are any left. */
 typedef struct Site {
     Loc loc;

@@ -17,6 +17,7 @@
 #include "runtime/plan.h"
 
 enum { MAX_AXES = 32, MAX_LEVELS = 64, MAX_NODES = 1 << 21 };
+#define LEVEL(k) ((uint64_t)1 << (k))
 
 typedef uint32_t Axes;
 #define AXIS(k) ((Axes)1 << (k))
@@ -86,6 +87,8 @@ struct Node {
     Node **iotas;  /* by axis number, for those in `axes` */
     uint64_t free; /* the levels of the binders whose variables it depends on */
     bool ragged;
+    int64_t low, high; /* bounds on an integer's value; for a u64, the whole range of an i64 */
+    int formula;   /* its size as a tree, if it is a little arithmetic on iotas and axis-free nodes; or 0 */
     bool may_fail; /* a check or a loop lies under it */
     int touched;   /* the graph's `clock` when a constructor last returned it */
     Loc loc;       /* where it was first made */
@@ -241,6 +244,12 @@ bool ir_at_most(Graph *g, Node *a, Node *b);
 
 /* A node like `node`, which may be of another graph, on new operands. */
 Node *ir_rebuild(Graph *g, const Node *node, Node *const *in);
+
+/* Replaces the variables of the binder at `level`, by slot, in each of `roots`. */
+void ir_substitute(Graph *g, Node **roots, int count, int level, Node *const *values);
+
+/* The iotas of a node's axes, by rising axis. */
+Nodes ir_shape(Graph *g, const Node *node);
 
 /* The nodes that the function's roots reach, by rising id. */
 Nodes ir_reachable(Arena *arena, const Function *function);

@@ -39,7 +39,7 @@ void *arena_grow(Arena *arena, void *items, int count, int *capacity, size_t siz
 
 /* Points `item` at each element in turn. The list must not grow meanwhile. */
 #define EACH(item, list)                                                                                     \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)
 
 /* A growing string; a zeroed one is empty, and `chars` is NULL until something is added. */
 typedef struct Text {

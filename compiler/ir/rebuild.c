@@ -1,0 +1,70 @@
+/* Walks over graphs, and copies of nodes on new operands. */
+#include "compiler/ir/make.h"
+
+static Node *rebuild_index(Graph *g, const Node *node, Node *const *in) {
+    Node **at = NEW(&g->arena, Node *, MAX_AXES + node->count);
+    int next = 1, count = MAX_AXES;
+    EACH_AXIS (k, node->in[0]->axes) at[k] = in[next++];
+    while (next < node->count) at[count++] = in[next++];
+    return ir_index(g, in[0], at, count, node->is.partial);
+}
+
+Node *ir_rebuild(Graph *g, const Node *node, Node *const *in) {
+    Attributes is = node->is;
+    switch (is.kind) {
+    case NODE_OP: return ir_op(g, is.op, is.type, in);
+    case NODE_CHECK: return ir_check(g, in[0], in[1], is.data, in + 2, node->count - 2);
+    case NODE_INDEX: return rebuild_index(g, node, in);
+    case NODE_TABLE: return ir_table(g, is.type, is.data, ir_extent(node->in[0])->is.value.i);
+    case NODE_STORE:
+        if (is.flags & UNSET) return ir_unset(g, is.type, in + 1, node->count - 1);
+        return ir_store(g, in[0], in + 1, node->count - 1);
+    case NODE_CONST:
+    case NODE_PROPERTY:
+    case NODE_PARAM:
+    case NODE_IOTA:
+    case NODE_VAR:
+    case NODE_FOLD:
+    case NODE_SCAN:
+    case NODE_SCATTER:
+    case NODE_SORT:
+    case NODE_LOOP:
+    case NODE_MEMBER: break;
+    }
+    return ir_make(g, is, in, node->count);
+}
+
+static Node *substitute(Graph *g, Map *done, Node *node, int level, Node *const *values) {
+    if (!(node->free & LEVEL(level))) return node;
+    if (node->is.kind == NODE_VAR && node->is.binder.level == level) return values[node->is.number];
+    void **slot = map_slot(&g->arena, done, &node->id, sizeof node->id);
+    if (*slot) return *slot;
+    Node **in = NEW(&g->arena, Node *, node->count);
+    for (int i = 0; i < node->count; i++) in[i] = substitute(g, done, node->in[i], level, values);
+    g->loc = node->loc;
+    return *slot = ir_rebuild(g, node, in);
+}
+
+void ir_substitute(Graph *g, Node **roots, int count, int level, Node *const *values) {
+    Map done = {0};
+    Loc loc = g->loc;
+    for (int i = 0; i < count; i++) roots[i] = substitute(g, &done, roots[i], level, values);
+    g->loc = loc;
+}
+
+Nodes ir_reachable(Arena *arena, const Function *function) {
+    Nodes all = function->graph->nodes, reached = {0};
+    bool *live = NEW(arena, bool, all.count);
+    EACH (root, function->requires) live[(*root)->id] = true;
+    EACH (root, function->effects) live[(*root)->id] = true;
+    EACH (root, function->results) live[(*root)->id] = true;
+    for (int id = all.count - 1; id >= 0; id--) {
+        const Node *node = all.items[id];
+        if (!live[id]) continue;
+        for (int i = 0; i < node->count; i++) live[node->in[i]->id] = true;
+        EACH_AXIS (k, node->axes) live[node->iotas[k]->id] = true;
+    }
+    EACH (node, all)
+        if (live[(*node)->id]) PUSH(arena, reached, *node);
+    return reached;
+}
