@@ -12,7 +12,7 @@ bool context_fail(arr_context *context);
 arr_context *context_retain(arr_context *context); /* arr_context_free undoes it */
 Target context_target(const arr_context *context);
 
-/* Describes an array as a run on `context` would see it. Fails for an array on another device. */
+/* Describes an array as a run on `context` would see it. Fails for one in the GPU memory of another. */
 bool array_describe(arr_context *context, const arr_array *array, Argument *argument);
 
 /* A plan made ready on one context. It owns the plan from here on, even if this fails. */

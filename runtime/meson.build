@@ -1,3 +1,11 @@
-runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/map.c', 'plan.c', 'scalar.c',
-                             include_directories: includes, pic: true)
-runtime_dep = declare_dependency(link_with: runtime_lib, include_directories: includes, dependencies: libm)
+# Only the toolkit's headers are used: the driver is loaded at run time.
+cuda_include = get_option('cuda') / 'include'
+has_cuda = import('fs').is_file(cuda_include / 'cuda.h')
+cuda_headers = declare_dependency(compile_args: has_cuda ? ['-isystem', cuda_include] : [])
+
+runtime_libs = [libm, dependency('openmp'), dependency('threads'), cc.find_library('dl')]
+runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/map.c', 'array.c', 'context.c',
+                             'device.c', 'executor.c', 'plan.c', 'pool.c', 'scalar.c', 'cpu/cpu.c', 'cpu/sort.c',
+                             has_cuda ? ['cuda/cuda.c', 'cuda/driver.c'] : 'cuda/absent.c',
+                             include_directories: includes, dependencies: [runtime_libs, cuda_headers], pic: true)
+runtime_dep = declare_dependency(link_with: runtime_lib, include_directories: includes, dependencies: runtime_libs)

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define UNUSED __attribute__((unused))
 
 typedef struct Source {
     const char *name, *text;

@@ -41,3 +41,6 @@ typedef struct Driver {
 
 /* The driver, initialised; or NULL and the reason. */
 const Driver *driver_load(Error *error);
+
+/* Tells whether `result` is success, and if not records that `call` failed, and why. */
+bool driver_check(const Driver *driver, CUresult result, const char *call, Error *error);

@@ -1,0 +1,243 @@
+/* Arrays: their layouts, and their ways to and from the device. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void *host_alloc(arr_context *context, size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory) error_set(context_error(context), NOWHERE, "out of memory: %zu bytes are needed", bytes);
+    return memory;
+}
+
+/* ---- Layouts */
+
+static void set_row_major(Argument *layout) {
+    int64_t stride = 1;
+    for (int k = layout->rank - 1; k >= 0; k--) {
+        layout->strides[k] = stride;
+        stride *= layout->extents[k];
+    }
+}
+
+/* Describes a row-major array that has no data yet. */
+static bool lay_out(arr_array *array, arr_context *context, Type type, int rank, const int64_t *shape) {
+    Error *error = context_error(context);
+    *array = (arr_array){.context = context, .layout = {.type = type, .rank = rank}, .row_major = true};
+    if (!arr_type_size(type)) return error_set(error, NOWHERE, "unknown element type %d", (int)type);
+    if (rank < 0 || rank > ARR_MAX_RANK)
+        return error_set(error, NOWHERE, "an array's rank must be from 0 to %d, not %d", ARR_MAX_RANK, rank);
+    if (rank && !shape) return error_set(error, NOWHERE, "an array of rank %d needs a shape", rank);
+    if (!array_bytes(type, rank, shape, &array->bytes, error)) return false;
+    for (int k = 0; k < rank; k++) array->layout.extents[k] = shape[k];
+    set_row_major(&array->layout);
+    return true;
+}
+
+/* The bytes that an array reaches over, and how many of them lie before its first element. */
+typedef struct Span {
+    int64_t bytes, before;
+} Span;
+
+static bool measure(const Argument *layout, Span *span) {
+    int64_t size = (int64_t)arr_type_size(layout->type);
+    *span = (Span){.bytes = size};
+    for (int k = 0; k < layout->rank; k++) {
+        int64_t stride = layout->strides[k], reach;
+        if (__builtin_mul_overflow(stride, (stride < 0 ? -size : size) * (layout->extents[k] - 1), &reach) ||
+            __builtin_add_overflow(span->bytes, reach, &span->bytes))
+            return false;
+        if (stride < 0) span->before += reach;
+    }
+    return true;
+}
+
+/* A stride that is never taken keeps its row-major value. */
+static bool set_strides(arr_array *array, const int64_t *strides) {
+    Argument *layout = &array->layout;
+    if (!strides || !array->bytes) return true;
+    for (int k = 0; k < layout->rank; k++)
+        if (layout->extents[k] > 1 && strides[k] != layout->strides[k]) {
+            layout->strides[k] = strides[k];
+            array->row_major = false;
+        }
+    return measure(layout, &(Span){0}) ||
+           error_set(context_error(array->context), NOWHERE, "the strides reach past the end of any memory");
+}
+
+/* C aligns a complex number as its parts; a GPU loads it whole. */
+static bool set_data(arr_array *array, const void *data, arr_memory memory) {
+    Error *error = context_error(array->context);
+    Type type = array->layout.type;
+    if (memory != ARR_HOST && memory != ARR_DEVICE)
+        return error_set(error, NOWHERE, "unknown kind of memory %d", (int)memory);
+    array->data = data;
+    array->memory = memory == ARR_HOST ? ARR_HOST : array->context->device->memory;
+    size_t alignment = arr_type_size(type) >> (type_in(type, COMPLEXES) && array->memory == ARR_HOST);
+    if (array->bytes && !data) return error_set(error, NOWHERE, "the array has elements, but no data");
+    return (uintptr_t)data % alignment == 0 ||
+           error_set(error, NOWHERE, "%s data must be aligned to %zu bytes", arr_type_name(type), alignment);
+}
+
+/* ---- Copies */
+
+/* Copies the axes from `axis` on into row-major order, and gives the end of what it wrote. */
+static char *pack(char *to, const char *from, const Argument *layout, int axis) {
+    size_t size = arr_type_size(layout->type);
+    if (axis == layout->rank) return mempcpy(to, from, size);
+    int64_t extent = layout->extents[axis], stride = layout->strides[axis];
+    if (axis == layout->rank - 1 && stride == 1) return mempcpy(to, from, (size_t)extent * size);
+    for (int64_t i = 0; i < extent; i++) to = pack(to, from + i * stride * (int64_t)size, layout, axis + 1);
+    return to;
+}
+
+static bool transfer(Device *device, void *to, const void *from, size_t bytes, Direction direction) {
+    return device->ops->copy(device, to, from, bytes, direction) && device->ops->wait(device);
+}
+
+static bool download_strided(const arr_array *array, void *out) {
+    Span span;
+    measure(&array->layout, &span);
+    const char *lowest = (const char *)array->data - span.before;
+    char *staged = host_alloc(array->context, (size_t)span.bytes);
+    bool ok = staged && transfer(array->context->device, staged, lowest, (size_t)span.bytes, DOWNLOAD);
+    if (ok) pack(out, staged + span.before, &array->layout, 0);
+    free(staged);
+    return ok;
+}
+
+static bool read_elements(const arr_array *array, void *out) {
+    if (!array->bytes) return true;
+    if (array->memory == ARR_DEVICE)
+        return array->row_major ? transfer(array->context->device, out, array->data, array->bytes, DOWNLOAD)
+                                : download_strided(array, out);
+    if (array->row_major)
+        memcpy(out, array->data, array->bytes);
+    else
+        pack(out, array->data, &array->layout, 0);
+    return true;
+}
+
+static bool upload_to(arr_context *context, void *address, const arr_array *array) {
+    Device *device = context->device;
+    if (array->row_major) return device->ops->copy(device, address, array->data, array->bytes, UPLOAD);
+    char *staged = host_alloc(context, array->bytes);
+    if (staged) pack(staged, array->data, &array->layout, 0);
+    bool ok = staged && transfer(device, address, staged, array->bytes, UPLOAD);
+    free(staged);
+    return ok;
+}
+
+Buffer *array_upload(arr_context *context, const arr_array *array) {
+    Buffer *buffer = pool_take(&context->pool, array->bytes);
+    if (!buffer || upload_to(context, buffer->address, array)) return buffer;
+    pool_drop(&context->pool, buffer);
+    return NULL;
+}
+
+/* ---- Making arrays */
+
+static arr_array *publish(const arr_array *draft) {
+    arr_array *array = host_alloc(draft->context, sizeof *array);
+    if (!array) return NULL;
+    *array = *draft;
+    context_retain(array->context);
+    if (array->buffer) array->buffer->references++;
+    return array;
+}
+
+arr_array *array_of_buffer(arr_context *context, Type type, int rank, const int64_t *shape, Buffer *buffer) {
+    arr_array draft;
+    if (!lay_out(&draft, context, type, rank, shape)) return NULL;
+    draft.memory = context->device->memory;
+    draft.data = buffer->address;
+    draft.buffer = buffer;
+    return publish(&draft);
+}
+
+arr_array *array_of_scalar(arr_context *context, Type type, Scalar value) {
+    arr_array draft;
+    arr_array *array = lay_out(&draft, context, type, 0, NULL) ? publish(&draft) : NULL;
+    if (!array) return NULL;
+    array->layout.value = value;
+    array->data = &array->layout.value;
+    return array;
+}
+
+static arr_array *copy_of(arr_context *context, Type type, int rank, const int64_t *shape, const void *data) {
+    arr_array draft;
+    if (!lay_out(&draft, context, type, rank, shape)) return NULL;
+    if (rank == 0) return array_of_scalar(context, type, data ? scalar_load(type, data) : (Scalar){0});
+    Buffer *buffer = pool_take(&context->pool, draft.bytes);
+    if (!buffer) return NULL;
+    Device *device = context->device;
+    bool filled = data ? transfer(device, buffer->address, data, draft.bytes, UPLOAD)
+                       : device->ops->zero(device, buffer->address, draft.bytes);
+    arr_array *array = filled ? array_of_buffer(context, type, rank, shape, buffer) : NULL;
+    pool_drop(&context->pool, buffer);
+    return array;
+}
+
+arr_array *arr_array_new(arr_context *context, arr_type type, int rank, const int64_t *shape,
+                         const void *data) {
+    if (!context) return NULL;
+    context_begin(context);
+    arr_array *array = copy_of(context, type, rank, shape, data);
+    if (!array) context_fail(context);
+    return array;
+}
+
+arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const int64_t *shape,
+                          const int64_t *strides, const void *data, arr_memory memory) {
+    if (!context) return NULL;
+    context_begin(context);
+    arr_array draft;
+    bool ok = lay_out(&draft, context, type, rank, shape) && set_strides(&draft, strides) &&
+              set_data(&draft, data, memory);
+    arr_array *array = ok ? publish(&draft) : NULL;
+    if (!array) context_fail(context);
+    return array;
+}
+
+void arr_array_free(arr_array *array) {
+    if (!array) return;
+    pool_drop(&array->context->pool, array->buffer);
+    arr_context_free(array->context);
+    free(array);
+}
+
+/* ---- Reading arrays */
+
+arr_type arr_array_type(const arr_array *array) { return array->layout.type; }
+int arr_array_rank(const arr_array *array) { return array->layout.rank; }
+const int64_t *arr_array_shape(const arr_array *array) { return array->layout.extents; }
+const void *arr_array_data(const arr_array *array) { return array->data; }
+arr_memory arr_array_memory(const arr_array *array) { return array->memory; }
+
+int64_t arr_array_size(const arr_array *array) {
+    return (int64_t)(array->bytes / arr_type_size(array->layout.type));
+}
+
+bool arr_array_read(const arr_array *array, void *out) {
+    if (!array) return false;
+    Error *error = context_begin(array->context);
+    if (array->bytes && !out) error_set(error, NOWHERE, "there is nowhere to read the array to");
+    return (!error->failed && read_elements(array, out)) || context_fail(array->context);
+}
+
+bool array_describe(arr_context *context, const arr_array *array, Argument *argument) {
+    if (array->memory == ARR_DEVICE && array->context != context)
+        return error_set(context_error(context), NOWHERE,
+                         "the array is on the device of another context (%s)",
+                         array->context->device->info.id);
+    *argument = array->layout;
+    if (argument->rank == 0) {
+        Scalar element;
+        if (!read_elements(array, &element)) return false;
+        argument->value = scalar_load(argument->type, &element);
+    }
+    bool in_place = argument->rank > 0 && array->bytes && array->memory == context->device->memory;
+    if (!in_place) set_row_major(argument);
+    argument->dense = !in_place || (array->row_major && (uintptr_t)array->data % VECTOR_BYTES == 0);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Stable sorting on the CPU. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Sort {
+    size_t key_size; /* the keys are unsigned integers */
+    int64_t rows, length;
+    void *keys;
+    int64_t *places; /* gets the place in its row that each key came from; may be NULL */
+} Sort;
+
+size_t sort_scratch_bytes(const Sort *sort);
+void sort_rows(const Sort *sort, void *scratch);

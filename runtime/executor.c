@@ -1,0 +1,329 @@
+/* Interprets a plan's steps. All that a run needs on the host is laid out beforehand, so that a launch is one
+ * call to the device. */
+#include "runtime/context.h"
+#include "runtime/cpu/sort.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Slot {
+    Buffer *buffer;
+    void *address; /* the buffer's, where a kernel's operand can point at it */
+    Buffer lent;   /* stands for the memory of an argument, and keeps a reference so that no pool gets it */
+} Slot;
+
+typedef struct Launch {
+    void **operands; /* into the executable's registers and slots */
+    bool may_fail;
+} Launch;
+
+struct Executable {
+    arr_context *context;
+    Device *device;
+    Pool *pool;
+    Plan *plan;
+    Module *module;
+    Arena arena;
+    Scalar *registers;
+    Slot *slots;
+    Launch *launches; /* by kernel */
+
+    /* The run in progress. */
+    const Argument *arguments;
+    void *status;
+    int64_t ordinal;
+    bool unchecked; /* a kernel that may fail has run since the status was last read */
+};
+
+/* ---- Failures */
+
+static bool fail_at(Executable *e, const Site *site, const int64_t *details) {
+    char message[sizeof e->device->error->message];
+    size_t size = 0;
+    int used = 0;
+    for (const char *c = site->message; *c && size < sizeof message - sizeof "-9223372036854775808"; c++)
+        if (used < site->detail_count && c[0] == '{' && c[1] == '}') {
+            size += (size_t)snprintf(message + size, sizeof message - size, "%" PRId64, details[used++]);
+            c++;
+        } else {
+            message[size++] = *c;
+        }
+    return error_set(e->device->error, site->loc, "%.*s", (int)size, message);
+}
+
+/* The status stays zeroed from run to run, and is only replaced after one that failed. */
+static bool find_status(Executable *e) {
+    arr_context *context = e->context;
+    if (!context->status) {
+        context->status = pool_take(e->pool, sizeof(Status));
+        if (!context->status || !e->device->ops->zero(e->device, context->status->address, sizeof(Status)))
+            return false;
+    }
+    e->status = context->status->address;
+    return true;
+}
+
+/* Waits for the device, and reports any failure of a kernel. */
+static bool settle(Executable *e) {
+    Device *device = e->device;
+    Status status = {0};
+    bool copied = !e->unchecked || device->ops->copy(device, &status, e->status, sizeof status, DOWNLOAD);
+    e->unchecked = false;
+    if (!device->ops->wait(device) || !copied) return false;
+    return !status.rank || fail_at(e, &e->plan->sites.items[status.site], status.details);
+}
+
+/* A kernel's failure came before the host's, and may well be its cause. */
+static void prefer_kernel_failure(Executable *e) {
+    Error *error = e->device->error, later = *error;
+    error_clear(error);
+    if (settle(e)) *error = later;
+}
+
+/* ---- Steps */
+
+static int64_t integer(const Executable *e, int index) { return e->registers[index].i; }
+
+static void gather(const Executable *e, const int *registers, int count, int64_t *values) {
+    for (int k = 0; k < count; k++) values[k] = integer(e, registers[k]);
+}
+
+/* Hands the slot a reference, and tells whether there was one. */
+static bool fill(Executable *e, int index, Buffer *buffer) {
+    Slot *slot = &e->slots[index];
+    pool_drop(e->pool, slot->buffer);
+    slot->buffer = buffer;
+    slot->address = buffer ? buffer->address : NULL;
+    return buffer;
+}
+
+static void share(Executable *e, int index, Buffer *buffer) {
+    if (buffer) buffer->references++;
+    fill(e, index, buffer);
+}
+
+static Scalar apply(const Executable *e, const Step *step) {
+    Scalar in[COUNT_OF(step->in)];
+    for (int k = 0; k < op_table[step->op].arity; k++) in[k] = e->registers[step->in[k]];
+    return scalar_apply(step->op, step->type, step->operand, in);
+}
+
+static bool fetch(Executable *e, const Step *step) {
+    Scalar element;
+    const void *address = e->slots[step->in[0]].address;
+    if (!e->device->ops->copy(e->device, &element, address, arr_type_size(step->type), DOWNLOAD) ||
+        !settle(e))
+        return false;
+    e->registers[step->to] = scalar_load(step->type, &element);
+    return true;
+}
+
+static bool fail_check(Executable *e, const Step *step) {
+    int64_t details[MAX_DETAILS] = {0};
+    gather(e, step->list.items, step->list.count, details);
+    return fail_at(e, &e->plan->sites.items[step->site], details);
+}
+
+static bool alloc(Executable *e, const Step *step) {
+    int64_t extents[step->list.count + 1];
+    size_t bytes;
+    gather(e, step->list.items, step->list.count, extents);
+    fill(e, step->to, NULL); /* first, so that its buffer can serve again */
+    return array_bytes(step->type, step->list.count, extents, &bytes, e->device->error) &&
+           fill(e, step->to, pool_take(e->pool, bytes));
+}
+
+static bool zero(Executable *e, const Buffer *buffer) {
+    return e->device->ops->zero(e->device, buffer->address, buffer->bytes);
+}
+
+static bool own(Executable *e, int index) {
+    const Buffer *shared = e->slots[index].buffer;
+    if (shared->references == 1) return true;
+    return fill(e, index, pool_take(e->pool, shared->bytes)) &&
+           e->device->ops->copy(e->device, e->slots[index].address, shared->address, shared->bytes, WITHIN);
+}
+
+static bool launch(Executable *e, int kernel, int64_t blocks) {
+    const Launch *ready = &e->launches[kernel];
+    if (blocks <= 0) return true;
+    if (ready->may_fail && !find_status(e)) return false;
+    if (!e->device->ops->launch(e->device, e->module, kernel, blocks, ready->operands)) return false;
+    e->unchecked |= ready->may_fail;
+    e->ordinal++;
+    return true;
+}
+
+static bool sort(Executable *e, const Step *step) {
+    Sort job = {.key_size = arr_type_size(step->type),
+                .rows = integer(e, step->list.items[0]),
+                .length = integer(e, step->list.items[1]),
+                .keys = e->slots[step->in[0]].address,
+                .places = step->to < 0 ? NULL : e->slots[step->to].address};
+    Buffer *scratch = pool_take(e->pool, sort_scratch_bytes(&job));
+    if (!scratch) return false;
+    sort_rows(&job, scratch->address);
+    pool_drop(e->pool, scratch);
+    return true;
+}
+
+static bool run_steps(Executable *e, const Steps *steps);
+
+static bool repeat(Executable *e, const Step *step) {
+    while (integer(e, step->in[0]))
+        if (!run_steps(e, &step->body)) return false;
+    return true;
+}
+
+static bool run_step(Executable *e, const Step *step) {
+    const int *in = step->in;
+    switch (step->kind) {
+    case STEP_CONST: e->registers[step->to] = step->value; break;
+    case STEP_ARGUMENT:
+        e->registers[step->to] = argument_property(&e->arguments[in[0]], step->property, in[1]);
+        break;
+    case STEP_OP: e->registers[step->to] = apply(e, step); break;
+    case STEP_SET: e->registers[step->to] = e->registers[in[0]]; break;
+    case STEP_SHARE: share(e, step->to, e->slots[in[0]].buffer); break;
+    case STEP_DROP: fill(e, step->to, NULL); break;
+    case STEP_FETCH: return fetch(e, step);
+    case STEP_CHECK: return integer(e, in[0]) || fail_check(e, step);
+    case STEP_ALLOC: return alloc(e, step);
+    case STEP_ZERO: return zero(e, e->slots[step->to].buffer);
+    case STEP_OWN: return own(e, step->to);
+    case STEP_LAUNCH: return launch(e, step->kernel, integer(e, in[0]));
+    case STEP_SORT: return sort(e, step);
+    case STEP_WHILE: return repeat(e, step);
+    case STEP_IF: return !integer(e, in[0]) || run_steps(e, &step->body);
+    }
+    return true;
+}
+
+static bool run_steps(Executable *e, const Steps *steps) {
+    EACH (step, *steps)
+        if (!run_step(e, step)) return false;
+    return true;
+}
+
+/* ---- Runs */
+
+bool executable_fits(Executable *e, const Argument *arguments) {
+    e->arguments = arguments;
+    return run_steps(e, &e->plan->entry) && integer(e, e->plan->fits);
+}
+
+static bool bind_arguments(Executable *e, const arr_array *const *arrays, int count) {
+    for (int k = 0; k < count && k < e->plan->slot_count; k++) {
+        if (e->arguments[k].rank == 0) continue;
+        const arr_array *array = arrays[k];
+        if (array->memory == e->device->memory) {
+            e->slots[k].lent =
+                (Buffer){.address = (void *)array->data, .bytes = array->bytes, .references = 1};
+            share(e, k, &e->slots[k].lent);
+        } else if (!fill(e, k, array_upload(e->context, array))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static arr_array *make_result(Executable *e, const Result *result) {
+    int index = result->source.index;
+    if (result->source.kind == OPERAND_REGISTER)
+        return array_of_scalar(e->context, result->type, e->registers[index]);
+    int64_t shape[ARR_MAX_RANK];
+    gather(e, result->extents, result->rank, shape);
+    bool lent = e->slots[index].buffer->capacity == 0;
+    if (lent && !own(e, index)) return NULL;
+    return array_of_buffer(e->context, result->type, result->rank, shape, e->slots[index].buffer);
+}
+
+static bool make_results(Executable *e, arr_array **results) {
+    EACH (result, e->plan->results)
+        if (!(*results++ = make_result(e, result))) return false;
+    return true;
+}
+
+static void abandon(Executable *e, arr_array **results) {
+    if (e->unchecked) prefer_kernel_failure(e);
+    pool_drop(e->pool, e->context->status);
+    e->context->status = NULL;
+    for (int k = 0; k < e->plan->results.count; k++) {
+        arr_array_free(results[k]);
+        results[k] = NULL;
+    }
+}
+
+bool executable_run(Executable *e, const arr_array *const *arrays, const Argument *arguments, int count,
+                    arr_array **results) {
+    e->arguments = arguments;
+    e->ordinal = 0;
+    for (int k = 0; k < e->plan->results.count; k++) results[k] = NULL;
+    bool ok = bind_arguments(e, arrays, count) && run_steps(e, &e->plan->steps) &&
+              (!e->unchecked || settle(e)) && make_results(e, results);
+    if (!ok) abandon(e, results);
+    for (int k = 0; k < e->plan->slot_count; k++) fill(e, k, NULL);
+    return ok;
+}
+
+/* ---- Executables */
+
+static void *operand_place(Executable *e, Operand operand) {
+    switch (operand.kind) {
+    case OPERAND_REGISTER: return &e->registers[operand.index];
+    case OPERAND_SLOT: return &e->slots[operand.index].address;
+    case OPERAND_STATUS: return &e->status;
+    case OPERAND_ORDINAL: return &e->ordinal;
+    }
+    __builtin_unreachable();
+}
+
+static Launch prepare_launch(Executable *e, const Kernel *kernel) {
+    Launch ready = {.operands = NEW(&e->arena, void *, kernel->operands.count)};
+    for (int k = 0; k < kernel->operands.count; k++) {
+        ready.operands[k] = operand_place(e, kernel->operands.items[k]);
+        ready.may_fail |= kernel->operands.items[k].kind == OPERAND_STATUS;
+    }
+    return ready;
+}
+
+static void prepare(void *executable) {
+    Executable *e = executable;
+    const Plan *plan = e->plan;
+    e->registers = NEW(&e->arena, Scalar, plan->register_count);
+    e->slots = NEW(&e->arena, Slot, plan->slot_count);
+    e->launches = NEW(&e->arena, Launch, plan->kernels.count);
+    for (int k = 0; k < plan->kernels.count; k++) e->launches[k] = prepare_launch(e, &plan->kernels.items[k]);
+    if (plan->kernels.count) e->device->ops->load(e->device, plan, &e->module);
+}
+
+Executable *executable_new(arr_context *context, Plan *plan) {
+    Error *error = context_error(context);
+    Executable *e = malloc(sizeof *e);
+    if (!e) {
+        plan_free(plan);
+        error_set(error, NOWHERE, "out of memory");
+        return NULL;
+    }
+    *e = (Executable){.context = context_retain(context),
+                      .device = context->device,
+                      .pool = &context->pool,
+                      .plan = plan,
+                      .arena = {.error = error}};
+    if (error_catch(error, prepare, e)) return e;
+    executable_free(e);
+    return NULL;
+}
+
+void executable_free(Executable *e) {
+    if (!e) return;
+    if (e->module) e->device->ops->unload(e->device, e->module);
+    plan_free(e->plan);
+    arena_free(&e->arena);
+    arr_context_free(e->context);
+    free(e);
+}
+
+const Plan *executable_plan(const Executable *e) { return e->plan; }

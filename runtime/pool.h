@@ -1,0 +1,29 @@
+/* Device memory, recycled. All work is on one stream, so a dropped buffer may be handed out again at once. */
+#pragma once
+
+#include "runtime/device.h"
+
+typedef struct Buffer {
+    void *address;
+    size_t bytes, capacity; /* as asked for, and as allocated */
+    int references;
+    struct Buffer *next; /* among the idle */
+} Buffer;
+
+enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING };
+
+/* Start one as `{.device = d}`. */
+typedef struct Pool {
+    Device *device;
+    size_t live, idle, peak; /* bytes; the peak is that of `live` */
+    Buffer *classes[SIZE_CLASSES];
+} Pool;
+
+/* A buffer with one reference, aligned to VECTOR_BYTES, and with an address even if it is empty; or NULL,
+ * with the reason in the device's error. */
+Buffer *pool_take(Pool *pool, size_t bytes);
+void pool_drop(Pool *pool, Buffer *buffer); /* gives up one reference; NULL is fine */
+void pool_trim(Pool *pool);                 /* gives the idle buffers back to the device */
+
+/* The bytes in a row-major array. Fails for a negative extent, or for more than can be counted. */
+bool array_bytes(Type type, int rank, const int64_t *extents, size_t *bytes, Error *error);
