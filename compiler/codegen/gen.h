@@ -29,7 +29,7 @@ typedef struct Scope {
     bool closed;
     LLVMBasicBlockRef first, tail; /* `tail` is where its code goes on, while another scope is current */
     LLVMBasicBlockRef exit;        /* of a loop */
-    Val condition, counter, step;
+    Val condition, counter, start, step;
 } Scope;
 
 typedef struct Gen {
@@ -67,6 +67,9 @@ Val gen_op(Gen *g, Op op, Type result, const Val *in);
 /* Calls an LLVM intrinsic; `overloads` are the types that complete its name. */
 LLVMValueRef gen_intrinsic(Gen *g, const char *name, LLVMTypeRef *overloads, int overload_count,
                            LLVMValueRef *args, int count);
+
+/* Gives a function an attribute that takes no value, such as "noinline" or "cold". */
+void gen_attribute(Gen *g, LLVMValueRef function, const char *name);
 
 /* ---- Shorthand (gen.c) */
 
@@ -116,7 +119,7 @@ void gen_fence(Gen *g); /* acquire and release, across the device */
 #define GEN_IF(g, condition) GEN_SCOPE(g, gen_begin_if(g, condition))
 #define GEN_LOOP(g) GEN_SCOPE(g, gen_begin_loop(g))
 
-/* i = first, first + step, ... while i < end */
+/* i = first, first + step, ... while i < end. The step is positive, and i + step does not overflow. */
 #define GEN_FOR(g, i, first, end, step)                                                                      \
     for (Val i = gen_begin_for(g, first, end, step); i.ref; i.ref = (gen_end(g), NULL))
 

@@ -1,0 +1,42 @@
+/* Links in the functions that a module uses from libdevice, the CUDA toolkit's maths library. */
+#include "compiler/codegen/backend.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <stdlib.h>
+
+#define LIBDEVICE "nvvm/libdevice/libdevice.10.bc"
+
+static LLVMMemoryBufferRef read_libdevice(Gen *g) {
+    const char *toolkits[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), BUILD_TOOLKIT, "/usr/local/cuda"};
+    for (int i = 0; i < COUNT_OF(toolkits); i++) {
+        if (!toolkits[i] || !*toolkits[i]) continue;
+        const char *path = arena_printf(g->arena, "%s/" LIBDEVICE, toolkits[i]);
+        LLVMMemoryBufferRef bitcode;
+        char *why;
+        if (!LLVMCreateMemoryBufferWithContentsOfFile(path, &bitcode, &why)) return bitcode;
+        LLVMDisposeMessage(why);
+    }
+    gen_fail(g, "maths functions on a GPU need " LIBDEVICE
+                " from the CUDA toolkit: set CUDA_HOME to its folder");
+}
+
+static void change_linkage(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
+    for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+        if (!LLVMIsDeclaration(f) && LLVMGetLinkage(f) == from) LLVMSetLinkage(f, to);
+}
+
+/* The library is read lazily, and the linker takes a link-once function only if something calls it. */
+void libdevice_link(Gen *g) {
+    LLVMModuleRef library;
+    LLVMMemoryBufferRef bitcode = read_libdevice(g);
+    if (LLVMGetBitcodeModuleInContext2(g->context, bitcode, &library)) {
+        error_clear(g->arena->error);
+        gen_fail(g, "the CUDA toolkit's " LIBDEVICE " is damaged");
+    }
+    LLVMSetTarget(library, LLVMGetTarget(g->module));
+    LLVMSetDataLayout(library, LLVMGetDataLayoutStr(g->module));
+    change_linkage(library, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
+    if (LLVMLinkModules2(g->module, library)) gen_fail(g, "cannot link " LIBDEVICE);
+    change_linkage(g->module, LLVMLinkOnceODRLinkage, LLVMInternalLinkage);
+}

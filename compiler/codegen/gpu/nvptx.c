@@ -1,0 +1,59 @@
+/* Compiles a module to PTX. */
+#include "compiler/codegen/backend.h"
+#include "runtime/base/map.h"
+
+#include <inttypes.h>
+#include <llvm-c/BitWriter.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LAST_CAPABILITY = 121 };
+
+/* A GPU runs the PTX of any earlier one. Each takes the oldest version of PTX that it can, to suit old
+ * drivers, but at least 8.1, which has room for 32 KB of kernel parameters. */
+static const struct Architecture {
+    int capability, ptx;
+} architectures[] = {{75, 81}, {80, 81}, {86, 81}, {89, 81}, {90, 81}, {100, 86}, {120, 87}};
+
+static const char passes[] = "default<O3>";
+
+void nvptx_open(Gen *g) {
+    int capability = g->target.capability, oldest = architectures[0].capability;
+    if (capability < oldest || capability > LAST_CAPABILITY)
+        gen_fail(g, "cannot generate code for sm_%d: GPUs from sm_%d to sm_%d are supported", capability,
+                 oldest, LAST_CAPABILITY);
+    const struct Architecture *chosen = &architectures[COUNT_OF(architectures) - 1];
+    while (chosen->capability > capability) chosen--;
+    gen_choose_machine(g, "nvptx64-nvidia-cuda", arena_printf(g->arena, "sm_%d", chosen->capability),
+                       arena_printf(g->arena, "+ptx%d", chosen->ptx));
+}
+
+static const char *dump_folder(void) {
+    const char *folder = getenv("ARR_DUMP");
+    return folder && *folder ? folder : NULL;
+}
+
+void nvptx_optimise(Gen *g) {
+    if (dump_folder()) g->backend->portable = LLVMCloneModule(g->module);
+    if (g->backend->needs_libdevice) libdevice_link(g);
+    gen_optimise(g, g->module, passes);
+}
+
+/* Writes HASH.ptx, and as HASH.bc the optimised module with its calls to libdevice left as calls. */
+static void dump(Gen *g, const char *ptx) {
+    Backend *backend = g->backend;
+    uint64_t hash = hash_bytes(ptx, strlen(ptx));
+    gen_optimise(g, backend->portable, passes);
+    LLVMDisposeMemoryBuffer(backend->output);
+    backend->output = LLVMWriteBitcodeToMemoryBuffer(backend->portable);
+    dump_file(g, dump_folder(), arena_printf(g->arena, "%016" PRIx64 ".bc", hash),
+              LLVMGetBufferStart(backend->output), LLVMGetBufferSize(backend->output));
+    dump_file(g, dump_folder(), arena_printf(g->arena, "%016" PRIx64 ".ptx", hash), ptx, strlen(ptx));
+}
+
+void nvptx_emit(Gen *g, Plan *plan) {
+    LLVMMemoryBufferRef text = gen_emit(g, LLVMAssemblyFile);
+    char *ptx = NEW(&plan->arena, char, LLVMGetBufferSize(text) + 1);
+    plan->ptx = memcpy(ptx, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+    if (g->backend->portable) dump(g, ptx);
+}

@@ -1,0 +1,26 @@
+# LLVM is linked statically and its symbols are hidden, so it cannot clash with another LLVM in the process.
+llvm_config = find_program('llvm-config-22', 'llvm-config', version: '>= 22')
+llvm_parts = ['--link-static', 'nvptx', 'nativecodegen', 'orcjit', 'passes', 'linker', 'bitreader', 'bitwriter']
+llvm = {}
+foreach query, parts : {'includedir': [], 'libdir': [], 'libs': llvm_parts, 'libnames': llvm_parts,
+                        'system-libs': llvm_parts}
+  llvm += {query: run_command(llvm_config, '--' + query, parts, check: true).stdout().split()}
+endforeach
+llvm_headers_dep = declare_dependency(compile_args: '-isystem' + llvm['includedir'][0])
+llvm_dep = declare_dependency(
+  dependencies: [llvm_headers_dep, dependency('threads')],
+  link_args: ['-L' + llvm['libdir'][0], llvm['libs'], llvm['system-libs'], '-lstdc++', '-Wl,--gc-sections',
+              '-Wl,--exclude-libs=' + ':'.join(llvm['libnames']),
+              cc.get_supported_link_arguments('-fuse-ld=lld')])
+
+ptxas = find_program('ptxas', '/usr/local/cuda/bin/ptxas', required: false)
+toolkit = '/usr/local/cuda'
+if ptxas.found()
+  toolkit = import('fs').parent(import('fs').parent(ptxas.full_path()))
+endif
+
+gen_lib = static_library('gen', 'convert.c', 'gen.c', 'memory.c', 'module.c', 'scalar.c', 'cpu/jit.c',
+                         'gpu/dump.c', 'gpu/gpu.c', 'gpu/libdevice.c', 'gpu/nvptx.c',
+                         c_args: '-DBUILD_TOOLKIT="@0@"'.format(toolkit),
+                         dependencies: [runtime_dep, llvm_headers_dep], pic: true)
+gen_dep = declare_dependency(link_with: gen_lib, dependencies: [runtime_dep, llvm_dep])

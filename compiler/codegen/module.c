@@ -1,0 +1,148 @@
+/* A module's life from empty to machine code, and LLVM's failures turned into errors. */
+#include "compiler/codegen/backend.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* LLVM's handler of fatal errors takes no argument of ours. */
+static _Thread_local Gen *finishing;
+
+void gen_fail(Gen *g, const char *format, ...) {
+    char message[sizeof g->arena->error->message];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    error_throw(g->arena->error, NOWHERE, "%s", message);
+}
+
+static void note(Gen *g, const char *message) {
+    error_set(g->arena->error, NOWHERE, "code generation failed: %s", message);
+}
+
+void gen_note_error(void *g, LLVMErrorRef failure) {
+    char *message = LLVMGetErrorMessage(failure);
+    note(g, message);
+    LLVMDisposeErrorMessage(message);
+}
+
+void gen_check(Gen *g, LLVMErrorRef failure) {
+    if (failure) gen_note_error(g, failure);
+    if (g->arena->error->failed) gen_fail(g, "code generation failed");
+}
+
+static void on_diagnostic(LLVMDiagnosticInfoRef info, void *g) {
+    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError) return;
+    char *message = LLVMGetDiagInfoDescription(info);
+    note(g, message);
+    LLVMDisposeMessage(message);
+}
+
+/* LLVM ends the process if this returns. */
+static void on_fatal_error(const char *reason) {
+    if (!finishing) return;
+    finishing->backend->wrecked = true;
+    note(finishing, reason);
+    gen_check(finishing, NULL);
+}
+
+static void start_llvm(void) {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    LLVMInstallFatalErrorHandler(on_fatal_error);
+    /* Otherwise libdevice takes approximate square roots. */
+    const char *options[] = {"arr", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"};
+    LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+}
+
+/* The place for LLVM's next message. */
+static char **fresh_message(Gen *g) {
+    LLVMDisposeMessage(g->backend->message);
+    g->backend->message = NULL;
+    return &g->backend->message;
+}
+
+void gen_choose_machine(Gen *g, const char *triple, const char *cpu, const char *features) {
+    LLVMTargetRef target;
+    if (LLVMGetTargetFromTriple(triple, &target, fresh_message(g))) {
+        note(g, g->backend->message);
+        return;
+    }
+    g->backend->machine = LLVMCreateTargetMachine(target, triple, cpu, features, LLVMCodeGenLevelDefault,
+                                                  LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(g->backend->machine);
+    LLVMSetTarget(g->module, triple);
+    LLVMSetModuleDataLayout(g->module, layout);
+    LLVMDisposeTargetData(layout);
+}
+
+void gen_open(Gen *g, Arena *arena, Target target) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_llvm);
+    *g = (Gen){.arena = arena, .target = target, .backend = calloc(1, sizeof(Backend))};
+    if (!g->backend) gen_fail(g, "out of memory");
+    g->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(g->context, on_diagnostic, g);
+    g->module = LLVMModuleCreateWithNameInContext("arr", g->context);
+    g->builder = LLVMCreateBuilderInContext(g->context);
+    (gen_on_gpu(g) ? nvptx_open : jit_open)(g);
+    gen_check(g, NULL);
+}
+
+void gen_close(Gen *g) {
+    Backend *backend = g->backend;
+    if (finishing == g) finishing = NULL;
+    if (backend && !backend->wrecked) {
+        if (backend->jit) LLVMConsumeError(LLVMOrcDisposeLLJIT(backend->jit));
+        LLVMDisposeMessage(backend->message);
+        LLVMDisposeMemoryBuffer(backend->output);
+        LLVMDisposeBuilder(g->builder);
+        LLVMContextDispose(g->context); /* with its modules */
+        LLVMDisposeTargetMachine(backend->machine);
+    }
+    free(backend);
+    *g = (Gen){0};
+}
+
+void gen_optimise(Gen *g, LLVMModuleRef module, const char *passes) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopVectorization(options, !gen_on_gpu(g));
+    LLVMPassBuilderOptionsSetLoopInterleaving(options, !gen_on_gpu(g));
+    LLVMPassBuilderOptionsSetSLPVectorization(options, !gen_on_gpu(g));
+    LLVMErrorRef failure = LLVMRunPasses(module, passes, g->backend->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    gen_check(g, failure);
+}
+
+LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind) {
+    Backend *backend = g->backend;
+    if (LLVMTargetMachineEmitToMemoryBuffer(backend->machine, g->module, kind, fresh_message(g),
+                                            &backend->output))
+        note(g, backend->message);
+    gen_check(g, NULL);
+    return backend->output;
+}
+
+void gen_finish(Gen *g, Plan *plan, bool listing) {
+    finishing = g;
+    if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, fresh_message(g)))
+        gen_fail(g, "internal error: the generated code is invalid: %s", g->backend->message);
+    (gen_on_gpu(g) ? nvptx_optimise : jit_optimise)(g);
+    if (listing) {
+        *fresh_message(g) = LLVMPrintModuleToString(g->module);
+        plan->llvm = arena_printf(&plan->arena, "%s", g->backend->message);
+    }
+    if (plan->kernels.count) (gen_on_gpu(g) ? nvptx_emit : jit_emit)(g, plan);
+    finishing = NULL;
+}
