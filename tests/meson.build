@@ -10,6 +10,8 @@ on_devices = {}
 #   on_devices += {'api': executable('api_test', 'api_test.c', dependencies: [cmocka, arr_dep])}
 #   on_host += {'map': executable('map_test', 'map_test.c', dependencies: [cmocka, runtime_dep])}
 
+subdir('gen')
+
 foreach name, suite : on_host
   test(name, suite, suite: 'host', timeout: 300)
 endforeach

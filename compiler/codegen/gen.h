@@ -114,8 +114,13 @@ void gen_fence(Gen *g); /* acquire and release, across the device */
 
 /* ---- Control flow (gen.c). Leave these braces only by their end. */
 
-#define GEN_SCOPE(g, open) for (bool open_ = (open, true); open_; open_ = (gen_end(g), false))
+/* Runs the body once between `open` and `close`. Each use names its own variable, so they nest unshadowed. */
+#define GEN_BETWEEN(open, close) GEN_BETWEEN_AS(GEN_NAME(__COUNTER__), open, close)
+#define GEN_BETWEEN_AS(name, open, close) for (bool name = (open, true); name; name = (close, false))
+#define GEN_NAME(number) GEN_PASTE(scope_, number)
+#define GEN_PASTE(a, b) a##b
 
+#define GEN_SCOPE(g, open) GEN_BETWEEN(open, gen_end(g))
 #define GEN_IF(g, condition) GEN_SCOPE(g, gen_begin_if(g, condition))
 #define GEN_LOOP(g) GEN_SCOPE(g, gen_begin_loop(g))
 
@@ -124,8 +129,9 @@ void gen_fence(Gen *g); /* acquire and release, across the device */
     for (Val i = gen_begin_for(g, first, end, step); i.ref; i.ref = (gen_end(g), NULL))
 
 /* Adds code to an enclosing scope, ahead of the scopes that are open inside it. */
-#define GEN_IN(g, outer)                                                                                     \
-    for (Scope *back_ = gen_switch(g, outer); back_; back_ = (gen_switch(g, back_), NULL))
+#define GEN_IN(g, outer) GEN_IN_AS(GEN_NAME(__COUNTER__), g, outer)
+#define GEN_IN_AS(back, g, outer)                                                                            \
+    for (Scope *back = gen_switch(g, outer); back; back = (gen_switch(g, back), NULL))
 
 void gen_while(Gen *g, Val condition); /* leaves the innermost loop unless the condition holds */
 

@@ -13,14 +13,8 @@ llvm_dep = declare_dependency(
               '-Wl,--exclude-libs=' + ':'.join(llvm['libnames']),
               cc.get_supported_link_arguments('-fuse-ld=lld')])
 
-ptxas = find_program('ptxas', '/usr/local/cuda/bin/ptxas', required: false)
-toolkit = '/usr/local/cuda'
-if ptxas.found()
-  toolkit = import('fs').parent(import('fs').parent(ptxas.full_path()))
-endif
-
 gen_lib = static_library('gen', 'convert.c', 'gen.c', 'memory.c', 'module.c', 'scalar.c', 'cpu/jit.c',
                          'gpu/dump.c', 'gpu/gpu.c', 'gpu/libdevice.c', 'gpu/nvptx.c',
-                         c_args: '-DBUILD_TOOLKIT="@0@"'.format(toolkit),
+                         c_args: '-DBUILD_TOOLKIT="@0@"'.format(get_option('cuda')),
                          dependencies: [runtime_dep, llvm_headers_dep], pic: true)
 gen_dep = declare_dependency(link_with: gen_lib, dependencies: [runtime_dep, llvm_dep])
