@@ -3,10 +3,7 @@
 #include "runtime/context.h"
 #include "runtime/cpu/sort.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct Slot {
     Buffer *buffer;
@@ -39,20 +36,6 @@ struct Executable {
 
 /* ---- Failures */
 
-static bool fail_at(Executable *e, const Site *site, const int64_t *details) {
-    char message[sizeof e->device->error->message];
-    size_t size = 0;
-    int used = 0;
-    for (const char *c = site->message; *c && size < sizeof message - sizeof "-9223372036854775808"; c++)
-        if (used < site->detail_count && c[0] == '{' && c[1] == '}') {
-            size += (size_t)snprintf(message + size, sizeof message - size, "%" PRId64, details[used++]);
-            c++;
-        } else {
-            message[size++] = *c;
-        }
-    return error_set(e->device->error, site->loc, "%.*s", (int)size, message);
-}
-
 /* The status stays zeroed from run to run, and is only replaced after one that failed. */
 static bool find_status(Executable *e) {
     arr_context *context = e->context;
@@ -72,7 +55,7 @@ static bool settle(Executable *e) {
     bool copied = !e->unchecked || device->ops->copy(device, &status, e->status, sizeof status, DOWNLOAD);
     e->unchecked = false;
     if (!device->ops->wait(device) || !copied) return false;
-    return !status.rank || fail_at(e, &e->plan->sites.items[status.site], status.details);
+    return !status.rank || site_fail(&e->plan->sites.items[status.site], status.details, device->error);
 }
 
 /* A kernel's failure came before the host's, and may well be its cause. */
@@ -123,7 +106,7 @@ static bool fetch(Executable *e, const Step *step) {
 static bool fail_check(Executable *e, const Step *step) {
     int64_t details[MAX_DETAILS] = {0};
     gather(e, step->list.items, step->list.count, details);
-    return fail_at(e, &e->plan->sites.items[step->site], details);
+    return site_fail(&e->plan->sites.items[step->site], details, e->device->error);
 }
 
 static bool alloc(Executable *e, const Step *step) {

@@ -21,6 +21,8 @@ typedef struct Site {
     int detail_count;
 } Site;
 
+bool site_fail(const Site *site, const int64_t *details, Error *error); /* as error_set */
+
 /* Where kernels record a failure: zeroed before the first launch, and read at each fetch and at the end. */
 typedef struct Status {
     uint64_t rank; /* 0 for no failure; the earliest failure has the highest */
