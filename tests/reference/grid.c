@@ -102,7 +102,9 @@ static int64_t find_run(const Dimension *dimension, int64_t offset) {
 void grid_locate(const Grid *grid, int64_t offset, Point *point) {
     for (int d = grid->rank - 1; d >= 0; d--) {
         const Dimension *dimension = &grid->dimensions[d];
-        int64_t run = d == 0 ? 0 : dimension->starts ? find_run(dimension, offset) : offset / dimension->extent;
+        int64_t run = d == 0              ? 0
+                      : dimension->starts ? find_run(dimension, offset)
+                                          : offset / dimension->extent;
         int64_t start = dimension->starts ? dimension->starts[run] : run * dimension->extent;
         point->on[dimension->axis] = dimension->first + offset - start;
         offset = run;
@@ -117,7 +119,8 @@ int64_t grid_offset(const Grid *grid, const Point *point, Axes partial) {
         int64_t extent = dimension->starts ? dimension->starts[offset + 1] - start : dimension->extent;
         int64_t place = point->on[dimension->axis];
         if (place < dimension->first || place - dimension->first >= extent) {
-            require(grid->heap, partial & AXIS(dimension->axis), "a position is out of range, and not partial");
+            require(grid->heap, partial & AXIS(dimension->axis),
+                    "a position is out of range, and not partial");
             return -1;
         }
         offset = start + place - dimension->first;

@@ -18,7 +18,7 @@ void release_held(Machine *m, int keep) {
 /* ---- Frames */
 
 #define EACH_FRAME(frame, m, node)                                                                           \
-    for (uint64_t levels = (node)->free; levels && ((frame) = frame_on(m, __builtin_ctzll(levels)));        \
+    for (uint64_t levels = (node)->free; levels && ((frame) = frame_on(m, __builtin_ctzll(levels)));         \
          levels &= levels - 1)
 
 static const Frame *frame_on(Machine *m, int level) {
@@ -100,7 +100,8 @@ static Scalar stored_element(const void *elements, Type type, int64_t offset) {
 
 static Scalar param_element(Machine *m, const Node *node, const Point *point) {
     const Tensor *tensor = &m->arguments[node->is.number];
-    require(&m->heap, tensor->type == node->is.type && tensor->rank == node->count, "an argument does not fit");
+    require(&m->heap, tensor->type == node->is.type && tensor->rank == node->count,
+            "an argument does not fit");
     int64_t offset = 0;
     for (int k = 0; k < tensor->rank; k++) {
         require(&m->heap, point->on[k] < tensor->shape[k], "a parameter is larger than its argument");
@@ -245,7 +246,8 @@ static void run_closed_nodes(Machine *m, const Function *function) {
 }
 
 static Tensor to_tensor(Machine *m, Arena *arena, const Grid *grid) {
-    require(&m->heap, grid->rank <= ARR_MAX_RANK && grid->axes == AXIS(grid->rank) - 1, "a result skips an axis");
+    require(&m->heap, grid->rank <= ARR_MAX_RANK && grid->axes == AXIS(grid->rank) - 1,
+            "a result skips an axis");
     Tensor tensor = {grid->type, grid->rank};
     for (int k = 0; k < grid->rank; k++) {
         require(&m->heap, !grid->dimensions[k].starts, "a result is ragged");
@@ -274,7 +276,8 @@ static void run_job(void *env) {
 
 Tensors reference_run(Arena *arena, const Function *function, const Tensor *arguments) {
     Error *error = arena->error;
-    Job job = {{.arena = {.error = error}, .heap = {.error = error}, .arguments = arguments}, function, arena};
+    Job job = {
+        {.arena = {.error = error}, .heap = {.error = error}, .arguments = arguments}, function, arena};
     bool ok = error_catch(error, run_job, &job);
     heap_free(&job.machine.heap);
     arena_free(&job.machine.arena);

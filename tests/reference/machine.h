@@ -45,7 +45,7 @@ Grid *hold(Machine *m, Grid *grid); /* takes over a reference */
 void release_held(Machine *m, int keep);
 
 void evaluate_all(Machine *m, Node *const *nodes, int count, Grid **grids);
-Grid *new_grid(Machine *m, const Node *node, Type type); /* over the node's axes */
+Grid *new_grid(Machine *m, const Node *node, Type type);   /* over the node's axes */
 Grid *fill_grid(Machine *m, Grid *grid, const Grid *from); /* which may lack axes */
 
 /* Puts a frame on its binder's level, with the pins of the node that binds it; and takes it off. */

@@ -99,7 +99,8 @@ static void reduce_row(const Joiner *j, Grid *const *inputs, Point *point, int64
     scan(j, tuples, count, row, total);
     for (int64_t i = 0; i < count; i++) {
         point->on[axis] = i;
-        for (int k = 0; k < width; k++) grid_set(out[k], grid_offset(out[k], point, 0), tuples[i * width + k]);
+        for (int k = 0; k < width; k++)
+            grid_set(out[k], grid_offset(out[k], point, 0), tuples[i * width + k]);
     }
 }
 
@@ -140,7 +141,8 @@ static int by_key_then_place(const void *left, const void *right) {
 
 void run_sort(Machine *m, const Node *node, Grid **out) {
     Grid *keys = evaluate(m, node->in[0]), *extent = evaluate(m, ir_extent(node->in[1]));
-    require(&m->heap, !extent->axes && node->axes >> node->in[1]->is.number == 1, "a sort is not of plain rows");
+    require(&m->heap, !extent->axes && node->axes >> node->in[1]->is.number == 1,
+            "a sort is not of plain rows");
     out[0] = fill_grid(m, new_grid(m, node, keys->type), keys);
     out[1] = new_grid(m, node, ARR_I64);
     int64_t length = grid_get(extent, 0).i;
@@ -169,7 +171,8 @@ static Grid *scatter_domain(Machine *m, const Node *node, const Scatter *s) {
 }
 
 /* Lists each write as an offset in `dest` and an offset in `domain`, in that order. Gives their count. */
-static int64_t list_writes(Machine *m, const Scatter *s, const Grid *domain, const Grid *dest, Keyed *writes) {
+static int64_t list_writes(Machine *m, const Scatter *s, const Grid *domain, const Grid *dest,
+                           Keyed *writes) {
     Grid *at[s->rank + 1], *mask = evaluate(m, s->mask);
     evaluate_all(m, s->at, s->rank, at);
     int64_t count = 0;
@@ -251,7 +254,8 @@ static void require_rest(Machine *m, const Grid *running, const Grid *before, co
     EACH_POINT (i, point, before) {
         if (grid_at(running, &point).u) continue;
         Scalar old = grid_get(before, i), new = grid_get(after, i);
-        require(&m->heap, memcmp(old.words, new.words, sizeof old) == 0, "a turn changes an element that has stopped");
+        require(&m->heap, memcmp(old.words, new.words, sizeof old) == 0,
+                "a turn changes an element that has stopped");
     }
 }
 
