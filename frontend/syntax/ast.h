@@ -4,6 +4,8 @@
 #include "runtime/base/arena.h"
 #include "runtime/scalar.h"
 
+#include <string.h>
+
 typedef struct Ast Ast;
 typedef LIST(Ast *) Asts;
 
@@ -68,6 +70,15 @@ struct Ast {
 };
 
 static inline bool is_statement(const Ast *ast) { return ast->kind >= AST_LET; }
+static inline bool is_blank(const Ast *ast) { return ast->kind == AST_NAME && !strcmp(ast->text, "_"); }
+static inline const char *function_name(const Ast *ast) {
+    return ast->kind == AST_FN ? ast->text : "the lambda";
+}
+
+/* NULL for a parameter that is a tuple or a blank, which can be given only by position. */
+static inline const char *parameter_name(const Ast *param) {
+    return param->pattern->kind == AST_NAME && !is_blank(param->pattern) ? param->pattern->text : NULL;
+}
 
 /* A copy of the text in the arena, less any byte order mark. */
 const Source *source_new(Arena *arena, const char *name, const char *text, size_t size);
@@ -76,3 +87,4 @@ const Source *source_new(Arena *arena, const char *name, const char *text, size_
 Asts parse_file(Arena *arena, const Source *source);  /* imports, lets and fns */
 Ast *parse_block(Arena *arena, const Source *source); /* what a block holds, without the braces */
 Ast *parse_type(Arena *arena, const Source *source);
+void check_distinct(Arena *arena, Asts params); /* that no name is bound twice */

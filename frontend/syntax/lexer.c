@@ -6,16 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const keywords[] = {"assert", "break", "continue", "else", "fn",  "for",  "foreign",
-                                       "if",     "import", "in",      "let",  "var", "while"};
+static const char *const keywords[] = {"assert", "break",  "continue", "else", "fn",  "for",  "foreign",
+                                       "if",     "import", "in",       "let",  "var", "while"};
 
 /* A longer symbol comes before any that it starts with. */
 static const char *const symbols[] = {
-    "(",  ")",  "[",  "]",  "{",  "}",  ",",  ";",  ":",  "**=", "//=", "<<=", ">>=", "&&=", "||=", "**", "//",
-    "<<", ">>", "&&", "||", "==", "!=", "<=", ">=", "=>", "->",  "+=",  "-=",  "*=",  "/=",  "%=",  "@=", "&=",
-    "|=", "^=", "+",  "-",  "*",  "/",  "%",  "@",  "&",  "|",   "^",   "<",   ">",   "=",   "!",   "~"};
+    "(",   ")",   "[",  "]",  "{",  "}",  ",",  ";",  ":",  "**=", "//=", "<<=", ">>=",
+    "&&=", "||=", "**", "//", "<<", ">>", "&&", "||", "==", "!=",  "<=",  ">=",  "=>",
+    "->",  "+=",  "-=", "*=", "/=", "%=", "@=", "&=", "|=", "^=",  "+",   "-",   "*",
+    "/",   "%",   "@",  "&",  "|",  "^",  "<",  ">",  "=",  "!",   "~"};
 
-#define FAIL(lexer, offset, ...) error_throw((lexer)->arena->error, (Loc){(lexer)->source, offset}, __VA_ARGS__)
+#define FAIL(lexer, offset, ...)                                                                             \
+    error_throw((lexer)->arena->error, (Loc){(lexer)->source, offset}, __VA_ARGS__)
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_letter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
@@ -90,7 +92,9 @@ static Token word(Lexer *lexer) {
 
 /* ---- Numbers */
 
-static int digit_value(char c) { return is_digit(c) ? c - '0' : is_letter(c) && c != '_' ? (c | 32) - 'a' + 10 : 99; }
+static int digit_value(char c) {
+    return is_digit(c) ? c - '0' : is_letter(c) && c != '_' ? (c | 32) - 'a' + 10 : 99;
+}
 
 /* Takes digits, with single underscores between them, and tells whether their value fits. */
 static bool digits(Lexer *lexer, int base, uint64_t *value) {
@@ -137,7 +141,8 @@ static void suffix(Lexer *lexer, Number *number, int allowed) {
     const char *text = lexer->source->text + start;
     number->suffixed = size > 0;
     if (size && !(type_named(text, size, &number->type) && type_in(number->type, allowed)))
-        FAIL(lexer, start, "'%.*s' is not a type that this number can have", size > 40 ? 40 : (int)size, text);
+        FAIL(lexer, start, "'%.*s' is not a type that this number can have", size > 40 ? 40 : (int)size,
+             text);
 }
 
 static Token number(Lexer *lexer) {
@@ -150,7 +155,11 @@ static Token number(Lexer *lexer) {
     if (!hex && fraction_and_exponent(lexer)) n.kind = NUMBER_REAL;
     size_t end = lexer->at;
     if (!hex && skip(lexer, "j")) n.kind = NUMBER_IMAGINARY;
-    suffix(lexer, &n, n.kind == NUMBER_IMAGINARY ? COMPLEXES : n.kind == NUMBER_REAL ? inexact : hex ? INTEGERS : INTEGERS | inexact);
+    suffix(lexer, &n,
+           n.kind == NUMBER_IMAGINARY ? COMPLEXES
+           : n.kind == NUMBER_REAL    ? inexact
+           : hex                      ? INTEGERS
+                                      : INTEGERS | inexact);
     if (n.kind == NUMBER_INTEGER && n.suffixed && type_in(n.type, inexact)) n.kind = NUMBER_REAL;
     if (n.kind != NUMBER_INTEGER)
         n.real = decimal_value(lexer, start, end, n.suffixed && (n.type == ARR_F32 || n.type == ARR_C64));
@@ -165,7 +174,9 @@ static Token dot(Lexer *lexer) {
     if (!is_letter(before) && !is_digit(before) && !strchr(")]}", before)) return number(lexer);
     Token token = {.kind = TOKEN_MEMBER};
     lexer->at++;
-    if (!digits(lexer, 10, &token.number.magnitude)) token.number.magnitude = UINT64_MAX;
+    size_t start = lexer->at;
+    if (!digits(lexer, 10, &token.number.magnitude) || token.number.magnitude > INT32_MAX)
+        FAIL(lexer, start, "no tuple has so many members");
     return token;
 }
 
@@ -182,7 +193,8 @@ static Token string(Lexer *lexer) {
     size_t start = lexer->at++;
     Text text = {0};
     while (!skip(lexer, "\"")) {
-        if (at_end(lexer) || is_line_end(*rest(lexer))) FAIL(lexer, start, "this string has no closing quote");
+        if (at_end(lexer) || is_line_end(*rest(lexer)))
+            FAIL(lexer, start, "this string has no closing quote");
         const char *from = rest(lexer);
         if (character(lexer) == '\\')
             text_add(lexer->arena, &text, "%c", escape(lexer));

@@ -1,6 +1,7 @@
 /* A recursive-descent parser. Patterns and targets are read as expressions and checked afterwards, so two
  * tokens of lookahead are enough. */
 #include "frontend/syntax/lexer.h"
+#include "runtime/base/map.h"
 
 #include <string.h>
 
@@ -47,7 +48,8 @@ static _Noreturn void expected(Parser *p, const char *what) {
     if (p->token.kind == TOKEN_END) FAIL(p, here(p), "expected %s, but the text ends here", what);
     size_t size = p->token.end - p->token.start;
     if (size > 40) FAIL(p, here(p), "expected %s", what);
-    FAIL(p, here(p), "expected %s, but found '%.*s'", what, (int)size, p->lexer.source->text + p->token.start);
+    FAIL(p, here(p), "expected %s, but found '%.*s'", what, (int)size,
+         p->lexer.source->text + p->token.start);
 }
 
 static void expect(Parser *p, const char *symbol) {
@@ -142,7 +144,20 @@ static Ast *pattern(Parser *p) {
 static void check_pattern(Parser *p, const Ast *ast) {
     if (ast->kind != AST_NAME && ast->kind != AST_TUPLE)
         FAIL(p, ast->loc, "a parameter of a lambda must be a name or a tuple of names");
-    EACH(item, ast->items) check_pattern(p, *item);
+    EACH (item, ast->items) check_pattern(p, *item);
+}
+
+static void check_names(Arena *arena, Map *seen, const Ast *pattern) {
+    EACH (item, pattern->items) check_names(arena, seen, *item);
+    if (pattern->kind != AST_NAME || is_blank(pattern)) return;
+    void **slot = map_slot(arena, seen, pattern->text, strlen(pattern->text));
+    if (*slot) error_throw(arena->error, pattern->loc, "the name '%s' is given twice", pattern->text);
+    *slot = seen;
+}
+
+void check_distinct(Arena *arena, Asts params) {
+    Map seen = {0};
+    EACH (param, params) check_names(arena, &seen, (*param)->pattern);
 }
 
 /* target = NAME ["[" indices "]"] | "(" target "," target {"," target} ")" */
@@ -152,7 +167,7 @@ static void check_target(Parser *p, const Ast *ast) {
     if (ast->kind == AST_NAME || indexed) return;
     if (ast->kind != AST_TUPLE)
         FAIL(p, ast->loc, "cannot assign to this: a target is x, x[i, j] or a tuple of those");
-    EACH(item, ast->items) check_target(p, *item);
+    EACH (item, ast->items) check_target(p, *item);
 }
 
 static Ast *extent(Parser *p) {
@@ -188,8 +203,9 @@ enum { COMPARISON = 3 };
 
 /* How tightly a binary operator binds; 0 for any other token. */
 static int precedence(Token token) {
-    static const char *const levels[][6] = {{"||"}, {"&&"}, {"==", "!=", "<", "<=", ">", ">="}, {"|"}, {"^"}, {"&"},
-                                            {"<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%", "@"}, {"**"}};
+    static const char *const levels[][6] = {
+        {"||"},       {"&&"},     {"==", "!=", "<", "<=", ">", ">="}, {"|"}, {"^"}, {"&"},
+        {"<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%", "@"},         {"**"}};
     for (int level = 0; level < COUNT_OF(levels); level++)
         for (int i = 0; i < COUNT_OF(*levels) && levels[level][i]; i++)
             if (is(token, levels[level][i])) return level + 1;
@@ -209,12 +225,15 @@ static Ast *lambda(Parser *p, Ast *parameters) {
         param->pattern = written;
         PUSH(p->arena, ast->items, param);
     }
+    if (several) check_distinct(p->arena, ast->items);
     expect(p, "=>");
     ast->body = expression(p);
     return ast;
 }
 
-static Ast *maybe_lambda(Parser *p, Ast *ast) { return is(p->token, "=>") && continues(p) ? lambda(p, ast) : ast; }
+static Ast *maybe_lambda(Parser *p, Ast *ast) {
+    return is(p->token, "=>") && continues(p) ? lambda(p, ast) : ast;
+}
 
 /* if = "if" expr block ["else" (if | block)] */
 static Ast *conditional(Parser *p) {
@@ -315,7 +334,8 @@ static Ast *power(Parser *p) {
 /* unary = ("-" | "!" | "~") unary | power */
 static Ast *unary(Parser *p) {
     if (!is_prefix(p->token)) return power(p);
-    bool signs_literal = is(p->token, "-") && p->ahead.kind == TOKEN_NUMBER && p->ahead.number.kind == NUMBER_INTEGER;
+    bool signs_literal =
+        is(p->token, "-") && p->ahead.kind == TOKEN_NUMBER && p->ahead.number.kind == NUMBER_INTEGER;
     Ast *ast = begin_with_token(p, AST_UNARY);
     ast->value = nested(p, unary);
     if (!signs_literal || ast->value->kind != AST_NUMBER) return ast;
@@ -358,6 +378,7 @@ static Ast *function(Parser *p) {
     expect(p, "fn");
     ast->text = expect_text(p, TOKEN_NAME, "the function's name");
     list(p, ast, "(", param, ")");
+    check_distinct(p->arena, ast->items);
     if (accept(p, "->")) ast->type = type(p);
     if (accept(p, "="))
         ast->body = expression(p);
@@ -372,6 +393,7 @@ static Ast *function(Parser *p) {
 static Ast *binding(Parser *p, AstKind kind) {
     Ast *ast = begin_with_token(p, kind);
     ast->pattern = pattern(p);
+    if (ast->pattern->kind == AST_TUPLE) check_names(p->arena, &(Map){0}, ast->pattern);
     expect(p, "=");
     ast->value = expression(p);
     return ast;

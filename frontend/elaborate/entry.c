@@ -1,0 +1,151 @@
+/* The entry function: its parameters as the host sees them, and a call of it on the host's arguments. */
+#include "frontend/elaborate/evaluator.h"
+
+/* ---- Parameters */
+
+arr_parameter describe_parameter(Arena *arena, const char *name, const Ast *type) {
+    if (!type) return (arr_parameter){.name = name};
+    if (type->kind == AST_SEQ_TYPE) error_throw(arena->error, type->loc, "sequences are not supported yet");
+    arr_parameter parameter = {name, .typed = true, .type = type->element, .rank = type->items.count};
+    for (int axis = 0; axis < parameter.rank; axis++) parameter.extents[axis] = type->items.items[axis]->text;
+    return parameter;
+}
+
+static bool is_tuple(const Ast *ast) { return ast && ast->kind == AST_TUPLE; }
+
+/* `name` serves where the pattern has none to give. */
+static void flatten(Arena *arena, Parameters *out, const char *name, const Ast *pattern, const Ast *type) {
+    if (pattern && pattern->kind == AST_NAME && !is_blank(pattern)) name = pattern->text;
+    if (!is_tuple(type)) {
+        PUSH(arena, *out, describe_parameter(arena, name, type));
+        return;
+    }
+    bool matches = is_tuple(pattern) && pattern->items.count == type->items.count;
+    for (int i = 0; i < type->items.count; i++)
+        flatten(arena, out, arena_printf(arena, "%s.%d", name, i), matches ? pattern->items.items[i] : NULL,
+                type->items.items[i]);
+}
+
+typedef struct Lookup {
+    Arena *arena;
+    const Module *module;
+    const char *name;
+    Entry *entry;
+} Lookup;
+
+static void find(void *env) {
+    Lookup *lookup = env;
+    Arena *arena = lookup->arena;
+    const Definition *definition = module_find(lookup->module, lookup->name, NULL);
+    if (!definition || definition->ast->kind != AST_FN)
+        error_throw(arena->error, NOWHERE, "unknown function '%s': %s has no 'fn %s'", lookup->name,
+                    lookup->module->source->name, lookup->name);
+    Entry *entry = lookup->entry = NEW(arena, Entry, 1);
+    entry->definition = definition;
+    EACH (param, definition->ast->items) {
+        int first = entry->parameters.count;
+        flatten(arena, &entry->parameters, arena_printf(arena, "_%d", first + 1), (*param)->pattern,
+                (*param)->type);
+        for (int i = first; i < entry->parameters.count; i++)
+            entry->parameters.items[i].has_default = (*param)->value;
+    }
+}
+
+const Entry *entry_find(Arena *arena, const Module *module, const char *name) {
+    Lookup lookup = {arena, module, .name = name};
+    return error_catch(arena->error, find, &lookup) ? lookup.entry : NULL;
+}
+
+/* ---- Arguments */
+
+void declare_sizes(Scope *scope, Asts params, const Ast *type, int number) {
+    for (int axis = 0; axis < type->items.count; axis++) {
+        const char *name = size_name(params, type->items.items[axis]);
+        if (name && !scope_find(scope, name))
+            scope_let(scope, name, build_argument_size(builder_of(scope), number, axis));
+    }
+}
+
+/* An extent that depends on another parameter is left for the call to check. */
+Value *declare_argument(const Scope *scope, Asts params, const Ast *type, int number, const char *name,
+                        Type element) {
+    Value *extents[ARR_MAX_RANK] = {0};
+    for (int axis = 0; axis < type->items.count; axis++) {
+        const Ast *extent = type->items.items[axis]->value;
+        if (!is_blank(extent) && !mentions_parameter(extent, params, 0))
+            extents[axis] = evaluate(scope, extent);
+    }
+    return build_parameter(at(scope, type), number, name, element, extents, type->items.count);
+}
+
+/* A walk over the flattened parameters, made once for the sizes and once more for the values. */
+typedef struct Elaboration {
+    Evaluator evaluator;
+    const Entry *entry;
+    const ArgumentType *arguments;
+    Scope scope;
+    int place, number; /* among all the parameters, and among those given */
+    bool sizes_only;
+    Function *function;
+} Elaboration;
+
+static Value *next_array(Elaboration *e, const Ast *type) {
+    Builder *b = builder_of(&e->scope);
+    Asts params = e->entry->definition->ast->items;
+    const arr_parameter *parameter = &e->entry->parameters.items[e->place];
+    ArgumentType argument = e->arguments[e->place++];
+    if (!argument.given && !parameter->has_default)
+        build_fail(b, "the argument %s is missing", parameter->name);
+    if (!argument.given) return NULL;
+    int number = e->number++;
+    bool as_declared =
+        type && argument.rank == parameter->rank; /* if not, the call broadcasts or refuses it */
+    if (e->sizes_only && as_declared) declare_sizes(&e->scope, params, type, number);
+    if (e->sizes_only) return NULL;
+    return as_declared ? declare_argument(&e->scope, params, type, number, parameter->name, argument.type)
+                       : build_parameter(b, number, parameter->name, argument.type, NULL, argument.rank);
+}
+
+static Value *next_argument(Elaboration *e, const Ast *type) {
+    if (!is_tuple(type)) return next_array(e, type);
+    Builder *b = builder_of(&e->scope);
+    Value **members = NEW(b->arena, Value *, type->items.count);
+    int given = 0;
+    for (int i = 0; i < type->items.count; i++)
+        given += (members[i] = next_argument(e, type->items.items[i])) != NULL;
+    if (given && given < type->items.count)
+        build_fail(b, "a member of this tuple is missing: give them all, or none");
+    return given ? build_tuple(b, members, given) : NULL;
+}
+
+static Value **walk_arguments(Elaboration *e, bool sizes_only) {
+    Asts params = e->entry->definition->ast->items;
+    Value **given = NEW(builder_of(&e->scope)->arena, Value *, params.count);
+    e->place = e->number = 0;
+    e->sizes_only = sizes_only;
+    for (int i = 0; i < params.count; i++) {
+        at(&e->scope, params.items[i]);
+        given[i] = next_argument(e, params.items[i]->type);
+    }
+    return given;
+}
+
+static void call_entry(void *env) {
+    Elaboration *e = env;
+    const Definition *definition = e->entry->definition;
+    walk_arguments(e, true);
+    Value **given = walk_arguments(e, false);
+    Builder *b = at(&e->scope, definition->ast);
+    Value *result =
+        closure_apply(scope_lookup(&(Scope){&e->evaluator, .home = definition}, definition->name), given);
+    at(&e->scope, definition->ast);
+    if (e->entry->converts) result = convert_exactly(b, result, e->entry->result);
+    e->function = COPY(b->arena, Function, build_finish(b, definition->name, result), 1);
+}
+
+Function *elaborate(Graph *graph, Error *error, const Entry *entry, const ArgumentType *arguments) {
+    Elaboration e = {.entry = entry, .arguments = arguments};
+    evaluator_init(&e.evaluator, graph, error);
+    e.scope = (Scope){&e.evaluator, .home = entry->definition};
+    return error_catch(error, call_entry, &e) ? e.function : NULL;
+}

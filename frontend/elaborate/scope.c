@@ -1,0 +1,121 @@
+/* What names mean: local ones first, then the module's, then the builder's and the library's. */
+#include "frontend/elaborate/evaluator.h"
+
+#include <string.h>
+
+/* A persistent trie, steered by the bits of each name's hash. Adding a name copies one short path. */
+typedef struct Names {
+    const Binding *binding;
+    const struct Names *children[2];
+} Names;
+
+static uint64_t hash_name(const char *name) { return hash_bytes(name, strlen(name)); }
+
+static const Names *with(Arena *arena, const Names *names, const Binding *binding, uint64_t path) {
+    Names *copy = NEW(arena, Names, 1);
+    if (names) *copy = *names;
+    if (!names || !strcmp(names->binding->name, binding->name))
+        copy->binding = binding;
+    else
+        copy->children[path & 1] = with(arena, names->children[path & 1], binding, path >> 1);
+    return copy;
+}
+
+const Binding *scope_find(const Scope *scope, const char *name) {
+    uint64_t path = hash_name(name);
+    for (const Names *names = scope->names; names; names = names->children[path & 1], path >>= 1)
+        if (!strcmp(names->binding->name, name)) return names->binding;
+    return NULL;
+}
+
+static const Binding *add(Scope *scope, Binding binding) {
+    Arena *arena = builder_of(scope)->arena;
+    binding.frame = scope->frame;
+    const Binding *added = COPY(arena, Binding, &binding, 1);
+    scope->names = with(arena, scope->names, added, hash_name(binding.name));
+    return added;
+}
+
+void scope_let(Scope *scope, const char *name, Value *value) { add(scope, (Binding){name, .value = value}); }
+
+static void scope_var(Scope *scope, const char *name, Value *first) {
+    Variable *variable = build_variable(builder_of(scope), name, first);
+    scope->variables = add(scope, (Binding){name, .variable = variable, .previous = scope->variables});
+}
+
+void scope_bind(Scope *scope, const Ast *pattern, Value *value, bool variables) {
+    if (pattern->kind == AST_NAME) {
+        if (!is_blank(pattern)) (variables ? scope_var : scope_let)(scope, pattern->text, value);
+        return;
+    }
+    bool only_brackets = !pattern->comma && value->kind != VALUE_TUPLE && value->rank == 0; /* let (a) = 1 */
+    Value *const *parts =
+        only_brackets ? &value : build_unpack(at(scope, pattern), value, pattern->items.count);
+    for (int i = 0; i < pattern->items.count; i++)
+        scope_bind(scope, pattern->items.items[i], parts[i], variables);
+}
+
+Scope scope_capture(const Scope *scope) {
+    Scope captured = *scope;
+    for (const Binding *v = scope->variables; v; v = v->previous)
+        if (scope_find(scope, v->name) == v)
+            add(&captured, (Binding){v->name, build_read(builder_of(scope), v->variable), .captured = true});
+    captured.variables = NULL;
+    return captured;
+}
+
+/* ---- Top-level definitions, which are evaluated when they are first used */
+
+static const struct Value being_evaluated;
+
+/* The first use may be deep in a lambda, a loop or a guard, and the value belongs to none of them. */
+static Value *evaluate_let(Scope *scope, const Definition *definition) {
+    Builder *b = builder_of(scope);
+    Builder inside = *b;
+    Loc use = b->graph->loc;
+    b->depth = b->level = 0;
+    b->guard = NULL;
+    b->turn = NULL;
+    scope_bind(scope, definition->ast->pattern, evaluate(scope, definition->ast->value), false);
+    inside.names = b->names;
+    inside.asserted = b->asserted;
+    inside.function = b->function;
+    *b = inside;
+    build_at(b, use);
+    return scope_find(scope, definition->name)->value;
+}
+
+static Value *value_of(Evaluator *e, const Definition *definition) {
+    void **slot = map_slot(e->builder.arena, &e->globals, &definition, sizeof(const Definition *));
+    if (*slot == &being_evaluated)
+        build_fail(&e->builder, "'%s' recurs: its value needs itself", definition->name);
+    if (*slot) return *slot;
+    *slot = (void *)&being_evaluated;
+    Scope scope = {e, .home = definition};
+    Value *value = definition->ast->kind == AST_FN ? closure_new(&scope, definition->ast)
+                                                   : evaluate_let(&scope, definition);
+    *slot = (void *)value;
+    return value;
+}
+
+static Value *find_in_library(Builder *b, const char *name, void *env) {
+    Evaluator *e = env;
+    if (!e->library) e->library = module_library(b->arena);
+    const Definition *definition = module_find(e->library, name, NULL);
+    return definition ? value_of(e, definition) : NULL;
+}
+
+void evaluator_init(Evaluator *e, Graph *graph, Error *error) {
+    *e = (Evaluator){0};
+    builder_init(&e->builder, graph, error, (Library){find_in_library, e});
+}
+
+Value *scope_lookup(const Scope *scope, const char *name) {
+    Builder *b = builder_of(scope);
+    const Binding *local = scope_find(scope, name);
+    if (local) return local->variable ? build_read(b, local->variable) : local->value;
+    if (in_library(scope)) return build_lookup(b, name);
+    const Definition *definition = scope->home ? module_find(scope->home->module, name, scope->home) : NULL;
+    if (definition) return value_of(scope->evaluator, definition);
+    return name[0] == '_' ? NULL : build_lookup(b, name);
+}
