@@ -1,0 +1,76 @@
+/* The `arr` command. It is a client of the public API like any other. */
+#pragma once
+
+#include "frontend/formats/npy.h"
+#include "frontend/formats/output.h"
+
+#include <arr/arr.h>
+
+/* The GPU to compile for where none is named or present. */
+#define USUAL_ARCH "sm_90"
+
+enum { EXIT_ERROR = 1, EXIT_USAGE = 2 };
+
+typedef struct Words {
+    int count;
+    const char **items;
+} Words;
+
+typedef struct Options {
+    const char *device, *entry, *arch, *emit; /* NULL if not given */
+    bool unfused;
+    Words operands, outputs;
+} Options;
+
+/* ---- Commands. Each gives the exit status. */
+
+int command_run(const Options *options);
+int command_eval(const Options *options);
+int command_bench(const Options *options);
+int command_ptx(const Options *options);
+int command_explain(const Options *options);
+int command_check(const Options *options);
+int command_test(const Options *options);
+int command_devices(const Options *options);
+
+/* ---- support.c. What cannot go on says why and exits. */
+
+_Noreturn void fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* With the context's last error. */
+_Noreturn void fail_on(const arr_context *context);
+
+void *allocate(size_t count, size_t size); /* zeroed */
+arr_context *open_context(const char *device);
+void open_output(Output *output, const char *path);
+void close_output(Output *output, const char *path);
+void free_arrays(arr_array **arrays, int count); /* and sets them to NULL */
+
+/* Copies the array to host memory, for the caller to free. The data is NULL if the device failed. */
+Tensor read_tensor(const arr_array *array);
+
+/* ---- call.c: a program and the arguments that the command line gives it */
+
+typedef struct Call {
+    arr_context *context;
+    arr_module *module;
+    arr_program *program;
+    bool resident; /* copy files to the device now, rather than in each run */
+    int count;
+    arr_array **arguments; /* NULL where none was given */
+    Npy *files;
+} Call;
+
+/* The length of NAME if the word is NAME=ARG, else 0. */
+int argument_name_size(const char *word);
+
+/* The name's extension with its dot, if it is all letters, else NULL. No expression ends like that. */
+const char *file_extension(const char *word);
+
+/* Reads the file that is the first operand; compiles its entry function, reading it first if need be. */
+void call_read(Call *call, const Options *options);
+void call_compile(Call *call, const Options *options);
+
+/* Takes the other operands as the program's arguments. */
+void call_bind(Call *call, const Options *options);
+void call_free(Call *call);

@@ -1,0 +1,103 @@
+/* The commands that run no program: arr ptx, arr explain, arr check and arr devices. */
+#include "frontend/cli/cli.h"
+
+#include <string.h>
+
+/* With none on the command line, the library takes typical ones. */
+static arr_array *const *given_arguments(const Call *call, const Options *options) {
+    return options->operands.count > 1 ? call->arguments : NULL;
+}
+
+/* An architecture makes a GPU needless, and starting one is slow. */
+static arr_context *inspecting_context(const Options *options) {
+    if (options->outputs.count > 1) fail(EXIT_USAGE, "expected at most one -o");
+    return open_context(options->arch && !options->device ? "cpu" : options->device);
+}
+
+static const arr_listing *inspect(Call *call, const Options *options, const char *arch) {
+    call_compile(call, options);
+    call_bind(call, options);
+    arr_array *const *arguments = given_arguments(call, options);
+    const arr_listing *listing = arr_inspect(call->program, arch, arguments, arguments ? call->count : 0);
+    if (!listing) fail_on(call->context);
+    return listing;
+}
+
+static int show(Call *call, const Options *options, const char *text) {
+    if (options->outputs.count) {
+        Output output;
+        open_output(&output, options->outputs.items[0]);
+        fputs(text, output.file);
+        close_output(&output, options->outputs.items[0]);
+    } else {
+        fputs(text, stdout);
+    }
+    call_free(call);
+    return 0;
+}
+
+int command_ptx(const Options *options) {
+    const char *arch = options->arch;
+    if (arch && strcmp(arch, "cpu") == 0)
+        fail(EXIT_USAGE, "PTX is for a GPU: expected an --arch such as sm_90");
+    Call call = {.context = inspecting_context(options)};
+    if (!arch && arr_context_device(call.context)->capability == 0) arch = USUAL_ARCH;
+    const arr_listing *listing = inspect(&call, options, arch);
+    return show(&call, options, *listing->ptx ? listing->ptx : "// The program needs no kernels.\n");
+}
+
+int command_explain(const Options *options) {
+    const char *emit = options->emit;
+    bool ir = emit && strcmp(emit, "ir") == 0, llvm = emit && strcmp(emit, "llvm") == 0;
+    if (emit && !ir && !llvm) fail(EXIT_USAGE, "--emit takes ir or llvm, not '%s'", emit);
+    Call call = {.context = inspecting_context(options)};
+    const arr_listing *listing = inspect(&call, options, options->arch);
+    return show(&call, options, ir ? listing->ir : llvm ? listing->llvm : listing->explanation);
+}
+
+static bool has_main(const arr_module *module) {
+    for (int i = 0; i < arr_module_function_count(module); i++)
+        if (strcmp(arr_module_function(module, i)->name, "main") == 0) return true;
+    return false;
+}
+
+/* A file with no entry is a library. Compiling a function checks it if its parameters all have types. */
+static void check_library(Call *call) {
+    arr_module *module = call->module;
+    for (int i = 0; i < arr_module_function_count(module); i++) {
+        arr_program_free(call->program);
+        call->program = arr_compile_function(module, arr_module_function(module, i)->name);
+        if (!call->program) fail_on(call->context);
+    }
+}
+
+static void check_entry(Call *call, const Options *options) {
+    call_compile(call, options);
+    call_bind(call, options);
+    arr_array *const *arguments = given_arguments(call, options);
+    if (arr_program_check(call->program, arguments, arguments ? call->count : 0) < 0) fail_on(call->context);
+}
+
+int command_check(const Options *options) {
+    Call call = {.context = open_context("cpu")};
+    call_read(&call, options);
+    if (options->entry || options->operands.count > 1 || has_main(call.module))
+        check_entry(&call, options);
+    else
+        check_library(&call);
+    call_free(&call);
+    return 0;
+}
+
+int command_devices(const Options *options) {
+    (void)options;
+    arr_device_info info;
+    for (int i = 0; i < arr_device_count(); i++) {
+        if (!arr_device_describe(i, &info)) fail(EXIT_ERROR, "device %d does not answer", i);
+        printf("%-8s%s, ", info.id, info.name);
+        if (info.capability) printf("sm_%d, ", info.capability);
+        printf("%d %s, %.1f GiB\n", info.processors, info.capability ? "multiprocessors" : "threads",
+               (double)info.memory / (1 << 30));
+    }
+    return 0;
+}

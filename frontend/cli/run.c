@@ -1,0 +1,163 @@
+/* arr run, arr eval and arr bench. */
+#include "frontend/cli/cli.h"
+#include "frontend/formats/literal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct Run {
+    Call call;
+    int count;
+    arr_array **results;
+} Run;
+
+static void prepare(Run *run, const Options *options) {
+    Call *call = &run->call;
+    call_bind(call, options);
+    run->count = arr_program_check(call->program, call->arguments, call->count);
+    if (run->count < 0) fail_on(call->context);
+    run->results = allocate(run->count, sizeof(arr_array *));
+}
+
+static void execute(Run *run) {
+    free_arrays(run->results, run->count);
+    Call *call = &run->call;
+    if (!arr_run(call->program, call->arguments, call->count, run->results, run->count))
+        fail_on(call->context);
+}
+
+static int finish(Run *run) {
+    if (!arr_wait(run->call.context)) fail_on(run->call.context);
+    free_arrays(run->results, run->count);
+    free(run->results);
+    call_free(&run->call);
+    return 0;
+}
+
+/* ---- Results */
+
+static void print(const Tensor *tensor) {
+    struct winsize window;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0) /* only a terminal has a size */
+        literal_display(stdout, tensor, window.ws_col ? window.ws_col : 80);
+    else
+        literal_print(stdout, tensor);
+}
+
+static void save(const Tensor *tensor, const char *path) {
+    Output output;
+    open_output(&output, path);
+    npy_write(output.file, tensor);
+    close_output(&output, path);
+}
+
+static void check_formats(Words outputs) {
+    for (int i = 0; i < outputs.count; i++) {
+        const char *extension = file_extension(outputs.items[i]);
+        if (!extension || strcasecmp(extension, ".npy") != 0)
+            fail(EXIT_USAGE, "cannot write %s: unknown format; expected .npy", outputs.items[i]);
+    }
+}
+
+static int run_once(Run *run, const Options *options) {
+    Words outputs = options->outputs;
+    prepare(run, options);
+    if (outputs.count && outputs.count != run->count)
+        fail(EXIT_ERROR, "expected one -o for each result: %d, not %d", run->count, outputs.count);
+    execute(run);
+    for (int i = 0; i < run->count; i++) {
+        Tensor tensor = read_tensor(run->results[i]);
+        if (!tensor.data) fail_on(run->call.context);
+        if (outputs.count)
+            save(&tensor, outputs.items[i]);
+        else
+            print(&tensor);
+        free((void *)tensor.data);
+    }
+    return finish(run);
+}
+
+int command_run(const Options *options) {
+    check_formats(options->outputs);
+    Run run = {.call.context = open_context(options->device)};
+    call_compile(&run.call, options);
+    return run_once(&run, options);
+}
+
+int command_eval(const Options *options) {
+    check_formats(options->outputs);
+    int count = options->operands.count - 1;
+    const char **words = options->operands.items + 1;
+    for (int i = 0; i < count; i++)
+        if (!argument_name_size(words[i])) fail(EXIT_USAGE, "expected NAME=ARG, not '%s'", words[i]);
+
+    Run run = {.call.context = open_context(options->device)};
+    char **names = allocate(count, sizeof(char *));
+    for (int i = 0; i < count; i++) {
+        size_t size = argument_name_size(words[i]);
+        names[i] = memcpy(allocate(size + 1, 1), words[i], size);
+    }
+    run.call.program = arr_compile_expression(run.call.context, options->operands.items[0],
+                                              (const char *const *)names, count);
+    for (int i = 0; i < count; i++) free(names[i]);
+    free(names);
+    if (!run.call.program) fail_on(run.call.context);
+    return run_once(&run, options);
+}
+
+/* ---- Timing */
+
+enum { BATCHES = 5, BATCH_MS = 50, MOST_CALLS = 1000 };
+
+static double now_ms(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
+}
+
+/* The time of one call among several back to back. */
+static double batch_ms(Run *run, int calls) {
+    double start = now_ms();
+    for (int i = 0; i < calls; i++) execute(run);
+    if (!arr_wait(run->call.context)) fail_on(run->call.context);
+    return (now_ms() - start) / calls;
+}
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double total_bytes(arr_array *const *arrays, int count) {
+    double bytes = 0;
+    for (int i = 0; i < count; i++)
+        if (arrays[i])
+            bytes += (double)(arr_array_size(arrays[i]) * arr_type_size(arr_array_type(arrays[i])));
+    return bytes;
+}
+
+int command_bench(const Options *options) {
+    Run run = {.call.context = open_context(options->device)};
+    const arr_device_info *device = arr_context_device(run.call.context);
+    run.call.resident = device->capability > 0;
+    call_compile(&run.call, options);
+    prepare(&run, options);
+    if (!arr_wait(run.call.context)) fail_on(run.call.context);
+
+    double first = batch_ms(&run, 1), fitting = BATCH_MS / batch_ms(&run, 1), times[BATCHES];
+    int calls = fitting < MOST_CALLS ? (int)fitting + 1 : MOST_CALLS;
+    for (int i = 0; i < BATCHES; i++) times[i] = batch_ms(&run, calls);
+    qsort(times, BATCHES, sizeof *times, ascending);
+    double median = times[BATCHES / 2];
+    double bytes = total_bytes(run.call.arguments, run.call.count) + total_bytes(run.results, run.count);
+
+    printf("device      %s, %s\n", device->id, device->name);
+    printf("first call  %.1f ms, compiling included\n", first);
+    printf("each call   %.4f ms, the median of %d batches of %d (%.4f to %.4f)\n", median, BATCHES, calls,
+           times[0], times[BATCHES - 1]);
+    printf("bandwidth   %.1f GB/s, counting arguments and results once\n", bytes / median * 1e-6);
+    return finish(&run);
+}
