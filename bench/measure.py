@@ -1,0 +1,150 @@
+"""Times arr and its peers on one workload's resident inputs, and checks their answers."""
+
+import importlib
+import importlib.util
+import os
+import shutil
+import statistics
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+
+import libarr
+from peers import with_torch
+from peers.portable import Fn
+from report import Timing
+from workloads import WORKLOADS, Source
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX would take most of the memory
+warnings.filterwarnings("ignore", "Sparse|Torchinductor does not support")
+
+GPU = torch.cuda.is_available()
+BATCHES, BATCH_MS, MOST_CALLS = 5, 20, 20
+SLOW_MS = 200  # one call this long is its own figure
+
+
+@cache
+def peer_modules() -> list[ModuleType]:
+    present = {
+        "torch": True,
+        "jax": importlib.util.find_spec("jax"),
+        "cupy": GPU and importlib.util.find_spec("cupy"),
+        "cub": GPU and shutil.which("nvcc"),
+    }
+    return [importlib.import_module(f"peers.with_{name}") for name, found in present.items() if found]
+
+
+def leaves(result: Any) -> list[torch.Tensor]:
+    """A result is an array, a tuple of them, or a function that fetches one."""
+    result = result() if callable(result) else result
+    return [torch.from_dlpack(leaf) for leaf in (result if isinstance(result, tuple) else (result,))]
+
+
+def distance(got: torch.Tensor, want: torch.Tensor) -> float:
+    wide = torch.complex128 if want.is_complex() else torch.float64
+    got, want = got.to(want.device, wide), want.to(wide)
+    return float((got - want).norm() / want.norm().clamp(min=1e-30))
+
+
+def describe(failure: Exception) -> str:
+    return (str(failure).strip() or repr(failure)).splitlines()[0][:200]
+
+
+def batch_ms(call: Callable[[], Any], wait: Fn, calls: int) -> tuple[float, Any]:
+    start = time.perf_counter()
+    for _ in range(calls):
+        result = call()
+    wait(result)
+    return (time.perf_counter() - start) * 1e3 / calls, result
+
+
+def median_ms(call: Callable[[], Any], wait: Fn) -> tuple[float, Any]:
+    once, result = batch_ms(call, wait, 1)
+    if once > SLOW_MS:
+        return once, result
+    calls, times = max(1, min(MOST_CALLS, int(BATCH_MS / once))), []
+    for _ in range(BATCHES):
+        del result  # it would push the batch into fresh memory
+        ms, result = batch_ms(call, wait, calls)
+        times.append(ms)
+    return statistics.median(times), result
+
+
+class Bench:
+    """Holds the inputs and the reference answer of the workload at hand."""
+
+    def __init__(self, shrink: int, library: Path) -> None:
+        self.shrink, self.library, self.name = shrink, library, ""
+        self.inputs: Sequence[Any] = ()
+        self.reference: list[torch.Tensor] = []
+
+    def device(self) -> str:
+        return f"{torch.cuda.get_device_name() if GPU else 'CPU'}, torch {torch.__version__}"
+
+    def groups(self) -> dict[str, str]:
+        return {name: workload.group for name, workload in WORKLOADS.items()}
+
+    def load(self, name: str) -> None:
+        if name != self.name:
+            self.name, self.inputs, self.reference = name, (), []
+            self.inputs = WORKLOADS[name].inputs(Source(self.shrink))
+            self.reference = leaves(with_torch.EAGER[name](*self.inputs))
+        with_torch.wait()
+        torch.cuda.empty_cache()
+
+    def judge(self, result: Any) -> str | None:
+        got = leaves(result)
+        shapes, expected = ([list(leaf.shape) for leaf in side] for side in (got, self.reference))
+        if shapes != expected:
+            return f"WRONG: shapes {shapes}, expected {expected}"
+        for index, error in enumerate(map(distance, got, self.reference)):
+            if not error <= WORKLOADS[self.name].tolerance:
+                return f"WRONG: result {index + 1} is off by {error:.1e}"
+        return None
+
+    def time_peer(self, module: ModuleType, label: str, fn: Fn) -> Timing:
+        try:
+            arguments = module.adopt(self.inputs)
+            first = batch_ms(lambda: fn(*arguments), module.wait, 1)[0]
+            ms, result = median_ms(lambda: fn(*arguments), module.wait)
+            return Timing(label, ms, first, self.judge(result))
+        except Exception as failure:  # a peer that cannot do the job is a result too
+            return Timing(label, problem=f"failed: {describe(failure)}")
+        finally:
+            with_torch.wait()
+            torch.cuda.empty_cache()
+
+    def peers(self, name: str) -> list[Timing]:
+        self.load(name)
+        return [
+            self.time_peer(m, *spelling) for m in peer_modules() for spelling in m.spellings(name).items()
+        ]
+
+    def arr(self, name: str) -> Timing:
+        self.load(name)
+        source = Path(__file__).parent / "programs" / f"{name}.arr"
+        try:
+            with ExitStack() as cleanup:
+                start = time.perf_counter()
+                call = libarr.Call(self.library, source, self.inputs, cleanup)
+                batch_ms(call.run, call.wait, 1)
+                first = (time.perf_counter() - start) * 1e3
+                problem = self.judge(call.results())
+                ms = median_ms(call.run, call.wait)[0]
+                return Timing("arr", ms, first, problem or self.judge(call.results()))
+        except libarr.RefusedError as failure:
+            return Timing("arr", problem=f"does not compile: {describe(failure)}", refused=True)
+        except libarr.ArrError as failure:
+            return Timing("arr", problem=f"FAILED: {describe(failure)}")
+
+    def healthy(self) -> bool:
+        """After a fault in a kernel, every CUDA call in the process fails."""
+        with_torch.wait()
+        return True

@@ -1,0 +1,103 @@
+"""JAX, with each whole workload under one jit."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import torch
+from jax import lax
+
+from peers import portable
+from peers.portable import Fn
+
+jax.config.update("jax_default_matmul_precision", "highest")
+
+
+def jit(fn: Fn, *first: Any, static: int | tuple[int, ...] = ()) -> Fn:
+    return jax.jit(lambda *rest: fn(*first, *rest), static_argnums=static)
+
+
+def repeated(step: Fn, state: Any, *rest: Any) -> Any:
+    """`state = step(state, *rest)`, as many times as the last argument says."""
+    return lax.fori_loop(0, rest[-1], lambda _, s: step(s, *rest[:-1]), state, unroll=2)
+
+
+def kmeans_step(onehot: bool, centres: Any, points: Any) -> Any:
+    k, nearest = len(centres), portable.nearest(centres, points)
+    member = (nearest[:, None] == jnp.arange(k)).astype(points.dtype)
+    total = member.T @ points if onehot else jax.ops.segment_sum(points, nearest, k)
+    return total / jnp.maximum(member.sum(0), 1)[:, None]
+
+
+def mandelbrot(unroll: int, re: Any, im: Any, limit: int) -> Any:
+    def steps(_: Any, state: Any) -> Any:
+        return portable.escape_steps(jnp, unroll, state, re, im)
+
+    zero = jnp.zeros((im.size, re.size), re.dtype)
+    return lax.fori_loop(0, limit // unroll, steps, (zero, zero, zero.astype(jnp.int32)))[2]
+
+
+def cg(b: Any, tolerance: float, limit: int) -> Any:
+    def step(s: Any) -> Any:
+        return (*portable.cg_step(jnp, *s[:4]), s[4] + 1)
+
+    return lax.while_loop(
+        lambda s: (s[3] > tolerance) & (s[4] < limit), step, (0 * b, b, b, (b * b).sum(), 0)
+    )[0]
+
+
+def pagerank(offsets: Any, sources: Any, share: Any, steps: int) -> Any:
+    n = share.size
+    rows = jnp.repeat(jnp.arange(n, dtype=jnp.int32), jnp.diff(offsets), total_repeat_length=sources.size)
+
+    def step(_: Any, rank: Any) -> Any:
+        return 0.15 / n + 0.85 * jax.ops.segment_sum(
+            (rank * share)[sources], rows, n, indices_are_sorted=True
+        )
+
+    return lax.fori_loop(0, steps, step, jnp.full(n, 1 / n, share.dtype))
+
+
+def asian(paths: int) -> Any:
+    return portable.asian(jnp, jax.random.normal(jax.random.key(1), (paths, 64), jnp.float32))
+
+
+JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items()} | {
+    "histogram": jit(lambda x: jnp.bincount(x, length=256)),
+    "sort": jit(jnp.sort),
+    "transpose": jit(lambda x: x.T),
+    "blackscholes": jit(portable.black_scholes, jnp, lax),
+    "fft": jit(jnp.fft.fft),
+    "heat": jit(repeated, partial(portable.heat_step, jnp), static=1),
+    "life": jit(repeated, partial(portable.life_step, jnp), static=1),
+    "nbody": jit(portable.nbody, lax),
+    "kmeans": jit(repeated, partial(kmeans_step, True), static=2),
+    "mandelbrot": jit(mandelbrot, 32, static=2),
+    "cg": jit(cg, static=(1, 2)),
+    "recurrence": jit(lambda a, b: lax.associative_scan(portable.affine, (a, b))[1]),
+    "drawdown": jit(lambda x: (lax.cummax(x) - x).max()),
+    "pagerank": jit(pagerank, static=3),
+    "groupby": jit(portable.groupby, jnp),
+    "logistic": jit(repeated, partial(portable.logistic_step, jnp, True), static=3),
+    "asian": jit(asian, static=0),
+}
+
+OTHERS: dict[str, dict[str, Fn]] = {
+    "kmeans": {"jax, scatter": jit(repeated, partial(kmeans_step, False), static=2)},
+    "mandelbrot": {"jax, 8 steps a turn": jit(mandelbrot, 8, static=2)},
+    "logistic": {"jax, sums": jit(repeated, partial(portable.logistic_step, jnp, False), static=3)},
+}
+
+
+def spellings(name: str) -> dict[str, Fn]:
+    return {"jax": JOBS[name]} | OTHERS.get(name, {}) if name in JOBS else {}
+
+
+def adopt(inputs: Sequence[Any]) -> Sequence[Any]:
+    jax.config.update("jax_enable_x64", any(getattr(v, "dtype", None) is torch.float64 for v in inputs))
+    return [jax.dlpack.from_dlpack(v) if torch.is_tensor(v) else v for v in inputs]
+
+
+wait = jax.block_until_ready

@@ -1,0 +1,148 @@
+"""PyTorch, eager and compiled. The eager spelling of each workload is also its reference."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from peers import portable
+from peers.portable import Fn
+
+
+def repeated(step: Fn) -> Fn:
+    """f(state, *rest, steps): `state = step(state, *rest)`, `steps` times, from Python."""
+
+    def run(state: Any, *rest: Any) -> Any:
+        for _ in range(rest[-1]):
+            state = step(state, *rest[:-1])
+        return state
+
+    return run
+
+
+def kmeans_step(onehot: bool, centres: Tensor, points: Tensor) -> Tensor:
+    nearest = portable.nearest(centres, points)
+    member = (nearest[:, None] == torch.arange(len(centres), device=points.device)).float()
+    total = member.T @ points if onehot else torch.zeros_like(centres).index_add(0, nearest, points)
+    return total / member.sum(0).clamp(min=1)[:, None]
+
+
+def mandelbrot(escape_32: Fn, re: Tensor, im: Tensor, limit: int) -> Any:
+    zero = re.new_zeros(len(im), len(re))
+    return repeated(escape_32)((zero, zero.clone(), zero.int()), re, im, limit // 32)[2]
+
+
+def cg(step: Fn, b: Tensor, tolerance: float, limit: int) -> Tensor:
+    state = (0 * b, b.clone(), b.clone(), (b * b).sum())
+    for _ in range(limit):
+        if state[3].item() <= tolerance:
+            break
+        state = step(*state)
+    return state[0]
+
+
+def asian(device: str, paths: int) -> Any:
+    return portable.asian(torch, torch.randn(paths, 64, device=device))
+
+
+def drawdown(x: Tensor) -> Tensor:
+    return (x.cummax(0).values - x).max()
+
+
+def nbody_in_pieces(x: Tensor, y: Tensor, z: Tensor, mass: Tensor) -> Any:
+    """All the pairs at once would not fit in memory."""
+    pieces = [portable.nbody(torch, x, y, z, mass, slice(i, i + 4096)) for i in range(0, len(x), 4096)]
+    return tuple(torch.cat(axis) for axis in zip(*pieces, strict=True))
+
+
+def recurrence_by_doubling(a: Tensor, b: Tensor) -> Tensor:
+    a, b = a.clone(), b.clone()
+    for reach in (1 << k for k in range((len(a) - 1).bit_length())):
+        a[reach:], b[reach:] = portable.affine((a[:-reach], b[:-reach]), (a[reach:], b[reach:]))
+    return b
+
+
+def recurrence_by_scan(a: Tensor, b: Tensor) -> Any:
+    from torch._higher_order_ops.associative_scan import associative_scan
+
+    return associative_scan(portable.affine, (a, b), 0, combine_mode="pointwise")[1]
+
+
+@lru_cache(maxsize=1)  # built once, outside the timing
+def adjacency(offsets: Tensor, sources: Tensor, n: int) -> Tensor:
+    ones = torch.ones(len(sources), device=sources.device)
+    return torch.sparse_csr_tensor(offsets, sources, ones, (n, n))
+
+
+def pagerank(offsets: Tensor, sources: Tensor, share: Tensor, steps: int) -> Any:
+    n = len(share)
+    links = adjacency(offsets, sources, n)
+    return repeated(lambda rank: 0.15 / n + 0.85 * (links @ (rank * share)))(
+        share.new_full((n,), 1 / n), steps
+    )
+
+
+def either_way(prepare: Callable[[Fn], Fn]) -> dict[str, Fn]:
+    """The workloads that can be run as they are or compiled: `prepare` gets the part to compile."""
+
+    def bound(fn: Fn, *first: Any) -> Fn:
+        return prepare(lambda *rest: fn(*first, *rest))
+
+    return {name: bound(job, torch) for name, job in portable.WHOLE.items()} | {
+        "transpose": prepare(lambda x: x.T.contiguous()),
+        "blackscholes": bound(portable.black_scholes, torch, torch),
+        "heat": repeated(bound(portable.heat_step, torch)),
+        "life": repeated(bound(portable.life_step, torch)),
+        "kmeans": repeated(bound(kmeans_step, True)),
+        "mandelbrot": partial(mandelbrot, bound(portable.escape_steps, torch, 32)),
+        "cg": partial(cg, bound(portable.cg_step, torch)),
+        "drawdown": prepare(drawdown),
+        "groupby": bound(portable.groupby, torch),
+        "logistic": repeated(bound(portable.logistic_step, torch, True)),
+        "asian": bound(asian, "cuda" if torch.cuda.is_available() else "cpu"),
+    }
+
+
+EAGER: dict[str, Fn] = either_way(lambda fn: fn) | {
+    "filter": lambda x: x[x > 0.5],
+    "histogram": lambda x: torch.bincount(x, minlength=256),
+    "sort": lambda x: x.sort().values,
+    "gemm": torch.matmul,
+    "fft": torch.fft.fft,
+    "nbody": nbody_in_pieces,
+    "recurrence": recurrence_by_doubling,
+    "pagerank": pagerank,
+}
+
+
+def compiled(fn: Fn) -> Fn:
+    return torch.compile(fn, dynamic=False)
+
+
+def spellings(name: str) -> dict[str, Fn]:
+    torch.compiler.reset()  # the workloads share lambdas, and would use up each one's recompilations
+    all_compiled = either_way(compiled) | {
+        "nbody": compiled(lambda *bodies: portable.nbody(torch, *bodies)),
+        "recurrence": compiled(recurrence_by_scan),
+    }
+    others: dict[str, dict[str, Fn]] = {
+        "dot": {"torch blas": torch.dot},
+        "softmax": {"torch builtin": lambda x: x.softmax(1)},
+        "kmeans": {"torch compile, scatter": repeated(compiled(lambda *a: kmeans_step(False, *a)))},
+        "logistic": {
+            "torch compile, sums": repeated(compiled(lambda *a: portable.logistic_step(torch, False, *a)))
+        },
+    }
+    found = {"torch eager": EAGER[name]} | others.get(name, {})
+    return found | {"torch compile": all_compiled[name]} if name in all_compiled else found
+
+
+def adopt(inputs: Sequence[Any]) -> Sequence[Any]:
+    return inputs
+
+
+def wait(_: Any = None) -> None:
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
