@@ -2,8 +2,11 @@ project('arr', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>= 
         default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden', '-Wshadow', '-Wno-missing-field-initializers',
-                      '-Wstrict-prototypes', '-Wmissing-prototypes', language: 'c')
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden', '-Wshadow',
+                      '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wno-missing-field-initializers',
+                      language: 'c')
+# In a bundle, the libraries are in lib/, beside bin/.
+add_project_link_arguments('-Wl,-rpath,$ORIGIN/../lib', language: ['c', 'cpp'])
 includes = include_directories('.', 'include')
 libm = cc.find_library('m')
 
@@ -12,4 +15,8 @@ subdir('runtime')
 subdir('compiler')
 subdir('frontend')
 subdir('frontend/cli')
+if is_variable('arr_dep')
+  arr = executable('arr', cli_sources, dependencies: [arr_dep, cases_dep],
+                   c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()))
+endif
 subdir('tests')

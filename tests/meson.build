@@ -1,5 +1,9 @@
 cmocka = dependency('cmocka')
+fs = import('fs')
 programs = meson.current_source_dir() / 'programs'
+list_files = ['sh', '-c', 'printf "%s\\n" "$0"/*.arr']
+program_files = run_command(list_files, programs, check: true).stdout().strip().split('\n')
+sample_files = run_command(list_files, meson.project_source_root() / 'samples', check: true).stdout().strip().split('\n')
 
 # Test executables, by name. One that is `on_devices` takes its device from $ARR_DEVICE, and runs on the CPU,
 # on the simulator and on a GPU. The others run once.
@@ -15,12 +19,49 @@ on_host += {'scalar': executable('scalar_test', 'scalar_test.c', dependencies: [
 on_devices += {'runtime': executable('runtime_test', 'runtime_test.c', dependencies: [cmocka, runtime_dep])}
 subdir('reference')
 
+# Each device is a suite. scripts/test.py skips the GPU's where there is none, and a bundle holds only those.
+devices = {'cpu': {'ARR_DEVICE': 'cpu'}, 'gpu': {'ARR_DEVICE': 'cuda'}}
+if is_variable('simulator_env')
+  devices += {'simulator': simulator_env}
+endif
+add_test_setup('default', exclude_suites: 'gpu', is_default: true)
+
 foreach name, suite : on_host
   test(name, suite, suite: 'host', timeout: 300)
 endforeach
-foreach name, suite : on_devices
-  test(name, suite, suite: 'cpu', env: {'ARR_DEVICE': 'cpu'}, timeout: 300)
-  if is_variable('simulator_env')
-    test(name, suite, suite: 'simulator', env: simulator_env, timeout: 300)
-  endif
+foreach device, env : devices
+  foreach name, suite : on_devices
+    test(name, suite, suite: device, env: env, timeout: 300)
+  endforeach
 endforeach
+
+if not is_variable('arr')
+  subdir_done()
+endif
+
+foreach device, env : devices
+  foreach file : program_files
+    name = fs.stem(file)
+    test(name, arr, args: ['test', file], suite: device, env: env, timeout: 300)
+    if device == 'cpu'
+      test(name + '-unfused', arr, args: ['test', '--unfused', file], suite: device, env: env, timeout: 300)
+    endif
+  endforeach
+  test('samples', arr, args: ['test', sample_files], suite: device, env: env, timeout: 300)
+  foreach file : device == 'simulator' ? [] : sample_files
+    test('run-' + fs.stem(file), arr, args: ['run', file], suite: device, env: env, timeout: 300)
+  endforeach
+endforeach
+
+# Debian's NumPy and pytest are for its own Python, which need not be the first on the path.
+python = find_program('/usr/bin/python3', 'python3')
+ptxas = get_option('cuda') / 'bin/ptxas'
+foreach name : ['commands', 'formats']
+  test(name, python, suite: 'cli', depends: arr, timeout: 300,
+       args: ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider', files('cli' / name + '_test.py')],
+       env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas})
+endforeach
+
+# Last, when the simulator's tests have dumped their PTX.
+test('ptxas', python, args: [files('assemble.py'), ptxas, arr, meson.project_build_root() / 'dump'],
+     suite: 'host', is_parallel: false, priority: -1, timeout: 600)
