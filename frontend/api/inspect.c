@@ -1,0 +1,61 @@
+/* Compiles a program for any architecture, to be read rather than run. */
+#include "compiler/pipeline.h"
+#include "frontend/api/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TYPICAL_MULTIPROCESSORS = 128 };
+
+static int resident_threads(int capability) {
+    if (capability == 75) return 1024;
+    return capability == 80 || (capability >= 90 && capability < 110) ? 2048 : 1536;
+}
+
+/* 0 for "cpu", 90 for "sm_90", and -1 for what is neither. */
+static int capability_named(const char *name) {
+    if (!strcmp(name, "cpu")) return 0;
+    if (strncmp(name, "sm_", 3) != 0) return -1;
+    size_t digits = strspn(name + 3, "0123456789");
+    return digits >= 2 && digits <= 3 && !name[3 + digits] && name[3] != '0' ? (int)strtol(name + 3, NULL, 10)
+                                                                             : -1;
+}
+
+static bool find_target(arr_context *context, const char *architecture, Target *target) {
+    *target = context_target(context);
+    int capability = architecture ? capability_named(architecture) : target->capability;
+    if (capability < 0)
+        return refuse(context, "unknown architecture '%s': give cpu, or one such as sm_90", architecture);
+    if (capability == target->capability) return true;
+    arr_device_info cpu;
+    if (capability)
+        *target = (Target){capability, TYPICAL_MULTIPROCESSORS, resident_threads(capability)};
+    else if (arr_device_describe(arr_device_count() - 1, &cpu))
+        *target = (Target){0, cpu.processors, 1};
+    return true;
+}
+
+static const char *or_empty(const char *text) { return text ? text : ""; }
+
+const arr_listing *arr_inspect(arr_program *program, const char *architecture, arr_array *const *arguments,
+                               int count) {
+    if (!program) return NULL;
+    Error *error = context_begin(program->context);
+    CompileOptions options = {.unfused = program->unfused, .listings = true};
+    if (!find_target(program->context, architecture, &options.target)) return NULL;
+    const Instance *instance = program_instance(program, arguments, count, true);
+    if (!instance) return NULL;
+    if (program->given == instance->function->param_count) options.arguments = program->arguments;
+    Plan *plan = compile(instance->function, &options, error);
+    if (!plan) return context_fail(program->context), NULL;
+    if (program->inspected) plan_free(program->inspected);
+    program->inspected = plan;
+    program->listing = (arr_listing){plan->kernels.count, or_empty(plan->explanation), or_empty(plan->ir),
+                                     or_empty(plan->llvm), or_empty(plan->ptx)};
+    return &program->listing;
+}
+
+const char *arr_ptx(arr_program *program, const char *architecture) {
+    const arr_listing *listing = arr_inspect(program, architecture, NULL, 0);
+    return listing ? listing->ptx : NULL;
+}
