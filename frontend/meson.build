@@ -15,3 +15,12 @@ if import('fs').exists('builder/meson.build')
                                  dependencies: [builder_dep, syntax_dep], pic: true)
   elaborate_dep = declare_dependency(link_with: elaborate_lib, dependencies: [builder_dep, syntax_dep])
 endif
+
+if is_variable('compiler_dep') and is_variable('elaborate_dep')
+  exports = meson.current_source_dir() / 'api/exports.map'
+  libarr = shared_library('arr', 'api/control.c', 'api/graph.c', 'api/inspect.c', 'api/module.c', 'api/program.c',
+                          'api/shorthand.c', 'api/values.c', link_whole: runtime_lib, link_depends: exports,
+                          link_args: ['-Wl,--version-script=' + exports, '-Wl,--gc-sections'],
+                          dependencies: [elaborate_dep, compiler_dep], install: true)
+  arr_dep = declare_dependency(link_with: libarr, include_directories: include_directories('../include'))
+endif
