@@ -18,6 +18,7 @@ subdir('gen')
 on_host += {'scalar': executable('scalar_test', 'scalar_test.c', dependencies: [cmocka, runtime_dep])}
 on_devices += {'runtime': executable('runtime_test', 'runtime_test.c', dependencies: [cmocka, runtime_dep])}
 subdir('reference')
+subdir('language')
 
 # Each device is a suite. scripts/test.py skips the GPU's where there is none, and a bundle holds only those.
 devices = {'cpu': {'ARR_DEVICE': 'cpu'}, 'gpu': {'ARR_DEVICE': 'cuda'}}

@@ -1,1 +1,21 @@
-on_host += {'parser': executable('parser_test', 'parser_test.c', dependencies: [cmocka, syntax_dep])}
+quiet = '-Wno-unused-parameter' # cmocka's state, and the env of a callback
+on_host += {'parser': executable('parser_test', 'parser_test.c', c_args: quiet, dependencies: [cmocka, syntax_dep])}
+
+if not is_variable('arr_dep')
+  subdir_done()
+endif
+
+foreach name : ['program', 'graph']
+  on_devices += {name: executable(name + '_test', name + '_test.c', 'fixture.c', c_args: quiet,
+                                  dependencies: [cmocka, arr_dep])}
+endforeach
+on_devices += {'cplusplus': executable('cplusplus_test', 'cplusplus_test.cpp', dependencies: arr_dep)}
+on_devices += {'vector_add': executable('vector_add', '../../samples/vector_add.c', dependencies: arr_dep)}
+
+# The examples in the manual.
+examples = find_program('examples.sh')
+c_examples = custom_target(input: '../../docs/c-api.md', output: 'c_api.c', capture: true,
+                           command: [examples, 'c', '@INPUT@'])
+on_devices += {'c-api.md': executable('c_api_examples', c_examples, c_args: quiet, dependencies: arr_dep)}
+language_examples = custom_target(input: '../../docs/language.md', output: 'language.arr', capture: true,
+                                  command: [examples, 'arr', '@INPUT@'], build_by_default: true)

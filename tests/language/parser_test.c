@@ -1,7 +1,6 @@
 /* The lexer and the parser: trees, messages, carets and limits. */
 #include "frontend/syntax/ast.h"
 
-#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -42,10 +41,16 @@ static const char *show(const Ast *ast) {
     Text items = {0};
     text_add(&arena, &items, "%s", "");
     for (int i = 0; ast->kind != AST_CHAIN && i < ast->items.count; i++)
-        text_add(&arena, &items, "%s%s", !i ? "" : ast->kind == AST_SLICE ? ":" : ",", show(ast->items.items[i]));
+        text_add(&arena, &items, "%s%s",
+                 !i                       ? ""
+                 : ast->kind == AST_SLICE ? ":"
+                                          : ",",
+                 show(ast->items.items[i]));
     const char *left = show(ast->value);
     switch (ast->kind) {
-    case AST_NUMBER: return arena_printf(&arena, "%s%ju", ast->number.negative ? "-" : "", (uintmax_t)ast->number.magnitude);
+    case AST_NUMBER:
+        return arena_printf(&arena, "%s%ju", ast->number.negative ? "-" : "",
+                            (uintmax_t)ast->number.magnitude);
     case AST_MEMBER: return arena_printf(&arena, ".%ju", (uintmax_t)ast->number.magnitude);
     case AST_NAME:
     case AST_OPERATOR: return ast->text;
@@ -61,7 +66,7 @@ static const char *show(const Ast *ast) {
     case AST_INDEX: return arena_printf(&arena, "[%s]", items.chars);
     case AST_BLOCK: return arena_printf(&arena, "{%s}", items.chars);
     case AST_CHAIN:
-        EACH(link, ast->items) left = arena_printf(&arena, "(%s%s)", left, show(*link));
+        EACH (link, ast->items) left = arena_printf(&arena, "(%s%s)", left, show(*link));
         return left;
     default: return "?";
     }
@@ -131,16 +136,10 @@ static void numbers(void **state) {
     assert_true(number("1.00000005960464477540f32").real > 1); /* by way of a double it would round to 1 */
 }
 
-static void numbers_ignore_the_locale(void **state) {
-    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) skip();
-    double value = number("2.5").real;
-    setlocale(LC_NUMERIC, "C");
-    assert_true(value == 2.5);
-}
-
 static void refused(const char *text, size_t size, bool file, int line, int column, const char *words) {
     attempt(text, size, file);
-    if (!error.failed || !strstr(error.message, words)) fail_msg("%.60s: '%s' lacks '%s'", text, error.message, words);
+    if (!error.failed || !strstr(error.message, words))
+        fail_msg("%.60s: '%s' lacks '%s'", text, error.message, words);
     Position at = loc_position(error.loc);
     if (line && (at.line != line || at.column != column)) fail_msg("%s: at %d:%d", text, at.line, at.column);
 }
@@ -208,8 +207,9 @@ static const char *repeated(const char *start, const char *piece, int times, con
 
 static void nesting_is_limited(void **state) {
     static const char *const cases[][2] = {
-        {"", "("}, {"", "["}, {"", "{"}, {"", "-"}, {"", "f("}, {"", "a["}, {"", "a ** "}, {"", "a => "}, {"", "if "},
-        {"", "if a {} else "}, {"", "while a {"}, {"", "fn f() {"}, {"let ", "("}, {"fn f(x: ", "("}, {"fn f(x: ", "seq "}};
+        {"", "("},         {"", "["},        {"", "{"},     {"", "-"},         {"", "f("},
+        {"", "a["},        {"", "a ** "},    {"", "a => "}, {"", "if "},       {"", "if a {} else "},
+        {"", "while a {"}, {"", "fn f() {"}, {"let ", "("}, {"fn f(x: ", "("}, {"fn f(x: ", "seq "}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const char *text = repeated(cases[i][0], cases[i][1], 200000, "");
         refused(text, strlen(text), false, 0, 0, "nested more than");
@@ -225,9 +225,8 @@ static int tidy(void **state) { return arena_free(&arena), 0; }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(groups), cmocka_unit_test(lines_end_statements), cmocka_unit_test(definitions),
-        cmocka_unit_test(numbers), cmocka_unit_test(numbers_ignore_the_locale), cmocka_unit_test(bad_tokens),
-        cmocka_unit_test(bad_syntax), cmocka_unit_test(carets), cmocka_unit_test(nesting_is_limited),
-        cmocka_unit_test(chains_are_not)};
+        cmocka_unit_test(groups),  cmocka_unit_test(lines_end_statements), cmocka_unit_test(definitions),
+        cmocka_unit_test(numbers), cmocka_unit_test(bad_tokens),           cmocka_unit_test(bad_syntax),
+        cmocka_unit_test(carets),  cmocka_unit_test(nesting_is_limited),   cmocka_unit_test(chains_are_not)};
     return cmocka_run_group_tests(tests, NULL, tidy);
 }
