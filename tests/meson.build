@@ -15,6 +15,9 @@ on_devices = {}
 #   on_host += {'map': executable('map_test', 'map_test.c', dependencies: [cmocka, runtime_dep])}
 
 subdir('gen')
+if has_cuda
+  subdir('simulator')
+endif
 on_host += {'scalar': executable('scalar_test', 'scalar_test.c', dependencies: [cmocka, runtime_dep])}
 on_devices += {'runtime': executable('runtime_test', 'runtime_test.c', dependencies: [cmocka, runtime_dep])}
 subdir('reference')
