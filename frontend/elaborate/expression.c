@@ -40,14 +40,14 @@ Value *const *evaluate_all(const Scope *scope, Asts items) {
 
 /* ---- Leaves */
 
-static Value *integer(Builder *b, Number number) {
+static Value *integer(Builder *b, Numeral number) {
     if (!number.negative) return build_natural(b, number.magnitude);
     if (number.magnitude > (uint64_t)INT64_MAX + 1)
         build_fail(b, "this number does not fit any integer type");
     return build_int(b, (int64_t)(0 - number.magnitude));
 }
 
-static Value *literal(Builder *b, Number number) {
+static Value *literal(Builder *b, Numeral number) {
     if (number.kind == NUMBER_BOOL) return build_bool(b, number.magnitude);
     Value *value = number.kind == NUMBER_INTEGER ? integer(b, number)
                    : number.kind == NUMBER_REAL  ? build_float(b, number.real)

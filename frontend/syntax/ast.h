@@ -46,14 +46,14 @@ typedef enum AstKind {
     AST_IMPORT, /* import `text` */
 } AstKind;
 
-typedef struct Number {
+typedef struct Numeral {
     enum { NUMBER_BOOL, NUMBER_INTEGER, NUMBER_REAL, NUMBER_IMAGINARY } kind;
     bool negative; /* of an integer, so that -128i8 fits */
     uint64_t magnitude;
     double real;
     bool suffixed;
     Type type;
-} Number;
+} Numeral;
 
 struct Ast {
     AstKind kind;
@@ -62,7 +62,7 @@ struct Ast {
     Asts items;
     Ast *pattern, *type, *value, *body, *other;
     union {
-        Number number;
+        Numeral number;
         Type element;
         bool foreign; /* of a fn */
         bool comma;   /* of a tuple: it has one, so (a,) is not just a */

@@ -136,7 +136,7 @@ static double decimal_value(Lexer *lexer, size_t start, size_t end, bool single)
 }
 
 /* Takes the suffix, which must be one of the `allowed` types. */
-static void suffix(Lexer *lexer, Number *number, int allowed) {
+static void suffix(Lexer *lexer, Numeral *number, int allowed) {
     size_t start = lexer->at, size = skip_word(lexer);
     const char *text = lexer->source->text + start;
     number->suffixed = size > 0;
@@ -147,7 +147,7 @@ static void suffix(Lexer *lexer, Number *number, int allowed) {
 
 static Token number(Lexer *lexer) {
     const int inexact = HALVES | FLOATS | COMPLEXES;
-    Number n = {.kind = NUMBER_INTEGER};
+    Numeral n = {.kind = NUMBER_INTEGER};
     size_t start = lexer->at;
     bool hex = rest(lexer)[0] == '0' && (rest(lexer)[1] | 32) == 'x' && digit_value(rest(lexer)[2]) < 16;
     if (hex) lexer->at += 2;

@@ -17,7 +17,7 @@ typedef struct Token {
     bool starts_line;
     size_t start, end;
     const char *text; /* of a name, a symbol or a string's contents */
-    Number number;
+    Numeral number;
 } Token;
 
 /* Start one as `{arena, source}`. */
