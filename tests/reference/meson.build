@@ -1,6 +1,12 @@
+interpreter_dep = declare_dependency(
+  link_with: static_library('interpreter', 'grid.c', 'machine.c', 'tuples.c', dependencies: ir_dep),
+  dependencies: [ir_dep, cases_dep])
+on_host += {'interpreter': executable('graphs_test', 'graphs_test.c', dependencies: [cmocka, interpreter_dep])}
+
 if is_variable('elaborate_dep')
-  reference_dep = declare_dependency(
-    link_with: static_library('reference', 'grid.c', 'machine.c', 'script.c', 'tuples.c', dependencies: ir_dep),
-    dependencies: [elaborate_dep, ir_dep, cases_dep])
+  reference_dep = declare_dependency(sources: files('script.c'), dependencies: [elaborate_dep, interpreter_dep])
   reference = executable('reference', 'main.c', dependencies: reference_dep)
+  foreach file : program_files
+    test(fs.stem(file) + '-interpreted', reference, args: file, suite: 'host', timeout: 300)
+  endforeach
 endif
