@@ -21,6 +21,9 @@ endif
 on_host += {'scalar': executable('scalar_test', 'scalar_test.c', dependencies: [cmocka, runtime_dep])}
 on_devices += {'runtime': executable('runtime_test', 'runtime_test.c', dependencies: [cmocka, runtime_dep])}
 subdir('reference')
+if is_variable('arr_dep')
+  subdir('random')
+endif
 subdir('language')
 
 # Each device is a suite. scripts/test.py skips the GPU's where there is none, and a bundle holds only those.

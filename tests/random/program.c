@@ -1,0 +1,166 @@
+/* Chooses a program's sizes and parameters, and strings its statements together. */
+#include "tests/random/program.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { NAMED_SIZES = 3, MOST_RANK = 4 };
+
+/* SplitMix64. */
+int random_below(Program *p, int limit) {
+    uint64_t x = p->state += 0x9e3779b97f4a7c15;
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return (int)((x ^ x >> 31) % (uint64_t)limit);
+}
+
+#define ONE_OF(p, ...) ((int[]){__VA_ARGS__})[random_below(p, COUNT_OF(((int[]){__VA_ARGS__})))]
+
+Type random_type(Program *p) {
+    if (random_below(p, 3)) return ONE_OF(p, ARR_I32, ARR_I32, ARR_I64, ARR_I64, ARR_U32, ARR_F32, ARR_F32);
+    return (Type)random_below(p, ARR_F64 + 1);
+}
+
+/* ---- Parameters */
+
+/* The extents that a parameter may have: three that the arguments settle, and two constants. */
+static const char *const extent_names[] = {"n", "m", "k", "2", "3"};
+typedef int64_t Extents[SIZES][COUNT_OF(extent_names)];
+
+static int near_power_of_two(Program *p, int lowest, int highest) {
+    int power = 1 << (lowest + random_below(p, highest - lowest + 1));
+    return power + ONE_OF(p, -1, 0, 1);
+}
+
+static void choose_extents(Program *p, Extents extents) {
+    int large = random_below(p, NAMED_SIZES), lowest = random_below(p, 4) ? 1 : 0;
+    for (int k = 0; k < NAMED_SIZES; k++) {
+        extents[0][k] = lowest + ONE_OF(p, 0, 0, 1, 2, 4, 7);
+        extents[1][k] = random_below(p, 3) ? near_power_of_two(p, 4, 8) : ONE_OF(p, 1, 2, 4, 5, 12);
+        extents[2][k] = ONE_OF(p, 1, 2, 3, 4, 8, 33);
+    }
+    extents[2][large] =
+        random_below(p, 2) ? near_power_of_two(p, 9, 13) : ONE_OF(p, 10000, 20011, 32769, 70001);
+    for (int size = 0; size < SIZES; size++) extents[size][3] = 2, extents[size][4] = 3;
+}
+
+static bool choose_shape(Program *p, Extents extents, int rank, int *shape) {
+    for (int axis = 0; axis < rank; axis++) shape[axis] = ONE_OF(p, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4);
+    for (int size = 0; size < SIZES; size++) {
+        int64_t count = 1;
+        for (int axis = 0; axis < rank; axis++) count *= extents[size][shape[axis]];
+        if (count > MOST_ELEMENTS / 2) return false;
+    }
+    return true;
+}
+
+static const char *argument_text(Program *p, Type type, const int64_t *extents, int rank, const int *shape) {
+    Text list = {""};
+    int64_t count = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        text_add(p->arena, &list, "%s%" PRId64, axis ? ", " : "", extents[shape[axis]]);
+        count *= extents[shape[axis]];
+    }
+    int modulus = type == ARR_BOOL ? 2 : type_in(type, INTEGERS) ? ONE_OF(p, 5, 17, 101, 65521) : 17;
+    int start = 100 + random_below(p, 1000), middle = type_in(type, BOOLS | UNSIGNED) ? 0 : modulus / 2;
+    const char *name = arr_type_name(type);
+    if (!rank) return arena_printf(p->arena, "%s(%di64)", name, start % modulus - middle);
+    return arena_printf(p->arena,
+                        "%s(reshape(range(%d, %" PRId64 ") ** 2 * 7919 %% 100003 %% %d - %d, [%s]))", name,
+                        start, start + count, modulus, middle, list.chars);
+}
+
+static void add_parameter(Program *p, Extents extents, int rank) {
+    int shape[MOST_RANK];
+    while (!choose_shape(p, extents, rank, shape)) continue;
+    Type type = random_type(p);
+    Text text = {0};
+    text_add(p->arena, &text, "%s", arr_type_name(type));
+    for (int axis = 0; axis < rank; axis++)
+        text_add(p->arena, &text, "%s%s%s", axis ? ", " : "[", extent_names[shape[axis]],
+                 axis + 1 < rank ? "" : "]");
+
+    Binding *value = &p->values[p->count];
+    *value = (Binding){text.chars, .needs = VALUE(p->count), .small = true};
+    for (int size = 0; size < SIZES; size++) {
+        value->arguments[size] = argument_text(p, type, extents[size], rank, shape);
+        value->tensors[size] = reference_evaluate(p->arena, value->arguments[size], NULL);
+    }
+    p->parameter_count = ++p->count;
+}
+
+/* ---- Statements */
+
+static bool is_small(const Tensor *tensor) {
+    for (int64_t i = 0; is_inexact(tensor->type) && i < tensor_size(tensor); i++) {
+        long double x = tensor_get(tensor, i).real;
+        if (!(fabsl(x) <= 16 && x == floorl(x))) return false;
+    }
+    return true;
+}
+
+static Tensor evaluate_alone(Program *p, const char *text, ValueSet named) {
+    const char *names[MOST_VALUES];
+    Tensors arguments = {0};
+    for (int k = 0; k < p->count; k++)
+        if (named & VALUE(k)) {
+            names[arguments.count] = arena_printf(p->arena, "v%d", k);
+            PUSH(p->arena, arguments, p->values[k].tensors[p->size]);
+        }
+    const Module *module = module_of_expression(p->arena, text, names, arguments.count);
+    return reference_call(p->arena, reference_entry(p->arena, module, "eval"), arguments).items[0];
+}
+
+/* Takes the statement back if its value is too large. */
+static void add_statement(Program *p) {
+    ValueSet named = 0;
+    Binding value = {random_statement(p, &named), .needs = VALUE(p->count), .small = true};
+    for (int k = 0; k < p->count; k++)
+        if (named & VALUE(k)) value.needs |= p->values[k].needs;
+    p->results = VALUE(p->count);
+    p->values[p->count++] = value;
+    for (p->size = 0; p->size < SIZES; p->size++) {
+        Tensor tensor = value.tensors[p->size] = evaluate_alone(p, value.text, named);
+        if (tensor.rank > MOST_RANK || tensor_size(&tensor) > MOST_ELEMENTS) {
+            p->count--;
+            return;
+        }
+        value.small &= is_small(&tensor);
+    }
+    p->values[p->count - 1] = value;
+}
+
+/* All that nothing else uses, and a few that are shared. */
+static void choose_results(Program *p) {
+    ValueSet used = p->results = 0;
+    for (int k = p->count - 1; k >= p->parameter_count; k--) {
+        if (!(used & VALUE(k)) || !random_below(p, 8)) p->results |= VALUE(k);
+        used |= p->values[k].needs;
+    }
+}
+
+void program_generate(Program *p, Arena *arena, uint64_t seed) {
+    *p = (Program){.arena = arena, .state = seed};
+    Extents extents;
+    choose_extents(p, extents);
+    add_parameter(p, extents, 0);
+    add_parameter(p, extents, 1);
+    for (int more = ONE_OF(p, 1, 2, 3); more > 0; more--) add_parameter(p, extents, ONE_OF(p, 1, 2, 2, 2, 3));
+    for (int count = p->count + ONE_OF(p, 2, 3, 4, 6, 9); p->count < count;) add_statement(p);
+    choose_results(p);
+}
+
+const char *program_text(const Program *p, ValueSet results) {
+    ValueSet needed = 0;
+    for (int k = 0; k < p->count; k++) needed |= results & VALUE(k) ? p->values[k].needs : 0;
+    Text text = {0}, list = {""};
+    for (int k = 0; k < p->parameter_count; k++)
+        text_add(p->arena, &text, "%sv%d: %s", k ? ", " : "fn main(", k, p->values[k].text);
+    text_add(p->arena, &text, ") {\n");
+    for (int k = p->parameter_count; k < p->count; k++) {
+        if (needed & VALUE(k)) text_add(p->arena, &text, "  let v%d = %s\n", k, p->values[k].text);
+        if (results & VALUE(k)) text_add(p->arena, &list, "%sv%d", list.size ? ", " : "", k);
+    }
+    text_add(p->arena, &text, results & (results - 1) ? "  (%s)\n}\n" : "  %s\n}\n", list.chars);
+    return text.chars;
+}
