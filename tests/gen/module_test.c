@@ -154,6 +154,15 @@ RIG_FAILURE(an_unwritable_dump_is_an_error, "cannot write /dev/null/") {
 
 static int forget_dump(void **state) { return (void)state, unsetenv("ARR_DUMP"); }
 
+RIG_FAILURE(a_damaged_libdevice_is_an_error, "libdevice.10.bc is damaged") {
+    rig_open_for(rig, 90);
+    RIG_KERNEL (rig, 32, ARR_F32, ARR_F32) gen_set(g, rig->out, gen_unary(g, OP_EXP, gen_get(g, rig->in)));
+    setenv("CUDA_HOME", DAMAGED_TOOLKIT, true);
+    rig_compile(rig);
+}
+
+static int forget_toolkit(void **state) { return (void)state, unsetenv("CUDA_HOME"); }
+
 static void compile_for_both(Rig *rig, Gen *g) {
     for (int capability = 90; capability >= 0; capability -= 90) {
         rig->plan.kernels.count = 0;
@@ -195,6 +204,7 @@ int main(void) {
         cmocka_unit_test(a_missing_symbol_is_an_error),
         cmocka_unit_test(a_fatal_error_in_llvm_is_survived),
         cmocka_unit_test_teardown(an_unwritable_dump_is_an_error, forget_dump),
+        cmocka_unit_test_teardown(a_damaged_libdevice_is_an_error, forget_toolkit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

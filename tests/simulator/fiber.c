@@ -21,7 +21,7 @@ struct Fiber {
 };
 
 #ifdef __x86_64__
-/* Twenty times as fast as swapcontext, which makes a system call. */
+/* Much faster than swapcontext, which makes a system call. */
 void switch_stack(void ***save, void **top);
 __asm__(".pushsection .text\n"
         "switch_stack:\n"

@@ -31,7 +31,8 @@ void libdevice_link(Gen *g) {
     LLVMModuleRef library;
     LLVMMemoryBufferRef bitcode = read_libdevice(g);
     if (LLVMGetBitcodeModuleInContext2(g->context, bitcode, &library)) {
-        error_clear(g->arena->error);
+        LLVMDisposeMemoryBuffer(bitcode);
+        error_clear(g->arena->error); /* LLVM's own message does not name the file */
         gen_fail(g, "the CUDA toolkit's " LIBDEVICE " is damaged");
     }
     LLVMSetTarget(library, LLVMGetTarget(g->module));
