@@ -26,11 +26,14 @@ struct Builder {
     /* The rest is the builder's own. */
     int depth;             /* the batch axes: those of the enclosing `map`s and `generate`s */
     Node *batch[MAX_AXES]; /* their iotas */
-    int level, calls;      /* the enclosing loops and combiners; the enclosing calls */
+    int level;             /* the enclosing loops and combiners */
+    uint64_t private;      /* the levels among those that each element of the batch runs by itself */
+    int calls;             /* the enclosing calls */
+    int frame, frames;     /* the serial numbers of the innermost call and of the latest */
     struct Guard *guard;   /* the innermost condition under which code runs */
-    struct Turn *turn;     /* the innermost loop of this call */
-    Node *asserted;        /* a bool with no axes, under which lie the assertions so far */
-    Map names;             /* what build_lookup gave */
+    struct Guard *turn;    /* that of the innermost loop of this call */
+    Node *asserted;        /* NULL, or a true bool that has under it this lambda's or turn's assertions */
+    Map names, facts;      /* what build_lookup gave; what is known of extents */
     Function function;
 };
 

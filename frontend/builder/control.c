@@ -1,0 +1,157 @@
+/* Branches and variables. An `if` is a select, and so is an assignment that it encloses. */
+#include "frontend/builder/internal.h"
+
+#include <limits.h>
+
+static Value *run_guarded(Builder *b, Node *condition, Block block) {
+    if (!block.run) return NULL;
+    guard_push(b, condition);
+    Value *value = block.run(b, NULL, block.env);
+    guard_pop(b);
+    return value;
+}
+
+/* An array of lower rank takes the other's leading axes, and stretches to the rest. */
+static Value *raise_rank(Builder *b, Value *array, Value *other, Node *condition) {
+    if (array->rank >= other->rank) return array;
+    guard_push(b, condition);
+    array = conform(b, array, shape_of(other));
+    guard_pop(b);
+    return array;
+}
+
+/* The array's element, for iotas whose extents are its own only where it is chosen. */
+static Node *chosen_element(Builder *b, Lambda lambda, Value *array) {
+    Axes partial = 0;
+    for (int k = 0; k < array->rank; k++)
+        if (!within(b, lambda.shape.extents[k], array->extents[k])) partial |= AXIS(k);
+    return node_at(b, array, lambda.iotas, partial);
+}
+
+/* Where one side has checked that the extents are equal, the result has the one that needs no check. */
+static Node *choose_extent(Builder *b, Node *condition, Shape x, Shape y, int axis) {
+    Node *m = x.extents[axis], *n = y.extents[axis];
+    if (m == n || !known_equal(b, m, n)) return SELECT(condition, m, n);
+    bool first_checks = within(b, m, n);
+    guard_push(b, first_checks ? condition : UNARY(NOT, condition));
+    require_equal(b, x, axis, y, axis);
+    guard_pop(b);
+    return first_checks ? n : m;
+}
+
+static Value *choose_array(Builder *b, Node *condition, Value *x, Value *y) {
+    Kind kind = promote(b, kind_of(x), kind_of(y));
+    x = raise_rank(b, adapt(b, x, kind), y, condition);
+    y = raise_rank(b, adapt(b, y, kind), x, UNARY(NOT, condition));
+    if (ir_is_const(condition)) return condition->is.value.i ? x : y;
+
+    Shape shape = {0};
+    for (int k = 0; k < x->rank; k++)
+        add_axis(b, &shape, choose_extent(b, condition, shape_of(x), shape_of(y), k));
+    Lambda lambda = lambda_open(b, shape);
+    Node *yes = chosen_element(b, lambda, x), *no = chosen_element(b, lambda, y);
+    return lambda_close(b, lambda,
+                        with_flags(b, new_scalar(b, SELECT(condition, yes, no)), kind.weak, false));
+}
+
+static Value *choose(Builder *b, Node *condition, Value *x, Value *y) {
+    if (x->kind == VALUE_ARRAY && y->kind == VALUE_ARRAY) return choose_array(b, condition, x, y);
+    if (x == y || (x->kind == VALUE_NONE && y->kind == VALUE_NONE)) return x;
+    if (x->kind == VALUE_TUPLE && y->kind == VALUE_TUPLE && x->count == y->count) {
+        Value **items = NEW(b->arena, Value *, x->count);
+        for (int i = 0; i < x->count; i++) items[i] = choose(b, condition, x->items[i], y->items[i]);
+        return build_tuple(b, items, x->count);
+    }
+    if (ir_is_const(condition)) return condition->is.value.i ? x : y;
+    build_fail(b, "wrong type: cannot choose at run time between %s and %s", build_describe(b, x),
+               build_describe(b, y));
+}
+
+Value *build_if(Builder *b, Value *condition, Block then, Block otherwise, bool prune) {
+    Node *taken = as_condition(b, condition);
+    if (prune && ir_is_const(taken)) return run_guarded(b, BOOL(true), taken->is.value.i ? then : otherwise);
+    Value *x = run_guarded(b, taken, then), *y = run_guarded(b, UNARY(NOT, taken), otherwise);
+    return x && y ? choose(b, taken, x, y) : NULL;
+}
+
+/* ---- Guards that may be arrays. One bool guards its operand as it is built, and an array afterwards. */
+
+static Value *run_operand(Builder *b, Value *condition, bool truth, Block block) {
+    Node *guard = condition->rank ? BOOL(true) : truth ? condition->node : UNARY(NOT, condition->node);
+    Value *value = run_guarded(b, guard, block);
+    return value ? value : build_none(b);
+}
+
+static int mark_for(Builder *b, Value *condition) { return condition->rank ? b->graph->clock : INT_MAX; }
+
+Value *build_where(Builder *b, Value *condition, Block then, Block otherwise) {
+    int mark = mark_for(b, as_bools(b, condition, "the condition of where"));
+    Value *x = run_operand(b, condition, true, then), *y = run_operand(b, condition, false, otherwise);
+    return where(b, condition, x, y, mark);
+}
+
+Value *build_and(Builder *b, Value *left, Block right) {
+    int mark = mark_for(b, as_bools(b, left, "an operand of &&"));
+    return logical(b, OP_AND, left, run_operand(b, left, true, right), mark);
+}
+
+Value *build_or(Builder *b, Value *left, Block right) {
+    int mark = mark_for(b, as_bools(b, left, "an operand of ||"));
+    return logical(b, OP_OR, left, run_operand(b, left, false, right), mark);
+}
+
+/* ---- Variables */
+
+Variable *build_variable(Builder *b, const char *name, Value *first) {
+    if (first->kind != VALUE_TUPLE) as_array(b, first, "a var");
+    Variable *variable = NEW(b->arena, Variable, 1);
+    first = computed(b, first);
+    *variable = (Variable){arena_printf(b->arena, "%s", name), b->frame, b->guard, first, first};
+    return variable;
+}
+
+Value *build_read(Builder *b, Variable *variable) {
+    (void)b;
+    return variable->value;
+}
+
+static void expect_assignable(Builder *b, const Variable *variable) {
+    if (variable->frame != b->frame)
+        build_fail(b, "a function cannot assign to %s, a var outside itself", variable->name);
+}
+
+/* A var that began untyped takes the widest type that it is given. */
+static Kind assigned_kind(Builder *b, Value *first, Value *old, Value *value) {
+    return first->weak ? promote(b, kind_of(old), kind_of(value)) : kind_of(old);
+}
+
+void build_assign(Builder *b, Variable *variable, Value *value) {
+    expect_assignable(b, variable);
+    Node *guard = guard_since(b, variable->guard);
+    Values firsts = leaves_of(b, variable->first), olds = leaves_of(b, variable->value);
+    Values news = leaves_like(b, variable->value, value, false);
+    for (int i = 0; i < news.count; i++) {
+        Value *old = olds.items[i], *new = news.items[i];
+        if (new->rank > old->rank)
+            build_fail(b, "wrong type or shape: cannot assign %s to %s, which is %s", build_describe(b, new),
+                       variable->name, build_describe(b, old));
+        new = widen(b, new, assigned_kind(b, firsts.items[i], old, new), variable->name);
+        news.items[i] =
+            ir_is_int(guard, true) ? raise_rank(b, new, old, guard) : choose_array(b, guard, new, old);
+    }
+    variable->value = computed(b, from_leaves(b, variable->value, news.items));
+}
+
+void build_assign_at(Builder *b, Variable *variable, Value *const *indices, int count, const char *operator,
+                     Value * value) {
+    expect_assignable(b, variable);
+    Node *guard = guard_since(b, variable->guard);
+    Values firsts = leaves_of(b, variable->first), olds = leaves_of(b, variable->value);
+    Values parts = leaves_like(b, variable->value, value, true);
+    for (int i = 0; i < olds.count; i++) {
+        Value *old = olds.items[i];
+        old = adapt(b, old, assigned_kind(b, firsts.items[i], old, parts.items[i]));
+        olds.items[i] = update(b, old, as_indices(b, indices, count), operator, parts.items[i], guard);
+    }
+    variable->value = computed(b, from_leaves(b, variable->value, olds.items));
+}

@@ -1,0 +1,203 @@
+/* Indexing, by NumPy's rules: integers, slices, None, index arrays and masks. */
+#include "frontend/builder/internal.h"
+
+/* Bounds and steps are clipped to this, so that arithmetic on them cannot overflow. */
+#define FAR (INT64_C(1) << 62)
+
+static bool is_array(Value *index) { return index->kind == VALUE_ARRAY; }
+bool is_mask(Value *index) { return is_array(index) && index->type == ARR_BOOL && index->rank; }
+
+Values as_indices(Builder *b, Value *const *indices, int count) {
+    if (count == 1 && indices[0]->kind == VALUE_TUPLE) return as_list(b, indices[0], "an index");
+    return (Values){COPY(b->arena, Value *, indices, count), count, count};
+}
+
+/* ---- Positions */
+
+static bool surely_inside(Builder *b, Node *position, Node *extent) {
+    Node *below = facts_of(b, position)->below;
+    if (below && within(b, below, extent)) return true;
+    if (position->is.kind == NODE_IOTA && within(b, ir_extent(position), extent)) return true;
+    return ir_nonnegative(b->graph, position) && ir_is_int(BINARY(LT, position, extent), true);
+}
+
+/* The index as checked i64 positions. Sets `partial` unless they are surely in range. */
+static Value *checked_positions(Builder *b, Value *index, Node *extent, bool *partial) {
+    if (!type_in(index->type, INTEGERS))
+        build_fail(b, "wrong type: an index must be an integer or an array of bools, not %s",
+                   build_describe(b, index));
+    Lambda lambda = lambda_open(b, shape_of(index));
+    Node *given = ir_convert(b->graph, ARR_I64, element_of(b, lambda, index)->node), *position = given;
+    if (index->constant && index->type != ARR_U64)
+        position = SELECT(BINARY(LT, given, INT(0)), BINARY(ADD, given, extent), given);
+    *partial = !surely_inside(b, position, extent);
+    if (*partial) {
+        Node *ok = BINARY(AND, BINARY(LE, INT(0), position), BINARY(LT, position, extent));
+        Failure failure = {"index {} is out of bounds for an extent of {}", 2, {given, extent}};
+        position = checked(b, position, ok, failure);
+    }
+    return lambda_close(b, lambda, new_scalar(b, position));
+}
+
+/* ---- Slices */
+
+typedef struct Span {
+    Node *start, *step, *extent;
+    bool partial;
+} Span;
+
+/* A bound, counted from the front. It may be past the end; only one counted from the end may be negative. */
+static Node *slice_bound(Builder *b, Value *value, Node *extent, Node *otherwise) {
+    if (!value) return otherwise;
+    Node *bound = as_integer(b, value, "a slice's bound");
+    if (value->constant && bound->high < 0) return BINARY(ADD, extent, BINARY(MAX, bound, INT(-FAR)));
+    if (is_natural(b, bound)) return bound;
+    Failure failure = {
+        "{} is out of bounds for a slice: only a negative constant counts from the end", 1, {bound}};
+    return checked_extent(b, BINARY(MIN, clip(b, bound), INT(FAR)), BINARY(LE, INT(0), bound), failure);
+}
+
+static Node *slice_step(Builder *b, Value *value) {
+    if (!value) return INT(1);
+    Node *step = as_integer(b, value, "a slice's step");
+    require(b, BINARY(NE, step, INT(0)), (Failure){.message = "a slice's step cannot be zero"});
+    return BINARY(MAX, BINARY(MIN, step, INT(FAR)), INT(-FAR));
+}
+
+/* Whether it is written k:k + 1. */
+static bool is_unit_slice(Builder *b, Value *slice) {
+    Value *start = slice->items[0] ? slice->items[0] : build_int(b, 0), *stop = slice->items[1];
+    if (!stop || slice->items[2] || (start->constant && ir_is_int(start->node, -1))) return false;
+    return ir_convert(b->graph, stop->type, BINARY(ADD, start->node, number(b, start->type, 1))) ==
+           stop->node;
+}
+
+static Span resolve_slice(Builder *b, Value *slice, Node *n) {
+    Node *step = slice_step(b, slice->items[2]), *last = BINARY(SUB, natural(b, n), INT(1));
+    Node *forward = BINARY(LT, INT(0), step);
+    Node *start = slice_bound(b, slice->items[0], n, SELECT(forward, INT(0), last));
+    Node *stop = slice_bound(b, slice->items[1], n, SELECT(forward, n, INT(-1)));
+
+    Node *first = SELECT(forward, clip(b, start), BINARY(MIN, start, last));
+    Node *ahead = BINARY(SUB, BINARY(MIN, stop, n), first),
+         *behind = BINARY(SUB, first, BINARY(MAX, stop, INT(-1)));
+    Node *stride = BINARY(MAX, UNARY(ABS, step), INT(1)), *length = clip(b, SELECT(forward, ahead, behind));
+    Node *extent = BINARY(IDIV, BINARY(ADD, length, BINARY(SUB, stride, INT(1))), stride);
+
+    if (ir_is_const(extent) || !is_unit_slice(b, slice)) return (Span){first, step, extent, false};
+    if (!first->axes) {
+        facts_of(b, extent)->unit = true;
+        return (Span){first, step, extent, false};
+    }
+    Span one = {.step = step, .extent = INT(1)}; /* to clip it would make it ragged */
+    one.start = checked_positions(b, new_scalar(b, first), n, &one.partial)->node;
+    return one;
+}
+
+/* ---- Selections */
+
+void require_mask(Builder *b, Shape shape, int axis, Value *mask) {
+    if (axis + mask->rank > shape.rank)
+        build_fail(b, "the mask's shape %s has too many axes for the shape %s",
+                   describe_shape(b, shape_of(mask)), describe_shape(b, shape));
+    for (int k = 0; k < mask->rank; k++) require_equal(b, shape, axis + k, shape_of(mask), k);
+}
+
+/* For each axis of the mask, the positions where it holds. */
+static void add_mask_positions(Builder *b, Values *indices, Value *mask) {
+    Lambda lambda = lambda_open(b, shape_of(mask));
+    Value *positions[MAX_RANK];
+    for (int k = 0; k < mask->rank; k++) positions[k] = new_scalar(b, lambda.iotas[k]);
+    Value *kept = compact(b, lambda_close(b, lambda, build_tuple(b, positions, mask->rank)), mask);
+    for (int k = 0; k < mask->rank; k++) PUSH(b->arena, *indices, kept->items[k]);
+}
+
+/* The indices without masks, and with one for every axis. */
+static Values complete(Builder *b, Shape shape, Values given) {
+    Values indices = {0};
+    int axis = 0;
+    EACH (item, given) {
+        Value *index = *item;
+        if (!is_array(index) && index->kind != VALUE_SLICE && index->kind != VALUE_NONE)
+            build_fail(b, "wrong type: cannot index with %s", build_describe(b, index));
+        if (is_mask(index)) {
+            require_mask(b, shape, axis, index);
+            add_mask_positions(b, &indices, index);
+        } else {
+            PUSH(b->arena, indices, index);
+        }
+        axis += is_mask(index) ? index->rank : index->kind != VALUE_NONE;
+    }
+    if (axis > shape.rank) build_fail(b, "too many indices for the shape %s", describe_shape(b, shape));
+    for (; axis < shape.rank; axis++) PUSH(b->arena, indices, build_slice(b, NULL, NULL, NULL));
+    return indices;
+}
+
+/* Index arrays broadcast together. Their axes go where they stand if they are neighbours, and otherwise
+ * first. */
+static int place_of_gather(Values indices) {
+    int first = 0, runs = 0;
+    for (int i = 0; i < indices.count; i++) {
+        if (!is_array(indices.items[i]) || (i && is_array(indices.items[i - 1]))) continue;
+        first = runs++ ? 0 : i;
+    }
+    return first;
+}
+
+static Node *add_iota(Builder *b, Selection *part, Node *extent) {
+    add_axis(b, &part->shape, extent);
+    return own_iota(b, part->shape, part->shape.rank - 1);
+}
+
+Selection select_part(Builder *b, Shape shape, Values given) {
+    Values indices = complete(b, shape, given);
+    Shape gather = {0};
+    EACH (index, indices)
+        if (is_array(*index)) gather = broadcast_shapes(b, gather, shape_of(*index));
+
+    Selection part = {.gathered = gather.rank};
+    Node *iotas[MAX_RANK];
+    for (int i = 0, axis = 0, place = place_of_gather(indices); i < indices.count; i++) {
+        Value *index = indices.items[i];
+        for (int k = 0; i == place && k < gather.rank; k++) iotas[k] = add_iota(b, &part, gather.extents[k]);
+        bool partial = false;
+        if (index->kind == VALUE_NONE) {
+            add_iota(b, &part, INT(1));
+            continue;
+        }
+        if (is_array(index)) {
+            Value *positions = checked_positions(b, index, shape.extents[axis], &partial);
+            part.at[axis] = element_along(b, positions, iotas, gather.rank)->node;
+        } else {
+            Span span = resolve_slice(b, index, shape.extents[axis]);
+            part.at[axis] = BINARY(ADD, span.start, BINARY(MUL, add_iota(b, &part, span.extent), span.step));
+            partial = span.partial;
+        }
+        part.partial |= (Axes)partial << axis++;
+    }
+    return part;
+}
+
+Value *read_part(Builder *b, Value *array, Selection part, bool constant) {
+    Value *result = new_array(b, node_at(b, array, part.at, part.partial), part.shape, array->weak);
+    return with_flags(b, result, array->weak, constant);
+}
+
+static bool is_whole_mask(Values arrays, Values indices) {
+    bool whole = indices.count == 1 && is_mask(indices.items[0]);
+    EACH (array, arrays) whole = whole && (*array)->rank == indices.items[0]->rank;
+    return whole;
+}
+
+Value *build_index(Builder *b, Value *array, Value *const *given, int count) {
+    Values indices = as_indices(b, given, count);
+    if (array->kind == VALUE_WINDOW) return read_window(b, array, indices.items, indices.count);
+    if (array->kind != VALUE_TUPLE) as_array(b, array, "what is indexed");
+    Values arrays = leaves_of(b, array);
+    if (is_whole_mask(arrays, indices)) return compact(b, array, indices.items[0]);
+    bool constant = true;
+    EACH (index, indices) constant &= !is_array(*index) || (*index)->constant;
+    EACH (leaf, arrays)
+        *leaf = read_part(b, *leaf, select_part(b, shape_of(*leaf), indices), constant && (*leaf)->constant);
+    return from_leaves(b, array, arrays.items);
+}

@@ -1,0 +1,66 @@
+# Making arrays, and moving their elements.
+
+fn _as(dtype, x) = if _isNone(dtype) { x } else { dtype(x) }
+
+fn _scalar(x, message) = if _rank(x) == 0 { x } else { _error(message) }
+
+fn _vector(a, message) = if _rank(a) == 1 { a } else { _error(message) }
+
+fn _wholeSteps(start, stop, step) = if _known(step == 1) {
+  _clip(stop - start)
+} else {
+  let span = where(step > 0, stop - start, start - stop)
+  _clip((span + abs(step) - 1) // _max(abs(step), 1))
+}
+
+fn range(a, b = None, step = 1, dtype = None) {
+  let (start, stop) = if _isNone(b) { (0, a) } else { (a, b) }
+  let mixed = _scalar([start, stop, step][0], "wrong type or shape: range takes single numbers")
+  assert(step != 0, "the step of a range cannot be zero")
+  _as(dtype, if _is(mixed, "exact") {
+    let (first, by) = (i64(start), i64(step))
+    generate([_wholeSteps(first, i64(stop), by)], i => first + i * by)
+  } else {
+    generate([_clip(i64(ceil((f64(stop) - f64(start)) / f64(step))))], i => _like(mixed, f64(start) + i * f64(step)))
+  })
+}
+
+# Both ends are exact.
+fn linspace(a, b, n, dtype = None) {
+  let (first, last) = if _is(a + b, "complex") { (c128(a), c128(b)) } else { (f64(a), f64(b)) }
+  let step = (last - first) / _max(n - 1, 1)
+  let points = generate([n], i => where((i == n - 1) & (i > 0), last, first + i * step))
+  if _isNone(dtype) { _like(a / 1 + b / 1, points) } else { dtype(points) }
+}
+
+fn eye(n, dtype = None) = _as(dtype, generate([n, n], (i, j) => where(i == j, 1.0, 0.0)))
+
+fn backpermute(shape, f, a) = a[generate(shape, f)]
+
+fn filter(p, a) {
+  let keep = map(p, _vector(a, "wrong type or shape: filter takes a vector"))
+  if _is(keep, "bool") & (_rank(keep) == 1) { a[keep] } else { _error("wrong type: the function of filter must give one bool") }
+}
+
+fn nonzero(mask) = range(len(_vector(mask, "wrong type or shape: nonzero takes a vector")))[mask != 0]
+
+fn repeat(a, counts) {
+  let n = len(a)
+  if !_is(counts, "exact") { _error("wrong type: the counts of repeat must be integers") }
+  let times = _max(i64(_check(counts, counts >= 0, "a count of repeat is negative, so the result has no shape")), 0)
+  if _rank(counts) == 0 {
+    generate([n * times], i => _peek(a, i // _max(times, 1)))
+  } else {
+    _match(a, 0, _vector(counts, "wrong type or shape: the counts of repeat must be a vector"), 0)
+    let ends = cumsum(times)
+    generate([_clip(_peek(ends, n - 1))], i => _peek(a, _firstNot(n, k => _peek(ends, k) <= i)))
+  }
+}
+
+fn histogram(idx, bins) = permute((+), fill([bins], 0i64), idx, 1)
+
+fn _shifted(a, axes, by) = _eachAxis(a, axes, (x, axis) => roll(x, by(size(x, axis)), axis))
+
+fn fftshift(a, axes = None) = _shifted(a, axes, n => n // 2)
+
+fn ifftshift(a, axes = None) = _shifted(a, axes, n => -(n // 2))
