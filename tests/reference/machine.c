@@ -64,7 +64,7 @@ Grid *new_space(Machine *m, const Node *node, Node *const *iotas, Axes axes) {
         if (pins.axes & AXIS(k))
             grid_add_fixed_axis(grid, k, pins.point.on[k]);
         else
-            grid_add_axis(grid, k, evaluate(m, ir_extent(iotas[k])));
+            grid_add_axis(grid, k, interpret(m, ir_extent(iotas[k])));
     }
     return grid;
 }
@@ -149,7 +149,7 @@ static Scalar element(Machine *m, const Node *node, Grid *const *in, const Point
 
 static Grid *tabulate(Machine *m, const Node *node, int operands) {
     Grid *in[operands + 1];
-    evaluate_all(m, node->in, operands, in);
+    interpret_all(m, node->in, operands, in);
     Grid *grid = new_grid(m, node, node->is.type);
     Point point;
     EACH_POINT (i, point, grid) grid_set(grid, i, element(m, node, in, &point));
@@ -212,10 +212,10 @@ static Grid *const *recall(Machine *m, const Node *node) {
     return memo->grids;
 }
 
-Grid *evaluate(Machine *m, const Node *node) { return hold(m, grid_retain(*recall(m, node))); }
+Grid *interpret(Machine *m, const Node *node) { return hold(m, grid_retain(*recall(m, node))); }
 
-void evaluate_all(Machine *m, Node *const *nodes, int count, Grid **grids) {
-    for (int k = 0; k < count; k++) grids[k] = evaluate(m, nodes[k]);
+void interpret_all(Machine *m, Node *const *nodes, int count, Grid **grids) {
+    for (int k = 0; k < count; k++) grids[k] = interpret(m, nodes[k]);
 }
 
 /* ---- Functions */
@@ -269,9 +269,9 @@ static void run_job(void *env) {
     Machine *m = &job->machine;
     m->memos = NEW(&m->arena, Memo, job->function->graph->nodes.count);
     run_closed_nodes(m, job->function);
-    EACH (effect, job->function->effects) evaluate(m, *effect);
+    EACH (effect, job->function->effects) interpret(m, *effect);
     EACH (result, job->function->results)
-        PUSH(job->arena, job->results, to_tensor(m, job->arena, evaluate(m, *result)));
+        PUSH(job->arena, job->results, to_tensor(m, job->arena, interpret(m, *result)));
 }
 
 Tensors reference_run(Arena *arena, const Function *function, const Tensor *arguments) {

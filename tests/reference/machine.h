@@ -38,13 +38,13 @@ typedef struct Machine {
 } Machine;
 
 /* Both give grids that are held. */
-Grid *evaluate(Machine *m, const Node *node);
+Grid *interpret(Machine *m, const Node *node);
 Grid *new_space(Machine *m, const Node *node, Node *const *iotas, Axes axes); /* with the node's pins */
 
 Grid *hold(Machine *m, Grid *grid); /* takes over a reference */
 void release_held(Machine *m, int keep);
 
-void evaluate_all(Machine *m, Node *const *nodes, int count, Grid **grids);
+void interpret_all(Machine *m, Node *const *nodes, int count, Grid **grids);
 Grid *new_grid(Machine *m, const Node *node, Type type);   /* over the node's axes */
 Grid *fill_grid(Machine *m, Grid *grid, const Grid *from); /* which may lack axes */
 

@@ -45,7 +45,7 @@ static void join(const Joiner *j, const Scalar *left, const Scalar *right, Scala
         EACH_AXIS (axis, j->combiner.results[k]->axes) frame.pins.point.on[axis] = j->point->on[axis];
         frame.pins.axes |= j->combiner.results[k]->axes;
     }
-    evaluate_all(m, j->combiner.results, j->width, results);
+    interpret_all(m, j->combiner.results, j->width, results);
     read_tuple(results, j->width, j->point, out);
     leave_frame(m, &frame);
     release_held(m, held);
@@ -107,8 +107,8 @@ static void reduce_row(const Joiner *j, Grid *const *inputs, Point *point, int64
 void run_reduction(Machine *m, const Node *node, Grid **out) {
     Reduction r = ir_as_reduction(node);
     int width = node->is.width, axis = r.iota->is.number;
-    Grid *inputs[width], *extent = evaluate(m, ir_extent(r.iota));
-    evaluate_all(m, r.inputs, width, inputs);
+    Grid *inputs[width], *extent = interpret(m, ir_extent(r.iota));
+    interpret_all(m, r.inputs, width, inputs);
     require(&m->heap, node->is.kind == NODE_FOLD || !extent->axes, "a scan's axis is ragged");
     for (int k = 0; k < width; k++) {
         require(&m->heap, ir_is_const(r.combiner.identity[k]), "an identity is not a constant");
@@ -140,7 +140,7 @@ static int by_key_then_place(const void *left, const void *right) {
 }
 
 void run_sort(Machine *m, const Node *node, Grid **out) {
-    Grid *keys = evaluate(m, node->in[0]), *extent = evaluate(m, ir_extent(node->in[1]));
+    Grid *keys = interpret(m, node->in[0]), *extent = interpret(m, ir_extent(node->in[1]));
     require(&m->heap, !extent->axes && node->axes >> node->in[1]->is.number == 1,
             "a sort is not of plain rows");
     out[0] = fill_grid(m, new_grid(m, node, keys->type), keys);
@@ -173,8 +173,8 @@ static Grid *scatter_domain(Machine *m, const Node *node, const Scatter *s) {
 /* Lists each write as an offset in `dest` and an offset in `domain`, in that order. Gives their count. */
 static int64_t list_writes(Machine *m, const Scatter *s, const Grid *domain, const Grid *dest,
                            Keyed *writes) {
-    Grid *at[s->rank + 1], *mask = evaluate(m, s->mask);
-    evaluate_all(m, s->at, s->rank, at);
+    Grid *at[s->rank + 1], *mask = interpret(m, s->mask);
+    interpret_all(m, s->at, s->rank, at);
     int64_t count = 0;
     Point point, there;
     EACH_POINT (i, point, domain) {
@@ -195,7 +195,7 @@ static void write_cell(Machine *m, const Node *node, const Grid *domain, const K
     int64_t cell = (int64_t)writes->key;
     Scalar *tuples = scratch(m, (count + 1) * s.width, sizeof(Scalar)), total[s.width];
     Grid *values[s.width];
-    evaluate_all(m, s.values, s.width, values);
+    interpret_all(m, s.values, s.width, values);
     for (int k = 0; k < s.width; k++) tuples[k] = grid_get(out[k], cell);
     Point point;
     for (int64_t i = 0; i < count; i++) {
@@ -211,9 +211,9 @@ static void write_cell(Machine *m, const Node *node, const Grid *domain, const K
 void run_scatter(Machine *m, const Node *node, Grid **out) {
     Scatter s = ir_as_scatter(node);
     for (int k = 0; k < s.width; k++) {
-        Grid *dest = evaluate(m, s.dests[k]);
+        Grid *dest = interpret(m, s.dests[k]);
         out[k] = fill_grid(m, new_grid(m, node, dest->type), dest);
-        evaluate(m, s.values[k]); /* it may fail, though nothing is written */
+        interpret(m, s.values[k]); /* it may fail, though nothing is written */
     }
     Grid *domain = scatter_domain(m, node, &s);
     Keyed *writes = scratch(m, domain->size, sizeof *writes);
@@ -262,7 +262,7 @@ static void require_rest(Machine *m, const Grid *running, const Grid *before, co
 static void turn(Machine *m, Frame *frame, const Loop *loop) {
     int held = m->held.count;
     Grid *before[loop->width], *nexts[loop->width];
-    evaluate_all(m, loop->nexts, loop->width, nexts);
+    interpret_all(m, loop->nexts, loop->width, nexts);
     for (int k = 0; k < loop->width; k++) before[k] = hold(m, frame->variables[k]);
     assign(m, frame, loop, nexts);
     for (int k = 0; k < loop->width; k++) require_rest(m, before[0], before[k], frame->variables[k]);
@@ -272,7 +272,7 @@ static void turn(Machine *m, Frame *frame, const Loop *loop) {
 void run_loop(Machine *m, const Node *node, Grid **out) {
     Loop loop = ir_as_loop(node);
     Grid *inits[loop.width];
-    evaluate_all(m, loop.inits, loop.width, inits);
+    interpret_all(m, loop.inits, loop.width, inits);
     Frame frame;
     enter_frame(m, &frame, node, out);
     assign(m, &frame, &loop, inits);
