@@ -117,6 +117,12 @@ static Value *chain(const Scope *scope, const Ast *ast) {
 
 /* ---- The rest */
 
+static Value *string(const Scope *scope, const Ast *ast) {
+    Builder *b = at(scope, ast);
+    if (!in_library(scope)) build_fail(b, "a string has no type: only assert and import take one");
+    return build_string(b, ast->text);
+}
+
 static Value *unary(const Scope *scope, const Ast *ast) {
     Value *operand = evaluate(scope, ast->value);
     return CALL(at(scope, ast), ast->text, operand);
@@ -132,6 +138,7 @@ static Value *aggregate(const Scope *scope, const Ast *ast) {
 static Value *dispatch(const Scope *scope, const Ast *ast) {
     switch (ast->kind) {
     case AST_NUMBER: return literal(at(scope, ast), ast->number);
+    case AST_STRING: return string(scope, ast);
     case AST_NAME:
     case AST_OPERATOR: return named(scope, ast);
     case AST_TUPLE:

@@ -14,6 +14,7 @@ typedef LIST(Ast *) Asts;
 typedef enum AstKind {
     AST_NUMBER,   /* `number` */
     AST_NAME,     /* `text` */
+    AST_STRING,   /* "`text`", which only the library may use as a value */
     AST_OPERATOR, /* (`text`) */
     AST_TUPLE,    /* (`items`) */
     AST_ARRAY,    /* [`items`] */

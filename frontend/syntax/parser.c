@@ -251,9 +251,11 @@ static Ast *member(Parser *p) {
     return alone ? begin_with_token(p, AST_OPERATOR) : expression(p);
 }
 
-/* primary = NUMBER | NAME | lambda | if | block | "(" member {"," expr} ")" | "[" [expr {"," expr}] "]" */
+/* primary = NUMBER | STRING | NAME | lambda | if | block | "(" member {"," expr} ")" | "[" [expr {"," expr}]
+ * "]" */
 static Ast *primary(Parser *p) {
     if (p->token.kind == TOKEN_NUMBER) return begin_with_token(p, AST_NUMBER);
+    if (p->token.kind == TOKEN_STRING) return begin_with_token(p, AST_STRING);
     if (p->token.kind == TOKEN_NAME) return maybe_lambda(p, begin_with_token(p, AST_NAME));
     if (is(p->token, "(")) return maybe_lambda(p, ungroup(tuple_of(p, member, "an expression")));
     if (is(p->token, "if")) return conditional(p);

@@ -52,6 +52,7 @@ static const char *show(const Ast *ast) {
         return arena_printf(&arena, "%s%ju", ast->number.negative ? "-" : "",
                             (uintmax_t)ast->number.magnitude);
     case AST_MEMBER: return arena_printf(&arena, ".%ju", (uintmax_t)ast->number.magnitude);
+    case AST_STRING:
     case AST_NAME:
     case AST_OPERATOR: return ast->text;
     case AST_PARAM: return show(ast->pattern);
