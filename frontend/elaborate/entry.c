@@ -140,7 +140,7 @@ static void call_entry(void *env) {
         closure_apply(scope_lookup(&(Scope){&e->evaluator, .home = definition}, definition->name), given);
     at(&e->scope, definition->ast);
     if (e->entry->converts) result = convert_exactly(b, result, e->entry->result);
-    e->function = COPY(b->arena, Function, build_finish(b, definition->name, result), 1);
+    e->function = build_finish(b, definition->name, result);
 }
 
 Function *elaborate(Graph *graph, Error *error, const Entry *entry, const ArgumentType *arguments) {

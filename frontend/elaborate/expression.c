@@ -55,20 +55,10 @@ static Value *literal(Builder *b, Numeral number) {
     return number.suffixed ? build_suffixed(b, value, number.type) : value;
 }
 
-static bool is_planned(const char *name) {
-    static const char *const planned[] = {"fft",    "ifft",       "rfft",    "irfft",   "fftn",
-                                          "ifftn",  "rfftn",      "irfftn",  "toSeq",   "generateSeq",
-                                          "mapSeq", "zipWithSeq", "foldSeq", "scanSeq", "fromSeq"};
-    for (int i = 0; i < COUNT_OF(planned); i++)
-        if (!strcmp(name, planned[i])) return true;
-    return false;
-}
-
 static Value *named(const Scope *scope, const Ast *ast) {
     Builder *b = at(scope, ast);
     Value *value = scope_lookup(scope, ast->text);
-    if (!value)
-        build_fail(b, is_planned(ast->text) ? "'%s' is not supported yet" : "unknown name '%s'", ast->text);
+    if (!value) build_fail(b, "unknown name '%s'", ast->text);
     return value;
 }
 
@@ -117,12 +107,6 @@ static Value *chain(const Scope *scope, const Ast *ast) {
 
 /* ---- The rest */
 
-static Value *string(const Scope *scope, const Ast *ast) {
-    Builder *b = at(scope, ast);
-    if (!in_library(scope)) build_fail(b, "a string has no type: only assert and import take one");
-    return build_string(b, ast->text);
-}
-
 static Value *unary(const Scope *scope, const Ast *ast) {
     Value *operand = evaluate(scope, ast->value);
     return CALL(at(scope, ast), ast->text, operand);
@@ -138,7 +122,7 @@ static Value *aggregate(const Scope *scope, const Ast *ast) {
 static Value *dispatch(const Scope *scope, const Ast *ast) {
     switch (ast->kind) {
     case AST_NUMBER: return literal(at(scope, ast), ast->number);
-    case AST_STRING: return string(scope, ast);
+    case AST_STRING: return build_string(at(scope, ast), ast->text);
     case AST_NAME:
     case AST_OPERATOR: return named(scope, ast);
     case AST_TUPLE:

@@ -74,13 +74,15 @@ static Value *evaluate_let(Scope *scope, const Definition *definition) {
     Builder inside = *b;
     Loc use = b->graph->loc;
     b->depth = b->level = 0;
-    b->guard = NULL;
-    b->turn = NULL;
+    b->private = 0;
+    b->guard = b->turn = NULL;
     scope_bind(scope, definition->ast->pattern, evaluate(scope, definition->ast->value), false);
-    inside.names = b->names;
-    inside.asserted = b->asserted;
-    inside.function = b->function;
-    *b = inside;
+    b->depth = inside.depth;
+    b->level = inside.level;
+    b->private = inside.private;
+    b->guard = inside.guard;
+    b->turn = inside.turn;
+    memcpy(b->batch, inside.batch, sizeof b->batch);
     build_at(b, use);
     return scope_find(scope, definition->name)->value;
 }

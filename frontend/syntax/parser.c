@@ -266,8 +266,9 @@ static Ast *primary(Parser *p) {
     return ast;
 }
 
-/* argument = [NAME "="] expr */
+/* argument = [NAME "="] expr | STRING */
 static Ast *argument(Parser *p) {
+    if (p->token.kind == TOKEN_STRING) return begin_with_token(p, AST_STRING);
     if (p->token.kind != TOKEN_NAME || !is(p->ahead, "=")) return expression(p);
     Ast *ast = begin_with_token(p, AST_NAMED);
     take(p);
