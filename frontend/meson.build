@@ -1,22 +1,21 @@
 syntax_lib = static_library('syntax', 'syntax/lexer.c', 'syntax/parser.c', dependencies: runtime_dep, pic: true)
 syntax_dep = declare_dependency(link_with: syntax_lib, dependencies: runtime_dep)
 
-if import('fs').exists('builder/meson.build')
-  subdir('builder')
+subdir('builder')
 
-  library_files = files(run_command('sh', '-c', 'ls library/*.arr', check: false).stdout().split())
-  library_c = custom_target('library.c', input: library_files, output: 'library.c', capture: true,
-                            command: [find_program('elaborate/embed.sh'), '@INPUT@'])
+library_files = files('library/arrays.arr', 'library/complex.arr', 'library/elementwise.arr',
+                      'library/folds.arr', 'library/random.arr', 'library/sorting.arr')
+library_c = custom_target('library.c', input: library_files, output: 'library.c', capture: true,
+                          command: [find_program('elaborate/embed.sh'), '@INPUT@'])
 
-  # From source text to a graph, with no LLVM.
-  elaborate_lib = static_library('elaborate', 'elaborate/convert.c', 'elaborate/entry.c', 'elaborate/expression.c',
-                                 'elaborate/function.c', 'elaborate/module.c', 'elaborate/scope.c',
-                                 'elaborate/signature.c', 'elaborate/statement.c', library_c,
-                                 dependencies: [builder_dep, syntax_dep], pic: true)
-  elaborate_dep = declare_dependency(link_with: elaborate_lib, dependencies: [builder_dep, syntax_dep])
-endif
+# From source text to a graph, with no LLVM.
+elaborate_lib = static_library('elaborate', 'elaborate/convert.c', 'elaborate/entry.c', 'elaborate/expression.c',
+                               'elaborate/function.c', 'elaborate/module.c', 'elaborate/scope.c',
+                               'elaborate/signature.c', 'elaborate/statement.c', library_c,
+                               dependencies: [builder_dep, syntax_dep], pic: true)
+elaborate_dep = declare_dependency(link_with: elaborate_lib, dependencies: [builder_dep, syntax_dep])
 
-if is_variable('compiler_dep') and is_variable('elaborate_dep')
+if is_variable('compiler_dep')
   exports = meson.current_source_dir() / 'api/exports.map'
   libarr = shared_library('arr', 'api/control.c', 'api/graph.c', 'api/inspect.c', 'api/module.c', 'api/program.c',
                           'api/shorthand.c', 'api/values.c', link_whole: runtime_lib, link_depends: exports,

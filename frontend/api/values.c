@@ -136,11 +136,7 @@ arr_val arr_cast(arr_graph *g, arr_type type, arr_val a) {
 
 /* ---- Parts */
 
-static Value *make_tuple(Builder *b, Request *r) {
-    if (!r->list.count) build_fail(b, "a tuple cannot be empty");
-    return build_tuple(b, unwrap_list(b, r), r->list.count);
-}
-
+static Value *make_tuple(Builder *b, Request *r) { return build_tuple(b, unwrap_list(b, r), r->list.count); }
 static Value *make_array(Builder *b, Request *r) { return build_array(b, unwrap_list(b, r), r->list.count); }
 static Value *select_member(Builder *b, Request *r) { return build_member(b, unwrap(r->g, r->a), r->number); }
 

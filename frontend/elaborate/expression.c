@@ -62,6 +62,12 @@ static Value *named(const Scope *scope, const Ast *ast) {
     return value;
 }
 
+static Value *string(const Scope *scope, const Ast *ast) {
+    Builder *b = at(scope, ast);
+    if (!in_library(scope)) build_fail(b, "a string has no type: only assert and import take one");
+    return build_string(b, ast->text);
+}
+
 /* ---- Chains */
 
 static Value *binary(const Scope *scope, Value *left, const Ast *link) {
@@ -122,7 +128,7 @@ static Value *aggregate(const Scope *scope, const Ast *ast) {
 static Value *dispatch(const Scope *scope, const Ast *ast) {
     switch (ast->kind) {
     case AST_NUMBER: return literal(at(scope, ast), ast->number);
-    case AST_STRING: return build_string(at(scope, ast), ast->text);
+    case AST_STRING: return string(scope, ast);
     case AST_NAME:
     case AST_OPERATOR: return named(scope, ast);
     case AST_TUPLE:

@@ -251,8 +251,8 @@ static Ast *member(Parser *p) {
     return alone ? begin_with_token(p, AST_OPERATOR) : expression(p);
 }
 
-/* primary = NUMBER | STRING | NAME | lambda | if | block | "(" member {"," expr} ")" | "[" [expr {"," expr}]
- * "]" */
+/* primary = NUMBER | STRING | NAME | lambda | if | block
+ *         | "(" member {"," expr} ")" | "[" [expr {"," expr}] "]" */
 static Ast *primary(Parser *p) {
     if (p->token.kind == TOKEN_NUMBER) return begin_with_token(p, AST_NUMBER);
     if (p->token.kind == TOKEN_STRING) return begin_with_token(p, AST_STRING);
@@ -266,9 +266,8 @@ static Ast *primary(Parser *p) {
     return ast;
 }
 
-/* argument = [NAME "="] expr | STRING */
+/* argument = [NAME "="] expr */
 static Ast *argument(Parser *p) {
-    if (p->token.kind == TOKEN_STRING) return begin_with_token(p, AST_STRING);
     if (p->token.kind != TOKEN_NAME || !is(p->ahead, "=")) return expression(p);
     Ast *ast = begin_with_token(p, AST_NAMED);
     take(p);

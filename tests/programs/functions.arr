@@ -169,3 +169,10 @@ fn ownWhere(x: i64) {
 # where= guards the other arguments, element by element.
 # test: [10, 20]; [1, 5, 0] => [20, 40]
 fn guardedWrite(d: i64[m], i: i64[n]) = permute((+), d, i, d[i], where=i < m)
+
+# test: 1 => error: type
+fn stringValue(x: i64) = abs("text")
+
+# The library's own names are not the user's.
+# test: 1 => error: unknown
+fn privateName(x: i64) = _rank(x)
