@@ -56,7 +56,8 @@ def main() -> None:
     shutil.copy(ROOT / "LICENSE", stage)
     add_binary(stage, build / "arr")
     add_tests(stage, build)
-    xz = f"xz --threads=0 --x86 --lzma2=preset={level}"
+    # Some tests link LLVM, as the library does. With one large dictionary, those copies cost little.
+    xz = f"xz --threads=1 --lzma2=preset={level},dict=64M"
     subprocess.run(
         ["tar", "-I", xz, "--owner=0", "--group=0", "-cf", archive, "-C", build, stage.name], check=True
     )
