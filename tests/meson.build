@@ -17,6 +17,8 @@ on_devices = {}
 subdir('gen')
 if has_cuda
   subdir('simulator')
+else
+  test('all', find_program('sh'), args: ['-c', 'echo there is no CUDA toolkit; exit 77'], suite: 'simulator')
 endif
 on_host += {'scalar': executable('scalar_test', 'scalar_test.c', dependencies: [cmocka, runtime_dep])}
 on_devices += {'runtime': executable('runtime_test', 'runtime_test.c', dependencies: [cmocka, runtime_dep])}
