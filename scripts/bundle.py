@@ -4,6 +4,7 @@ usage: bundle.py BUILD [XZ LEVEL]
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -31,9 +32,12 @@ def add_binary(stage: Path, built: Path) -> str:
 def add_tests(stage: Path, build: Path) -> None:
     def relocate(word: str) -> str:
         path = build / word
-        if build in path.parents and path.is_file():
+        if build not in path.parents or not path.is_file():
+            return word.removeprefix(f"{ROOT}/")
+        if os.access(path, os.X_OK):
             return add_binary(stage, path)
-        return word.removeprefix(f"{ROOT}/")
+        shutil.copy(path, stage / "tests")
+        return f"tests/{path.name}"
 
     tests = [
         test
