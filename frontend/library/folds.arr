@@ -4,7 +4,7 @@
 fn _wide(a) = if _is(a, "half") { f32(a) } else if _is(a, "unsigned") { u64(a) } else if _is(a, "exact") { i64(a) } else { a }
 
 # The same for results that are fractions.
-fn _inexact(a) = if _is(a, "half") { f32(a) } else { a * 1.0 }
+fn _inexact(a) = if _is(a, "half") { f32(a) } else if _is(a, "exact") { a / 1 } else { a }
 
 # A result that was computed wide, in the type that the elements of `a` call for.
 fn _narrow(a, result) = if _is(a, "half") { typeof(a)(result) } else { result }
@@ -121,17 +121,14 @@ fn _products(a, b) {
   }
 }
 
-# An element of the type that a * b has.
-fn _product(a, b) = _peek(flatten(a), 0) * _peek(flatten(b), 0)
-
 fn _matmul(a, b) {
-  let like = _product(a, b)
+  let like = _like(a, 0) * _like(b, 0)
   let (terms, axis) = if _is(like, "half") { _products(f32(a), f32(b)) } else { _products(a, b) }
   _narrow(like, fold((+), 0, terms, axis))
 }
 
 fn dot(a, b, axis = None, keepdims = false) {
-  let like = _product(a, b)
+  let like = _like(a, 0) * _like(b, 0)
   let (x, y) = if _is(like, "half") | _is(like, "exact") { (typeof(_wide(like))(a), typeof(_wide(like))(b)) } else { (a, b) }
   _narrow(like, if !_isNone(axis) {
     sum(x * y, axis, keepdims)
