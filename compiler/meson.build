@@ -2,3 +2,12 @@ ir_lib = static_library('ir', 'ir/graph.c', 'ir/index.c', 'ir/linear.c', 'ir/ops
                         'ir/rebuild.c', 'ir/tuples.c', dependencies: runtime_dep, pic: true)
 ir_dep = declare_dependency(link_with: ir_lib, dependencies: runtime_dep)
 subdir('codegen')
+
+compiler_lib = static_library(
+  'compiler', 'pipeline.c', 'sizes.c', 'tuning.c', 'analysis/cost.c', 'analysis/regions.c',
+  'passes/contract_products.c', 'passes/fix_short_extents.c', 'passes/merge_folds.c', 'passes/order_writes.c',
+  'passes/place_loops.c', 'passes/rewrite.c', 'passes/split_folds.c', 'passes/store_operands.c',
+  'schedule/host.c', 'schedule/memory.c', 'schedule/schedule.c', 'schedule/tasks.c', 'schedule/teams.c',
+  'schedule/uses.c', 'plan/explain.c', 'plan/planner.c', 'plan/steps.c', kernel_sources,
+  dependencies: [runtime_dep, llvm_headers_dep], pic: true)
+compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [ir_dep, gen_dep])

@@ -53,11 +53,12 @@ typedef struct Binder {
 } Binder;
 
 enum NodeFlags {
-    COMMUTES = 1,  /* a combiner's operands may swap */
-    EXCLUSIVE = 2, /* a scan leaves each element out of its own prefix */
-    UNIQUE = 4,    /* no two writes of a scatter meet */
-    COMBINES = 8,  /* a scatter has a combiner */
-    UNSET = 16,    /* a store whose elements are all overwritten before any is read */
+    COMMUTES = 1,   /* a combiner's operands may swap */
+    EXCLUSIVE = 2,  /* a scan leaves each element out of its own prefix */
+    UNIQUE = 4,     /* no two writes of a scatter meet */
+    COMBINES = 8,   /* a scatter has a combiner */
+    UNSET = 16,     /* a store whose elements are all overwritten before any is read */
+    IN_THREAD = 32, /* a loop that each element of the batch runs by itself */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */
@@ -140,6 +141,10 @@ Node *ir_binary(Graph *g, Op op, Node *a, Node *b);
 Node *ir_select(Graph *g, Node *condition, Node *a, Node *b);
 Node *ir_convert(Graph *g, Type type, Node *a);
 
+Node *ir_in_range(Graph *g, Node *position, Node *extent); /* 0 <= position < extent */
+Node *ir_count(Graph *g, Node *const *iotas, int count);   /* the product of their extents */
+Node *ir_ceiling(Graph *g, Node *count, Node *size); /* how many parts of `size` it takes to hold `count` */
+
 /* `value`, but computing an element fails unless `ok` holds there. Put guards in `ok`: !guard || condition.
  * Details are i64 nodes, for the "{}"s of the message. Operands: value, ok, details. */
 Node *ir_check(Graph *g, Node *value, Node *ok, const char *message, Node *const *details, int count);
@@ -209,6 +214,7 @@ Node *ir_sort(Graph *g, Node *keys, Node *iota);
 typedef struct Loop {
     int width;
     Node *const *vars, *const *inits, *const *nexts;
+    bool in_thread; /* the back end's choice */
 } Loop;
 
 Node *ir_loop(Graph *g, Loop loop);
@@ -233,6 +239,13 @@ static inline bool ir_is_int(const Node *node, int64_t value) { /* or bool */
     return ir_is_const(node) && type_in(node->is.type, BOOLS | INTEGERS) && node->is.value.i == value;
 }
 static inline bool ir_is_op(const Node *node, Op op) { return node->is.kind == NODE_OP && node->is.op == op; }
+
+/* The highest axis in a set, or level in a mask; -1 for none. */
+static inline int top_bit(uint64_t set) { return set ? 63 - __builtin_clzll(set) : -1; }
+static inline int rank_of(Axes axes) { return __builtin_popcount(axes); }
+
+/* For a combiner's member that is just one operation on its two operands, that node; else NULL. */
+Node *ir_plain_member(Combiner combiner, int place);
 
 /* The position of an index node along each axis of its source. */
 void ir_positions(const Node *index, Node *at[MAX_AXES]);

@@ -126,3 +126,19 @@ Node *ir_select(Graph *g, Node *condition, Node *a, Node *b) {
 }
 
 Node *ir_convert(Graph *g, Type type, Node *a) { return ir_op(g, OP_CONVERT, type, &a); }
+
+Node *ir_in_range(Graph *g, Node *position, Node *extent) {
+    Node *starts = ir_binary(g, OP_LE, ir_int(g, 0), position);
+    return ir_binary(g, OP_AND, starts, ir_binary(g, OP_LT, position, extent));
+}
+
+Node *ir_count(Graph *g, Node *const *iotas, int count) {
+    Node *product = ir_int(g, 1);
+    for (int i = 0; i < count; i++) product = ir_binary(g, OP_MUL, product, ir_extent(iotas[i]));
+    return product;
+}
+
+Node *ir_ceiling(Graph *g, Node *count, Node *size) {
+    Node *spare = ir_binary(g, OP_ADD, size, ir_int(g, -1));
+    return ir_binary(g, OP_IDIV, ir_binary(g, OP_ADD, count, spare), size);
+}

@@ -39,6 +39,20 @@ Reduction ir_as_reduction(const Node *node) {
     return (Reduction){combiner, node->in, node->in[node->count - 1]};
 }
 
+static bool is_slot(const Node *node, Binder binder, int slot) {
+    return node->is.kind == NODE_VAR && node->is.binder.id == binder.id && node->is.number == slot;
+}
+
+Node *ir_plain_member(Combiner combiner, int place) {
+    Node *result = combiner.results[place];
+    if (result->is.kind != NODE_OP || !op_table[result->is.op].commutes) return NULL;
+    for (int left = 0; left < 2; left++)
+        if (is_slot(result->in[left], combiner.binder, place) &&
+            is_slot(result->in[1 - left], combiner.binder, combiner.width + place))
+            return result;
+    return NULL;
+}
+
 /* Operands: dests, values, the mask, the shape, the positions, the domain, any combiner's results. */
 Node *ir_scatter(Graph *g, Scatter s) {
     expect_types(g, s.dests, s.values, s.width);
@@ -82,14 +96,15 @@ Node *ir_loop(Graph *g, Loop loop) {
     append(g, &in, loop.vars, loop.width);
     append(g, &in, loop.inits, loop.width);
     append(g, &in, loop.nexts, loop.width);
-    Attributes is = {NODE_LOOP, .width = loop.width, .binder = loop.vars[0]->is.binder};
+    Attributes is = {NODE_LOOP, .width = loop.width, .flags = loop.in_thread ? IN_THREAD : 0,
+                     .binder = loop.vars[0]->is.binder};
     return ir_make(g, is, in.items, in.count);
 }
 
 Loop ir_as_loop(const Node *node) {
     int width = node->is.width;
     Node *const *inits = node->in + width;
-    return (Loop){width, node->in, inits, inits + width};
+    return (Loop){width, node->in, inits, inits + width, node->is.flags & IN_THREAD};
 }
 
 Node *ir_member(Graph *g, Node *tuple, int place) {

@@ -1,0 +1,38 @@
+/* What an element costs if all that can be inlined into it is, and how it then walks memory. */
+#pragma once
+
+#include "compiler/compilation.h"
+
+enum {
+    LOAD_WORK = 4,
+    HEAVY_WORK = 1 << 12, /* of anything that loops */
+    SHORT_EXTENT = 16,    /* a constant extent up to this is unrolled */
+};
+
+typedef struct Cost {
+    int work;         /* operations, counted as in a tree, up to HEAVY_WORK */
+    bool loops;       /* it holds a fold or a loop */
+    uint64_t streams; /* the arrays that it reads, hashed */
+    int bytes;        /* in the widest element that it reads */
+
+    /* Of the read that varies along the most axes: those, and the ones that walk its neighbours in memory. */
+    Axes axes, along;
+} Cost;
+
+Cost *find_costs(Compilation *c); /* by id */
+
+/* Of computing all the nodes together. */
+Cost cost_of_all(const Cost *costs, Node *const *nodes, int count);
+
+/* How the elements of a fold or a scan lie in memory. */
+typedef enum Pattern {
+    PATTERN_ALONG,  /* a row's own are neighbours, so its threads should be */
+    PATTERN_ACROSS, /* neighbours belong to different rows */
+    PATTERN_SHARED, /* all rows read the same ones, or none */
+} Pattern;
+
+Pattern pattern_of(const Cost *costs, const Node *reduction);
+
+static inline bool is_short(const Node *extent) {
+    return ir_is_const(extent) && extent->high <= SHORT_EXTENT;
+}

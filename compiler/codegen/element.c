@@ -1,0 +1,171 @@
+/* The value of a node at a point: where fusion happens. */
+#include "compiler/codegen/emitter.h"
+
+typedef struct Known {
+    const Val *values;
+    const Scope *scope;
+} Known;
+
+const Frame *frame_for(const Node *node, const Point *p) {
+    const Frame *frame = p->frame;
+    while (frame && !(node->free & LEVEL(frame->binder.level))) frame = frame->parent;
+    return frame;
+}
+
+void **element_slot(Emitter *e, Map *map, const Node *node, const Point *p) {
+    const void *key[2 + MAX_AXES] = {node, frame_for(node, p)};
+    size_t count = 2;
+    EACH_AXIS (k, node->axes) key[count++] = p->at[k];
+    return map_slot(e->arena, map, (const void *)key, count * sizeof *key);
+}
+
+static Known *known_at(Emitter *e, const Node *node, const Point *p) {
+    void **slot = element_slot(e, &e->known, node, p);
+    return *slot ? *slot : (*slot = NEW(e->arena, Known, 1));
+}
+
+void remember(Emitter *e, const Node *node, const Point *p, const Val *values) {
+    *known_at(e, node, p) =
+        (Known){COPY(e->arena, Val, values, node->is.width ? node->is.width : 1), e->g->scope};
+}
+
+const Val *recall(Emitter *e, const Node *node, const Point *p) {
+    const Known *known = known_at(e, node, p);
+    return known->values && !known->scope->closed ? known->values : NULL;
+}
+
+bool is_loaded(const Emitter *e, const Node *node) {
+    if (node->is.kind == NODE_PARAM || node->is.kind == NODE_TABLE) return true;
+    if (node->id >= e->s->node_count) return false;
+    const Buffer *buffer = buffer_of(e->s, node);
+    return buffer && buffer->maker != e->task;
+}
+
+/* ---- Each kind of node */
+
+/* By a multiple that the host works out, which is at most one too small. */
+static Val divide_by_host_value(Emitter *e, Op op, Val a, Node *divisor) {
+    Gen *g = e->g;
+    Node *all_ones = ir_const(e->graph, ARR_U64, (Scalar){.u = UINT64_MAX});
+    Val inverse =
+        index_value(e, ir_binary(e->graph, OP_QUOT, all_ones, ir_convert(e->graph, ARR_U64, divisor)));
+    Val b = index_value(e, divisor);
+    Val quotient = gen_convert(g, ARR_I64, gen_binary(g, OP_MULHI, gen_convert(g, ARR_U64, a), inverse));
+    Val rest = gen_sub(g, a, gen_mul(g, quotient, b)), is_short = gen_binary(g, OP_LE, b, rest);
+    if (op == OP_IDIV) return gen_add(g, quotient, gen_convert(g, ARR_I64, is_short));
+    return gen_select(g, is_short, gen_sub(g, rest, b), rest);
+}
+
+static Val compute_op(Emitter *e, const Node *node, const Point *p) {
+    Op op = node->is.op;
+    if ((op == OP_IDIV || op == OP_IMOD) && !ir_is_const(node->in[1]) && is_on_host(e->planner, node->in[1]))
+        return divide_by_host_value(e, op, element(e, node->in[0], p), node->in[1]);
+    return gen_op(e->g, op, node->is.type, elements(e, node->in, node->count, p));
+}
+
+static Val compute_check(Emitter *e, const Node *node, const Point *p) {
+    const Val *in = elements(e, node->in, node->count, p);
+    check(e, node, in[1], in + 2);
+    return in[0];
+}
+
+Point source_point(Emitter *e, const Node *index, const Point *p) {
+    Point q = {.frame = p->frame};
+    ir_positions(index, q.at);
+    EACH_AXIS (k, index->in[0]->axes) q.at[k] = position(e, q.at[k], p);
+    return q;
+}
+
+/* Inside the branch the positions are new locals, so that nothing which needs them in range can leave it. */
+static Val compute_partial(Emitter *e, Node *source, Axes partial, Point q) {
+    Gen *g = e->g;
+    Val inside = gen_number(g, ARR_BOOL, true);
+    Axes tested = 0;
+    EACH_AXIS (k, partial) {
+        Node *extent = ir_extent(source->iotas[k]);
+        if (extent->axes & partial) continue; /* it can only be computed in range itself */
+        Val at = gen_convert(g, ARR_U64, index_value(e, q.at[k]));
+        inside = gen_and(g, inside, gen_less(g, at, gen_convert(g, ARR_U64, element(e, extent, &q))));
+        tested |= AXIS(k);
+    }
+    Var value = gen_var(g, gen_const(g, source->is.type, (Scalar){{0}}));
+    GEN_IF (g, inside) {
+        EACH_AXIS (k, tested) q.at[k] = local(e, index_value(e, q.at[k]), 1);
+        gen_set(g, value,
+                tested == partial ? element(e, source, &q)
+                                  : compute_partial(e, source, partial & ~tested, q));
+    }
+    return gen_get(g, value);
+}
+
+static Val compute_index(Emitter *e, const Node *node, const Point *p) {
+    Node *source = node->in[0];
+    Point q = source_point(e, node, p);
+    for (int i = 1 + rank_of(source->axes); i < node->count; i++) element(e, node->in[i], p);
+    return node->is.partial ? compute_partial(e, source, node->is.partial, q) : element(e, source, &q);
+}
+
+static Val variable(Emitter *e, const Node *node, const Point *p) {
+    if (node->is.binder.id == e->binder.id) return e->locals.items[node->is.number].value;
+    const Frame *frame = p->frame;
+    while (frame->binder.id != node->is.binder.id) frame = frame->parent;
+    return frame->values[node->is.number];
+}
+
+static Val compute_member(Emitter *e, const Node *node, const Point *p) {
+    Node *tuple = node->in[0];
+    if (!recall(e, tuple, p)) {
+        if (tuple->is.kind != NODE_FOLD && tuple->is.kind != NODE_LOOP)
+            error_throw(e->arena->error, node->loc, "internal error: a tuple is neither stored nor at hand");
+        remember(e, tuple, p,
+                 tuple->is.kind == NODE_FOLD ? fold(e, tuple, p, solo(e)) : run_loop(e, tuple, p));
+    }
+    return recall(e, tuple, p)[node->is.number];
+}
+
+static Val compute_here(Emitter *e, Node *node, const Point *p) {
+    switch (node->is.kind) {
+    case NODE_IOTA: return index_value(e, p->at[node->is.number]);
+    case NODE_VAR: return variable(e, node, p);
+    case NODE_OP: return compute_op(e, node, p);
+    case NODE_CHECK: return compute_check(e, node, p);
+    case NODE_INDEX: return compute_index(e, node, p);
+    case NODE_STORE: return element(e, node->in[0], p);
+    case NODE_MEMBER: return compute_member(e, node, p);
+    case NODE_CONST: /* the host's, or loaded */
+    case NODE_PROPERTY:
+    case NODE_PARAM:
+    case NODE_TABLE:
+    case NODE_FOLD: /* read through members */
+    case NODE_SCAN:
+    case NODE_SCATTER:
+    case NODE_SORT:
+    case NODE_LOOP: break;
+    }
+    error_throw(e->arena->error, node->loc, "internal error: a node has no element");
+}
+
+Val element(Emitter *e, Node *node, const Point *p) {
+    if (ir_is_const(node)) return gen_const(e->g, node->is.type, node->is.value);
+    const Val *known = recall(e, node, p);
+    if (known) return *known;
+    Val value = {0};
+    bool from_host = is_on_host(e->planner, node);
+    GEN_IN (e->g, from_host ? e->root : scope_at(e, node, p)) {
+        value = from_host            ? host_value(e, node)
+                : is_loaded(e, node) ? load(e, node, p)
+                                     : compute_here(e, node, p);
+        remember(e, node, p, &value);
+    }
+    return value;
+}
+
+Val *elements(Emitter *e, Node *const *nodes, int count, const Point *p) {
+    Val *values = NEW(e->arena, Val, count);
+    for (int i = 0; i < count; i++) values[i] = element(e, nodes[i], p);
+    return values;
+}
+
+Val compute(Emitter *e, Node *node, const Point *p) {
+    return fate_of(e->s, node)->fetched ? compute_here(e, node, p) : element(e, node, p);
+}

@@ -1,0 +1,241 @@
+/* One kernel in the making.
+ *
+ * An index is itself a node: arithmetic on the host's values and on locals, which stand for values of the
+ * kernel. So the graph's normal form tells when two elements are the same, and when two addresses are
+ * neighbours.
+ *
+ * An element is computed once, in the outermost scope that has all its indices. */
+#pragma once
+
+#include "compiler/codegen/codegen.h"
+#include "compiler/codegen/gen.h"
+
+/* The values of a binder's variables. */
+typedef struct Frame {
+    const struct Frame *parent;
+    Binder binder;
+    const Val *values;
+    Scope *scope;
+} Frame;
+
+/* An index for each axis. */
+typedef struct Point {
+    Node *at[MAX_AXES];
+    const Frame *frame;
+} Point;
+
+typedef struct Local {
+    Val value;
+    Scope *scope;
+    int multiple; /* a power of two that divides it */
+} Local;
+
+typedef enum Sharing {
+    READ_ONLY,
+    WRITTEN, /* each element by one thread */
+    SHARED,  /* between threads, through atomics and fences */
+} Sharing;
+
+typedef struct Parameter {
+    Operand operand;
+    Sharing sharing;
+    LLVMValueRef placeholder;
+} Parameter;
+
+typedef struct Emitter {
+    Planner *planner;
+    Schedule *s;
+    Compilation *c;
+    Arena *arena;
+    Graph *graph;
+    Gen *g;
+    Task *task; /* whose elements are being computed: inside a thread's loop, one of the body's */
+
+    int threads;  /* in a block */
+    Node *blocks; /* on the host */
+    Scope *root;
+    Val first_block, end_block; /* on the CPU */
+    LIST(Parameter) parameters;
+
+    Binder binder; /* of the locals */
+    LIST(Local) locals;
+    Map known, local_nodes, scopes, operands, storage;
+
+    Var site; /* 1 + that of the thread's first failure */
+    Var details[MAX_DETAILS];
+
+    Node *owner, *owners; /* inside a thread's loop: its place in the batch, and the size of that */
+} Emitter;
+
+/* ---- kernel.c */
+
+Emitter *begin_kernel(Planner *p, Task *task, int threads);
+
+/* Adds the launch, of `e->blocks`. The kernel's name has `kind`, and `how` is for the explanation. */
+void end_kernel(Emitter *e, const char *kind, const char *how);
+
+Val host_value(Emitter *e, Node *node);
+Ptr slot_pointer(Emitter *e, int slot, Type type, Sharing sharing);
+Val launch_ordinal(Emitter *e);
+Ptr status_field(Emitter *e, size_t offset, Type type);
+
+/* ---- failure.c */
+
+void check(Emitter *e, const Node *node, Val ok, const Val *details);
+Val is_healthy(Emitter *e); /* neither this thread nor an earlier kernel has failed */
+void report_failure(Emitter *e);
+void lock(Gen *g, Ptr word);
+void unlock(Gen *g, Ptr word);
+
+/* ---- indices.c */
+
+Node *local(Emitter *e, Val value, int multiple);       /* an index for an i64 of the current scope */
+Node *position(Emitter *e, Node *node, const Point *p); /* an i64 node's value there, as an index */
+Scope *scope_at(Emitter *e, const Node *node, const Point *p);
+Val index_value(Emitter *e, Node *index);
+bool is_multiple(Emitter *e, const Node *index, int power);
+
+Node *index_add(Emitter *e, Node *a, Node *b);
+Node *index_plus(Emitter *e, Node *a, int64_t b);
+Node *index_mul(Emitter *e, Node *a, Node *b);
+Node *index_times(Emitter *e, Node *a, int64_t b);
+
+Node *count_at(Emitter *e, Node *const *iotas, int count, const Point *p);
+
+/* Sets those axes from a row-major position, which is one of `lanes` neighbours that start at a multiple. */
+void unflatten(Emitter *e, Node *const *iotas, int count, Node *flat, int lanes, Point *p);
+
+Node *row_major(Emitter *e, const Node *node, Axes axes, const Point *p);
+
+/* ---- element.c */
+
+Val element(Emitter *e, Node *node, const Point *p);
+Val *elements(Emitter *e, Node *const *nodes, int count, const Point *p);
+
+/* For a sink: does not take the node from the host, even if that is where its readers will. */
+Val compute(Emitter *e, Node *node, const Point *p);
+
+/* Sets what `element` will give, from the current scope on. A tuple has a value for each member. */
+void remember(Emitter *e, const Node *node, const Point *p, const Val *values);
+const Val *recall(Emitter *e, const Node *node, const Point *p);
+
+void **element_slot(Emitter *e, Map *map, const Node *node, const Point *p); /* as map_slot */
+const Frame *frame_for(const Node *node, const Point *p); /* the innermost that it depends on */
+bool is_loaded(const Emitter *e, const Node *node);       /* rather than computed by this task */
+Point source_point(Emitter *e, const Node *index, const Point *p);
+
+/* ---- access.c */
+
+/* An element lies at `start` + `scale` * its row-major position along the axes that are not `fixed`. */
+typedef struct Storage {
+    Ptr base;
+    Axes fixed;
+    Node *start, *scale;
+} Storage;
+
+Storage storage_of(Emitter *e, const Buffer *buffer, Sharing sharing);
+void bind_storage(Emitter *e, const Buffer *buffer, Storage storage);
+Ptr address_in(Emitter *e, Storage storage, const Node *shape, const Point *p);
+Val load(Emitter *e, Node *node, const Point *p);
+
+typedef struct Access {
+    Node *node;
+    Point point;
+    Val value;
+} Access;
+
+typedef LIST(Access) Accesses;
+
+/* Issues now, and as vectors where it can, the loads that these elements are sure to need. */
+void prefetch(Emitter *e, Accesses wanted);
+void store_all(Emitter *e, Accesses stores);
+
+/* ---- walk.c */
+
+typedef struct Team {
+    Node *lane, *size;
+} Team;
+
+typedef struct Unroll {
+    int lanes;  /* neighbours that a thread takes together */
+    int groups; /* of lanes, in one turn */
+    bool whole; /* a short constant count needs no loop */
+} Unroll;
+
+/* Is given some positions in rising order, in groups of `lanes` neighbours. */
+typedef void Visit(Emitter *e, Node *const *positions, int count, int lanes, void *env);
+
+Team solo(Emitter *e);
+Unroll unroll_for(Emitter *e, Cost cost, bool along, int items);
+
+/* The team's threads take turns over [first, end). `first` is a multiple of the lanes. */
+void walk(Emitter *e, Team team, Node *first, Node *end, Unroll unroll, Visit *visit, void *env);
+
+Node *blocks_for(Emitter *e, Node *count, int64_t each); /* on a GPU, up to the most that a grid holds */
+
+/* Likewise for the whole launch, which it sizes unless `e->blocks` is set. On the CPU a block takes `grain`.
+ */
+void walk_grid(Emitter *e, Node *count, Node *grain, Unroll unroll, Visit *visit, void *env);
+
+/* Plain nested loops over those of the iotas that are not `fixed`. */
+typedef void PointVisit(Emitter *e, const Point *p, void *env);
+void walk_serially(Emitter *e, Nodes iotas, Axes fixed, const Point *p, PointVisit *visit, void *env);
+
+/* ---- fold.c */
+
+/* A combiner, where the values that it captures are taken. */
+typedef struct Monoid {
+    Combiner combiner;
+    const Point *point;
+} Monoid;
+
+Val *combine(Emitter *e, Monoid m, const Val *left, const Val *right);
+Val *identity_of(Emitter *e, Monoid m);
+Val *choose(Emitter *e, int width, Val condition, const Val *a, const Val *b);
+
+/* A running total. Sums of f32 may be carried in f64, so that long ones do not drift. */
+typedef struct Total {
+    Monoid monoid;
+    Var *vars;
+} Total;
+
+Total new_total(Emitter *e, Monoid m, bool is_long);
+Val *total_so_far(Emitter *e, Total total);
+void add_to_total(Emitter *e, Total total, const Val *values);
+void set_total(Emitter *e, Total total, const Val *values);
+
+/* The inputs of a fold or a scan at several points: `width` values for each. */
+Val *inputs_at(Emitter *e, const Node *reduction, const Point *points, int count);
+Unroll unroll_of(Emitter *e, const Node *reduction, int items);
+
+/* Each thread of the team gets the result. All the threads of a block must come here, unless the team is
+ * solo. */
+Val *fold(Emitter *e, Node *node, const Point *p, Team team);
+
+/* ---- sinks.c */
+
+Point point_for(const Emitter *e, Node *const *iotas, int count,
+                const Point *p); /* from the task's axes to these */
+Point point_of(const Emitter *e, const Node *node, const Point *p);
+Cost cost_of_sinks(const Emitter *e);
+void run_sinks(Emitter *e, const Point *points, int count);
+void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values); /* that no other thread has */
+bool must_be_serial(const Emitter *e, int rows); /* on the CPU: writes from different rows could meet */
+
+/* ---- Traversals: rows.c, scan.c, loop.c, sort.c */
+
+Node *grain_for(Emitter *e, Cost cost, Node *count, Node *items_each);
+void launch_rows(Planner *p, Task *task);
+
+/* The task's axes, but for the one that its scan runs along. */
+Nodes scan_rows(const Emitter *e, Node **along);
+Monoid scan_monoid(Emitter *e, const Point *row);
+Val *scan_inputs(Emitter *e, const Point *points, int count);
+void set_prefix(Emitter *e, const Point *p, const Val *prefix); /* for the sinks to find */
+void scan_row(Emitter *e, const Point *p, void *unused);
+void launch_scan(Planner *p, Task *task);
+
+Val *run_loop(Emitter *e, Node *node, const Point *p);
+void launch_loop(Planner *p, Task *task);
+
+void launch_sort(Planner *p, Task *task);

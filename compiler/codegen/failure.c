@@ -1,0 +1,80 @@
+/* Failed checks. A thread notes its first in registers and carries on, which is safe since every node is
+ * total. As it ends it reports that, unless a lower thread or an earlier launch has: a trap would poison the
+ * context. */
+#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/gpu/gpu.h"
+
+enum { THREAD_BITS = 40, MAX_ORDINAL = 1 << 22 };
+
+static Var kept(Emitter *e, Var *var, Type type) {
+    if (!var->ref)
+        GEN_IN (e->g, e->root) *var = gen_var(e->g, gen_number(e->g, type, 0));
+    return *var;
+}
+
+static Val has_not_failed(Emitter *e) {
+    return gen_with(e->g, OP_EQ, gen_get(e->g, kept(e, &e->site, ARR_U32)), 0);
+}
+
+void check(Emitter *e, const Node *node, Val ok, const Val *details) {
+    Gen *g = e->g;
+    GEN_IF (g, gen_unary(g, OP_NOT, ok)) {
+        GEN_IF (g, has_not_failed(e)) {
+            gen_set(g, e->site, gen_number(g, ARR_U32, 1 + site_of(e->planner, node)));
+            for (int i = 0; i < node->count - 2; i++)
+                gen_set(g, kept(e, &e->details[i], ARR_I64), details[i]);
+        }
+    }
+}
+
+Val is_healthy(Emitter *e) {
+    Gen *g = e->g;
+    if (!e->s->device_checks) return gen_number(g, ARR_BOOL, true);
+    Val earlier = {0};
+    GEN_IN (g, e->root) earlier = gen_atomic_load(g, status_field(e, offsetof(Status, rank), ARR_U64));
+    return gen_and(g, gen_with(g, OP_EQ, earlier, 0), has_not_failed(e));
+}
+
+void lock(Gen *g, Ptr word) {
+    GEN_LOOP (g) {
+        Val old = gen_compare_swap(g, word, gen_number(g, word.type, 0), gen_number(g, word.type, 1));
+        gen_while(g, gen_with(g, OP_NE, old, 0));
+    }
+    gen_fence(g);
+}
+
+void unlock(Gen *g, Ptr word) {
+    gen_fence(g);
+    gen_atomic_store(g, word, gen_number(g, word.type, 0));
+}
+
+static Val rank_of_thread(Emitter *e) {
+    Gen *g = e->g;
+    Val thread = e->first_block;
+    if (gen_on_gpu(g)) thread = gen_add(g, gen_with(g, OP_MUL, gpu_block(g), e->threads), gpu_thread(g));
+    Val launch = gen_with(g, OP_SHL, gen_with(g, OP_MIN, launch_ordinal(e), MAX_ORDINAL), THREAD_BITS);
+    return gen_convert(g, ARR_U64, gen_unary(g, OP_NOT, gen_add(g, launch, thread)));
+}
+
+static void write_status(Emitter *e) {
+    Gen *g = e->g;
+    gen_set(g, status_field(e, offsetof(Status, site), ARR_U32), gen_with(g, OP_SUB, gen_get(g, e->site), 1));
+    Ptr details = status_field(e, offsetof(Status, details), ARR_I64);
+    for (int i = 0; i < MAX_DETAILS && e->details[i].ref; i++)
+        gen_store(g, details, gen_int(g, i), gen_get(g, e->details[i]));
+}
+
+void report_failure(Emitter *e) {
+    Gen *g = e->g;
+    if (!e->site.ref) return;
+    GEN_IF (g, gen_unary(g, OP_NOT, has_not_failed(e))) {
+        Ptr best = status_field(e, offsetof(Status, rank), ARR_U64),
+            word = status_field(e, offsetof(Status, lock), ARR_U32);
+        Val rank = rank_of_thread(e);
+        GEN_IF (g, gen_less(g, gen_atomic(g, OP_MAX, best, rank), rank)) {
+            lock(g, word);
+            GEN_IF (g, gen_binary(g, OP_EQ, gen_atomic_load(g, best), rank)) write_status(e);
+            unlock(g, word);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+/* What the threads of a warp or a block work out together. Operands keep the order of the threads. */
+#pragma once
+
+#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/gpu/gpu.h"
+
+Val lane_of_thread(Gen *g);
+Val warp_of_thread(Gen *g);
+
+Val *shuffle_all(Emitter *e, Shuffle how, const Val *values, int width, int by);
+
+/* Shared memory for `count` tuples. */
+Ptr *shared_tuples(Emitter *e, Monoid m, int count);
+Val *load_tuple(Emitter *e, const Ptr *arrays, int width, Val index);
+void store_tuple(Emitter *e, const Ptr *arrays, int width, Val index, const Val *values);
+
+/* Over each aligned team of `size` threads, a power of two; a team of more than a warp is the whole block.
+ * Every thread gets its team's result. */
+Val *team_fold(Emitter *e, Monoid m, Val *values, int size);
+
+Val *warp_scan(Emitter *e, Monoid m, Val *values); /* inclusive */

@@ -1,0 +1,116 @@
+/* What a task does at each of its points: stores and scatters. */
+#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/gpu/combine.h"
+
+Point point_for(const Emitter *e, Node *const *iotas, int count, const Point *p) {
+    if (e->task->region->thread) return *p; /* there, axes match by number */
+    Point q = {.frame = p->frame};
+    for (int j = 0; j < count; j++) q.at[iotas[j]->is.number] = p->at[e->task->shape.items[j]->is.number];
+    return q;
+}
+
+Point point_of(const Emitter *e, const Node *node, const Point *p) {
+    Nodes shape = ir_shape(e->graph, node);
+    return point_for(e, shape.items, shape.count, p);
+}
+
+/* The nodes that a scatter computes at each point. */
+static Nodes operands_of(const Emitter *e, Scatter scatter) {
+    Nodes nodes = {0};
+    PUSH(e->arena, nodes, scatter.mask);
+    for (int k = 0; k < scatter.rank; k++) PUSH(e->arena, nodes, scatter.at[k]);
+    for (int i = 0; i < scatter.width; i++) PUSH(e->arena, nodes, scatter.values[i]);
+    return nodes;
+}
+
+Cost cost_of_sinks(const Emitter *e) {
+    Nodes nodes = {0};
+    int bytes = 0;
+    EACH (node, e->task->stores) {
+        PUSH(e->arena, nodes, (*node)->is.kind == NODE_STORE ? (*node)->in[0] : *node);
+        if ((int)arr_type_size((*node)->is.type) > bytes) bytes = (int)arr_type_size((*node)->is.type);
+    }
+    EACH (node, e->task->scatters) {
+        Nodes operands = operands_of(e, ir_as_scatter(*node));
+        EACH (operand, operands) PUSH(e->arena, nodes, *operand);
+    }
+    Cost cost = cost_of_all(e->s->costs, nodes.items, nodes.count);
+    if (bytes > cost.bytes) cost.bytes = bytes;
+    return cost;
+}
+
+bool must_be_serial(const Emitter *e, int rows) {
+    bool meet = false;
+    EACH (node, e->task->scatters) {
+        Scatter scatter = ir_as_scatter(*node);
+        for (int j = 0; j < rows && !scatter.unique; j++)
+            meet |= j >= scatter.rank || scatter.at[j] != scatter.domain[j];
+    }
+    return meet;
+}
+
+static void write_cells(Emitter *e, Node *node, const Point *cell, const Point *p, const Val *values) {
+    Scatter scatter = ir_as_scatter(node);
+    Monoid m = {scatter.combiner, p};
+    bool races = gen_on_gpu(e->g) && !scatter.unique && !e->task->region->thread;
+    Ptr *cells = NEW(e->arena, Ptr, scatter.width);
+    for (int i = 0; i < scatter.width; i++)
+        cells[i] = address_in(e, storage_of(e, fate_of(e->s, node)->outputs[i], races ? SHARED : WRITTEN),
+                              node, cell);
+    if (races) {
+        combine_atomically(e, m, cells, values, node, cell);
+    } else if (scatter.combiner.width) {
+        combine_into(e, m, cells, values);
+    } else {
+        for (int i = 0; i < scatter.width; i++) gen_set(e->g, cells[i], values[i]);
+    }
+}
+
+void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values) {
+    Val *old = NEW(e->arena, Val, m.combiner.width);
+    for (int i = 0; i < m.combiner.width; i++) old[i] = gen_get(e->g, cells[i]);
+    const Val *next = combine(e, m, old, values);
+    for (int i = 0; i < m.combiner.width; i++) gen_set(e->g, cells[i], next[i]);
+}
+
+static void run_scatter(Emitter *e, Node *node, const Point *p) {
+    Gen *g = e->g;
+    Scatter scatter = ir_as_scatter(node);
+    Point cell = {.frame = p->frame};
+    Val writes = element(e, scatter.mask, p);
+    for (int k = 0; k < scatter.rank; k++) {
+        Node *at = cell.at[scatter.shape[k]->is.number] = position(e, scatter.at[k], p),
+             *extent = ir_extent(scatter.shape[k]);
+        if (scatter.at[k]->is.kind == NODE_IOTA && ir_extent(scatter.at[k]) == extent) continue;
+        Val unsigned_at = gen_convert(g, ARR_U64, index_value(e, at));
+        writes =
+            gen_and(g, writes, gen_less(g, unsigned_at, gen_convert(g, ARR_U64, index_value(e, extent))));
+    }
+    const Val *values = elements(e, scatter.values, scatter.width, p);
+    GEN_IF (g, writes) write_cells(e, node, &cell, p, values);
+}
+
+static Point domain_point(const Emitter *e, const Node *node, const Point *p) {
+    Scatter scatter = ir_as_scatter(node);
+    return point_for(e, scatter.domain, scatter.domain_rank, p);
+}
+
+void run_sinks(Emitter *e, const Point *points, int count) {
+    Accesses stores = {0}, wanted = {0};
+    for (const Point *p = points; p < points + count; p++) {
+        EACH (node, e->task->stores) PUSH(e->arena, stores, (Access){*node, point_of(e, *node, p)});
+        EACH (node, e->task->scatters) {
+            Nodes operands = operands_of(e, ir_as_scatter(*node));
+            EACH (operand, operands) PUSH(e->arena, wanted, (Access){*operand, domain_point(e, *node, p)});
+        }
+    }
+    EACH (store, stores) PUSH(e->arena, wanted, *store);
+    prefetch(e, wanted);
+    EACH (store, stores) store->value = compute(e, store->node, &store->point);
+    store_all(e, stores);
+    for (const Point *p = points; p < points + count; p++)
+        EACH (node, e->task->scatters) {
+            Point q = domain_point(e, *node, p);
+            run_scatter(e, *node, &q);
+        }
+}

@@ -1,0 +1,28 @@
+/* What every stage of one compilation shares. */
+#pragma once
+
+#include "compiler/pipeline.h"
+#include "compiler/sizes.h"
+#include "compiler/tuning.h"
+
+typedef struct Compilation {
+    Arena *arena;
+    CompileOptions options;
+    Tuning tuning;
+    Sizes sizes;
+
+    Function function; /* as the passes so far have left it */
+    Nodes nodes;       /* those that it reaches, by rising id */
+    LIST(Graph *) graphs;
+} Compilation;
+
+static inline bool for_gpu(const Compilation *c) { return c->options.target.capability != 0; }
+
+/* How many threads it takes to keep the device busy. */
+static inline int device_threads(const Compilation *c) {
+    Target target = c->options.target;
+    return for_gpu(c) ? target.processors * target.threads_per_processor : target.processors;
+}
+
+/* A zeroed table with an entry for each node's id. */
+#define NODE_TABLE_OF(c, type) NEW((c)->arena, type, (c)->function.graph->nodes.count)

@@ -1,0 +1,86 @@
+/* Folds at the same height, counted in tuples under them, cannot depend on each other. */
+#include "compiler/analysis/regions.h"
+#include "compiler/passes/passes.h"
+
+enum { MAX_WIDTH = 16 };
+
+typedef struct Group {
+    Nodes folds;
+    int width;
+    Node *merged;
+} Group;
+
+typedef struct Place {
+    Group *group;
+    int first; /* of the fold's members, in the merged tuple */
+} Place;
+
+/* Variables are numbered by the tuple's width, so each combiner's move. */
+static void add_results(Rewrite *r, Node *fold, int first, int width, Node **results) {
+    Combiner old = ir_as_reduction(fold).combiner;
+    Node **vars = NEW(r->c->arena, Node *, 2 * old.width);
+    for (int i = 0; i < old.width; i++) {
+        Type type = old.results[i]->is.type;
+        vars[i] = ir_var(r->g, old.binder, first + i, type, NULL, 0);
+        vars[old.width + i] = ir_var(r->g, old.binder, width + first + i, type, NULL, 0);
+        results[first + i] = rewritten(r, old.results[i]);
+    }
+    ir_substitute(r->g, results + first, old.width, old.binder.level, vars);
+}
+
+static Node *merged(Rewrite *r, Group *group) {
+    if (group->merged) return group->merged;
+    const Place *places = r->env;
+    Node **inputs = NEW(r->c->arena, Node *, 3 * group->width);
+    Node **results = inputs + group->width, **identity = results + group->width;
+    EACH (fold, group->folds) {
+        Reduction old = ir_as_reduction(*fold);
+        int first = places[(*fold)->id].first;
+        for (int i = 0; i < old.combiner.width; i++) {
+            inputs[first + i] = rewritten(r, old.inputs[i]);
+            identity[first + i] = rewritten(r, old.combiner.identity[i]);
+        }
+        add_results(r, *fold, first, group->width, results);
+    }
+    Reduction any = ir_as_reduction(group->folds.items[0]);
+    Combiner combiner = {any.combiner.binder, group->width, results, identity, any.combiner.commutes};
+    return group->merged = ir_fold(r->g, combiner, inputs, rewritten(r, any.iota));
+}
+
+static Node *merge(Rewrite *r, Node *old) {
+    if (old->is.kind != NODE_MEMBER) return NULL;
+    Place place = ((const Place *)r->env)[old->in[0]->id];
+    if (!place.group || place.group->folds.count == 1) return NULL;
+    return ir_member(r->g, merged(r, place.group), place.first + old->is.number);
+}
+
+static Place join_group(Compilation *c, Map *groups, Node *fold, const Region *region, int height) {
+    struct {
+        const void *region, *iota, *iotas[MAX_AXES];
+        int64_t height, level, flags;
+    } key = {region, ir_as_reduction(fold).iota, {0}, height, fold->is.binder.level, fold->is.flags};
+    EACH_AXIS (k, fold->axes) key.iotas[k] = fold->iotas[k];
+    Group **group = (Group **)map_slot(c->arena, groups, &key, sizeof key);
+    if (!*group || (*group)->width + fold->is.width > MAX_WIDTH) *group = NEW(c->arena, Group, 1);
+    PUSH(c->arena, (*group)->folds, fold);
+    (*group)->width += fold->is.width;
+    return (Place){*group, (*group)->width - fold->is.width};
+}
+
+void merge_folds(Compilation *c) {
+    Regions regions = find_regions(c);
+    int *heights = NODE_TABLE_OF(c, int);
+    Place *places = NODE_TABLE_OF(c, Place);
+    Map groups = {0};
+    EACH (each, c->nodes) {
+        Node *node = *each;
+        int height = 0;
+        for (int i = 0; i < node->count; i++)
+            if (heights[node->in[i]->id] > height) height = heights[node->in[i]->id];
+        heights[node->id] = height + (node->is.width > 0);
+        const Region *region = regions.of[node->id];
+        if (node->is.kind == NODE_FOLD && !region->thread)
+            places[node->id] = join_group(c, &groups, node, region, height);
+    }
+    rewrite(c, merge, places);
+}

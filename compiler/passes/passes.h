@@ -1,0 +1,51 @@
+/* The passes, in the order that they run. Each copies the function into a new graph, which drops what is dead
+ * and keeps the order of the program's text. */
+#pragma once
+
+#include "compiler/compilation.h"
+
+/* Makes the short extents of large arguments constants. */
+void fix_short_extents(Compilation *c);
+
+/* Joins independent folds over one axis, so that they share a loop. */
+void merge_folds(Compilation *c);
+
+/* Fuses multiplies into adds here rather than in LLVM, so that a value has the same bits in every kernel. */
+void contract_products(Compilation *c);
+
+/* Marks the loops that run inside a thread, and gives the rest one condition for the host to test. */
+void place_loops(Compilation *c);
+
+/* Cuts folds with too few rows to fill the device into a fold of chunks and a fold of those. Needs loops
+ * placed. */
+void split_folds(Compilation *c);
+
+/* On a GPU, makes overwriting scatters unique by first finding each cell's last write. Needs loops placed. */
+void order_writes(Compilation *c);
+
+/* Puts a store under each operand that is worked on in place. Nothing may change the graph afterwards. */
+void store_operands(Compilation *c);
+
+/* ---- What passes share */
+
+typedef struct Rewrite Rewrite;
+
+/* Gives the new node for an old one, or NULL for a plain copy. */
+typedef Node *Rule(Rewrite *r, Node *old);
+
+struct Rewrite {
+    Compilation *c;
+    Graph *g; /* the new graph */
+    Rule *rule;
+    void *env;
+    Node **done;
+};
+
+void rewrite(Compilation *c, Rule *rule, void *env);
+
+Node *rewritten(Rewrite *r, Node *old);
+Node **rewritten_all(Rewrite *r, Node *const *old, int count);
+Node *copied(Rewrite *r, Node *old); /* on rewritten operands, but with no rule for the node itself */
+
+/* A combiner of one commutative operation, at a level above all in `free`. `identity` may be NULL. */
+Combiner combiner_of(Graph *g, Op op, Type type, Node *identity, uint64_t free);

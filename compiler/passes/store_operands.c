@@ -1,0 +1,28 @@
+/* A scatter's dests, a sort's keys and a loop's arrays must be whole and in memory. Where they already are,
+ * the schedule makes the store free. */
+#include "compiler/analysis/regions.h"
+#include "compiler/passes/passes.h"
+
+/* `value` over all the axes of `whole`. If an extent changes from turn to turn, the value has them already.
+ */
+static Node *stored_as(Graph *g, Node *value, const Node *whole) {
+    Nodes shape = ir_shape(g, value->axes == whole->axes ? value : whole);
+    return ir_store(g, value, shape.items, shape.count);
+}
+
+static Node *add_stores(Rewrite *r, Node *old) {
+    NodeKind kind = old->is.kind;
+    if (kind != NODE_SCATTER && kind != NODE_SORT && kind != NODE_LOOP) return NULL;
+    Node *node = copied(r, old), **in = COPY(r->c->arena, Node *, node->in, node->count);
+    int width = node->is.width;
+    for (int i = 0; kind != NODE_LOOP && i < (kind == NODE_SORT ? 1 : width); i++)
+        in[i] = stored_as(r->g, in[i], node);
+    for (int i = 0; kind == NODE_LOOP && i < width; i++) {
+        if (!(node->is.flags & IN_THREAD ? is_array_state(ir_as_loop(node), i) : in[i]->axes != 0)) continue;
+        in[width + i] = stored_as(r->g, in[width + i], in[i]);
+        in[2 * width + i] = stored_as(r->g, in[2 * width + i], in[i]);
+    }
+    return ir_rebuild(r->g, node, in);
+}
+
+void store_operands(Compilation *c) { rewrite(c, add_stores, NULL); }

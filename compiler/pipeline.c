@@ -1,0 +1,67 @@
+/* The whole way from a graph to a plan. */
+#include "compiler/codegen/codegen.h"
+#include "compiler/passes/passes.h"
+
+#include <pthread.h>
+
+/* The stages recurse along chains of operations, so they get a stack that the longest allowed chain fits.
+ * Only the pages that they touch cost memory. */
+#define STACK_BYTES ((size_t)MAX_NODES * 512)
+
+static void run_stages(void *env) {
+    Planner *p = env;
+    Compilation *c = p->c;
+    c->tuning = tuning_for(c->options.target, c->arena->error);
+    sizes_init(&c->sizes, c->options.arguments, c->arena->error);
+    c->nodes = ir_reachable(c->arena, &c->function);
+
+    fix_short_extents(c);
+    if (!c->options.unfused) merge_folds(c);
+    contract_products(c);
+    place_loops(c);
+    split_folds(c);
+    order_writes(c);
+    store_operands(c);
+
+    Arena arena = {.error = c->arena->error};
+    p->plan = NEW(&arena, Plan, 1);
+    p->plan->arena = arena;
+    if (c->options.listings) p->plan->ir = ir_print(&p->plan->arena, &c->function);
+    p->s = schedule(c);
+    plan_schedule(p);
+    finish_kernels(p);
+    if (c->options.listings) p->plan->explanation = explain(p);
+}
+
+static void *run_thread(void *env) {
+    const Planner *p = env;
+    error_catch(p->c->arena->error, run_stages, env);
+    return NULL;
+}
+
+static void run_on_large_stack(Planner *p) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    if (pthread_create(&thread, &attributes, run_thread, p) == 0)
+        pthread_join(thread, NULL);
+    else
+        error_set(p->c->arena->error, NOWHERE, "out of memory: the compiler's thread could not start");
+    pthread_attr_destroy(&attributes);
+}
+
+Plan *compile(const Function *function, const CompileOptions *options, Error *error) {
+    Arena arena = {.error = error};
+    Compilation c = {.arena = &arena, .options = *options, .function = *function};
+    Planner p = {.c = &c};
+    run_on_large_stack(&p);
+
+    close_kernels(&p);
+    EACH (graph, c.graphs) graph_free(*graph);
+    graph_free(&c.sizes.graph);
+    arena_free(&arena);
+    if (!error->failed) return p.plan;
+    if (p.plan) plan_free(p.plan);
+    return NULL;
+}

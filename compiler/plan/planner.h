@@ -1,0 +1,40 @@
+/* Writes a schedule down as a plan's steps. */
+#pragma once
+
+#include "compiler/schedule/schedule.h"
+
+typedef struct Planner {
+    Compilation *c;
+    Schedule *s;
+    Plan *plan;
+    struct Gen *gen; /* opened for the first kernel */
+
+    Steps *steps;              /* where new steps go */
+    Steps *bodies[MAX_LEVELS]; /* of the host loops that are open, by level */
+    Map registers, sites;
+    LIST(int) scratch; /* slots that live until the task ends */
+} Planner;
+
+void plan_schedule(Planner *p);
+const char *explain(Planner *p);
+
+/* ---- For the code generator (steps.c) */
+
+void add_step(Planner *p, Step step);
+
+/* Whether the host can work a node out. That includes index arithmetic made after scheduling. */
+bool is_on_host(const Planner *p, const Node *node);
+
+/* The register of such a node, computed in the outermost place that can. */
+int register_of(Planner *p, const Node *node);
+int new_register(Planner *p);
+void bind_register(Planner *p, const Node *node, int index);
+
+int site_of(Planner *p, const Node *check);
+
+int new_slot(Planner *p);
+void allocate(Planner *p, int slot, const Node *like); /* with that node's type and shape */
+int new_scratch(Planner *p, Type type, Node *count, bool zeroed);
+
+/* Index arithmetic that only a kernel can do depends on variables of this level. */
+enum { KERNEL_LEVEL = MAX_LEVELS - 1 };

@@ -1,0 +1,57 @@
+/* What the parts of the scheduler share. */
+#pragma once
+
+#include "compiler/schedule/schedule.h"
+
+/* A loop of a kernel, with how often its body runs in all. */
+typedef struct Nest {
+    int depth;
+    Size visits;
+} Nest;
+
+/* An index, hashed so that equal sums of multiples hash alike. */
+typedef struct Index {
+    uint64_t hash;
+    const Nest *nest; /* the innermost fold that it varies with, or NULL */
+} Index;
+
+/* One place where a task computes or reads a node: one copy of its code, if it is not stored. */
+struct Use {
+    Task *task;
+    const Index *at;   /* by axis; NULL if the task wants the node whole, and made beforehand */
+    const Nest *outer; /* the traversal itself */
+    bool takes;        /* it wants to overwrite the node, not to read it */
+};
+
+/* host.c */
+void find_host_values(Schedule *s);
+
+/* memory.c */
+bool can_store(const Schedule *s, const Node *node);
+bool is_inline_tuple(const Schedule *s, const Node *tuple); /* a fold, or a loop on scalars */
+bool is_in_memory(const Schedule *s, const Node *node);     /* by its nature */
+void find_needs(Schedule *s);
+void find_hazards(Schedule *s);
+void find_lifetimes(Schedule *s);
+
+/* uses.c */
+void add_use(Schedule *s, Node *node, Use use);
+void add_whole_use(Schedule *s, Node *node, Use use);
+static inline void use_whole(Schedule *s, Node *node, Task *task) { add_whole_use(s, node, (Use){task}); }
+void use_extents(Schedule *s, const Node *node, Task *task);
+Use use_by_task(Schedule *s, Task *task, Nodes iotas); /* these axes are the task's, in order */
+void pass_down(Schedule *s, Node *node, Use use);
+Size visits_of(const Node *node, Use use);
+bool follows_task(const Node *node, Use use); /* its axes are the first of the task's, at the same index */
+
+/* tasks.c */
+Task *new_task(Schedule *s, TaskKind kind, Region *region, int level, Nodes shape);
+Task *task_within(Task *task, const Region *region); /* itself, or the loop in the region that holds it */
+int level_before_uses(const Schedule *s, const Node *node);
+Task *find_home(Schedule *s, Node *node, Nodes shape);
+void order_tasks(Schedule *s, Region *region);
+
+/* teams.c */
+int team_for_fold(Schedule *s, const Node *tuple);
+bool can_own_rows(Schedule *s, const Task *task, const Node *node);
+void choose_team(Schedule *s, Task *task);

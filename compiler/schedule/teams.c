@@ -1,0 +1,66 @@
+/* How many threads share a row. */
+#include "compiler/schedule/internal.h"
+
+enum {
+    SMALL_TASK = 1 << 14, /* elements that one block walks in about the time of a launch */
+    SHORT_ROW = 32,
+};
+
+/* Few sizes, since each is a size class. */
+static int next_team(int team) { return team < 16 ? 4 * team : team == 32 ? 128 : 2 * team; }
+
+/* Enough that loads coalesce, if the row lies along memory; and more where there are too few rows. */
+static int team_for(Schedule *s, Size rows, Size length, bool along) {
+    Compilation *c = s->c;
+    int team = 1;
+    if (!for_gpu(c) || !size_reaches(&c->sizes, length, along ? SHORT_EXTENT + 1 : SHORT_ROW)) return team;
+    if (along) team = next_team(team);
+    for (int next = next_team(team); next <= c->tuning.block; team = next, next = next_team(team)) {
+        if (along && size_reaches(&c->sizes, length, (double)next * c->tuning.row_items)) continue;
+        if (!size_reaches(&c->sizes, length, 4. * next) ||
+            size_reaches(&c->sizes, rows, device_threads(c) / (8. * team)))
+            break;
+    }
+    return team;
+}
+
+int team_for_fold(Schedule *s, const Node *tuple) {
+    if (tuple->is.kind != NODE_FOLD || s->regions.of[tuple->id]->thread) return 1;
+    Sizes *sizes = &s->c->sizes;
+    Size length = size_of_extent(sizes, ir_extent(ir_as_reduction(tuple).iota));
+    return team_for(s, size_of(sizes, tuple), length, pattern_of(s->costs, tuple) == PATTERN_ALONG);
+}
+
+bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
+    Compilation *c = s->c;
+    int rows = rank_of(node->axes);
+    if (task->kind != TASK_ELEMENTS || task->node || task->region != s->regions.of[node->id] ||
+        task->region->thread)
+        return false;
+    if (task->rows >= 0) return task->rows == rows;
+    return rows == task->shape.count ||
+           !size_reaches(&c->sizes, size_of_iotas(&c->sizes, task->shape.items, task->shape.count),
+                         SMALL_TASK) ||
+           size_reaches(&c->sizes, size_of(&c->sizes, node), 2. * c->options.target.processors);
+}
+
+/* On the CPU a last axis that is a plain loop needs no divisions, and becomes vector code. */
+static int default_rows(Schedule *s, const Task *task) {
+    Compilation *c = s->c;
+    int rank = task->shape.count;
+    if (for_gpu(c) || rank < 2) return rank;
+    Size rows = size_of_iotas(&c->sizes, task->shape.items, rank - 1);
+    return size_reaches(&c->sizes, rows, 4. * c->options.target.processors) ? rank - 1 : rank;
+}
+
+void choose_team(Schedule *s, Task *task) {
+    if (task->rows < 0) task->rows = default_rows(s, task);
+    Sizes *sizes = &s->c->sizes;
+    Size rows = size_of_iotas(sizes, task->shape.items, task->rows);
+    task->team = team_for(
+        s, rows, size_of_iotas(sizes, task->shape.items + task->rows, task->shape.count - task->rows), true);
+    EACH (fold, task->folds) {
+        int team = team_for_fold(s, *fold);
+        if (team > task->team) task->team = team;
+    }
+}

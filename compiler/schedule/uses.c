@@ -1,0 +1,128 @@
+/* Follows each task's indices down through the nodes that it inlines, to learn how many copies of a node
+ * there would be and how often each would run. */
+#include "compiler/schedule/internal.h"
+
+enum { TURNS_OF_A_LOOP = 64 }; /* a guess */
+
+static uint64_t mix(uint64_t a, uint64_t b) { return hash_bytes((uint64_t[]){a, b}, 2 * sizeof a); }
+
+static uint64_t hash_of_axis(const Task *task, int place) { return mix((uint64_t)task->id, (uint64_t)place); }
+
+static const Nest *deeper(const Nest *a, const Nest *b) { return !a || (b && b->depth > a->depth) ? b : a; }
+
+/* All that the node's value depends on, as one position. */
+static Index whole_position(const Node *node, const Index *at) {
+    Index all = {(uint64_t)node->id};
+    EACH_AXIS (k, node->axes) all = (Index){mix(all.hash, at[k].hash), deeper(all.nest, at[k].nest)};
+    all.hash = mix(all.hash, 0);
+    return all;
+}
+
+static Index position_of(const Node *node, const Index *at) {
+    if (node->is.kind == NODE_IOTA) return at[node->is.number];
+    if (ir_is_const(node)) return (Index){node->is.value.u};
+    bool scales = ir_is_op(node, OP_MUL) && ir_is_const(node->in[1]);
+    if (!node->axes || !node->formula || !(scales || ir_is_op(node, OP_ADD) || ir_is_op(node, OP_SUB)))
+        return whole_position(node, at);
+    Index a = position_of(node->in[0], at), b = position_of(node->in[1], at);
+    uint64_t hash = scales ? a.hash * b.hash : ir_is_op(node, OP_ADD) ? a.hash + b.hash : a.hash - b.hash;
+    return (Index){hash, deeper(a.nest, b.nest)};
+}
+
+static void record(Schedule *s, Node *node, Use use) {
+    uint64_t key[] = {(uint64_t)node->id, (uint64_t)use.task->id,
+                      use.at ? whole_position(node, use.at).hash : use.takes};
+    void **seen = map_slot(s->c->arena, &s->seen, key, sizeof key);
+    if (!*seen) PUSH(s->c->arena, fate_of(s, node)->uses, use);
+    *seen = node;
+}
+
+/* The host has its values before the launch, so a use of one only puts tasks in order. */
+void add_use(Schedule *s, Node *node, Use use) {
+    const Fate *fate = fate_of(s, node);
+    if (!fate->on_host)
+        record(s, node, use);
+    else if (fate->waits)
+        use_whole(s, node, use.task);
+}
+
+void add_whole_use(Schedule *s, Node *node, Use use) { record(s, node, (Use){use.task, .takes = use.takes}); }
+
+void use_extents(Schedule *s, const Node *node, Task *task) {
+    EACH_AXIS (k, node->axes) {
+        Node *extent = ir_extent(node->iotas[k]);
+        if (fate_of(s, extent)->on_host) add_use(s, extent, (Use){task});
+    }
+}
+
+static Index *new_positions(Schedule *s, Axes axes) { return NEW(s->c->arena, Index, top_bit(axes) + 1); }
+
+static Nest *new_nest(Schedule *s, int depth, Size visits) {
+    return COPY(s->c->arena, Nest, (&(Nest){depth, visits}), 1);
+}
+
+Use use_by_task(Schedule *s, Task *task, Nodes iotas) {
+    Index *at = new_positions(s, iotas.count ? iotas.items[iotas.count - 1]->axes : 0);
+    for (int j = 0; j < iotas.count; j++) at[iotas.items[j]->is.number].hash = hash_of_axis(task, j);
+    Use use = {task, at, new_nest(s, 0, size_of_iotas(&s->c->sizes, iotas.items, iotas.count))};
+    EACH (iota, iotas) add_use(s, ir_extent(*iota), use);
+    return use;
+}
+
+static const Nest *nest_of(const Node *node, Use use) {
+    return deeper(use.outer, whole_position(node, use.at).nest);
+}
+
+Size visits_of(const Node *node, Use use) { return nest_of(node, use)->visits; }
+
+bool follows_task(const Node *node, Use use) {
+    Nodes shape = use.task->shape;
+    if (!use.at || rank_of(node->axes) > shape.count) return false;
+    int place = 0;
+    EACH_AXIS (k, node->axes) {
+        const Node *own = node->iotas[k], *tasks = shape.items[place];
+        bool alike =
+            use.task->region->thread || own->ragged ? own == tasks : ir_extent(own) == ir_extent(tasks);
+        if (!alike || use.at[k].hash != hash_of_axis(use.task, place++)) return false;
+    }
+    return true;
+}
+
+static void pass_to_source(Schedule *s, const Node *index, Use use) {
+    Node *source = index->in[0], *positions[MAX_AXES];
+    ir_positions(index, positions);
+    Index *at = new_positions(s, source->axes);
+    EACH_AXIS (k, source->axes) {
+        at[k] = position_of(positions[k], use.at);
+        if (index->is.partial >> k & 1)
+            at[k].hash = mix(at[k].hash, (uint64_t)index->id); /* in its own branch */
+    }
+    use.at = at;
+    add_use(s, source, use);
+    EACH_AXIS (k, index->is.partial) add_use(s, ir_extent(source->iotas[k]), use);
+}
+
+static Use inside_fold(Schedule *s, const Node *fold, Use use) {
+    Sizes *sizes = &s->c->sizes;
+    const Node *iota = ir_as_reduction(fold).iota;
+    const Nest *outer = nest_of(fold, use);
+    Size turns = size_of_extent(sizes, ir_extent(iota));
+    if (s->regions.of[fold->id]->thread)
+        turns = size_times(sizes, turns, size_of_number(sizes, TURNS_OF_A_LOOP));
+    Index *at = new_positions(s, fold->axes | iota->axes);
+    EACH_AXIS (k, fold->axes) at[k] = use.at[k];
+    at[iota->is.number] = (Index){whole_position(fold, use.at).hash,
+                                  new_nest(s, outer->depth + 1, size_times(sizes, outer->visits, turns))};
+    add_use(s, ir_extent(iota), use);
+    use.at = at;
+    return use;
+}
+
+void pass_down(Schedule *s, Node *node, Use use) {
+    NodeKind kind = node->is.kind;
+    if (kind == NODE_IOTA || kind == NODE_VAR) return;
+    if (node->loc.source) PUSH(s->c->arena, use.task->places, node->loc);
+    if (kind == NODE_INDEX) pass_to_source(s, node, use);
+    if (kind == NODE_FOLD) use = inside_fold(s, node, use);
+    for (int i = kind == NODE_INDEX; i < node->count; i++) add_use(s, node->in[i], use);
+}

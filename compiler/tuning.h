@@ -1,0 +1,26 @@
+/* The numbers that shape kernels, in one table. ARR_TUNE="name=value,..." overrides the GPU's, to sweep. */
+#pragma once
+
+#include "runtime/plan.h"
+
+/*    name           GPU    CPU */
+#define TUNING(X)                                                                                            \
+    X(block, 256, 1)           /* threads in a block */                                                      \
+    X(map_items, 4, 1)         /* the fewest elements that a thread of a light map takes at once */          \
+    X(fold_items, 16, 8)       /* the most that a thread of a fold loads before it combines them */          \
+    X(scan_items, 32, 1)       /* elements of a scan's tile that each thread holds, at 4 bytes each */       \
+    X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
+    X(row_items, 16, 1)        /* elements of a row for each thread of its team */                           \
+    X(chunk, 8192, 32768)      /* the fewest elements in a chunk of a split fold */                          \
+    X(chunks, 8192, 1024)      /* the most chunks in a split fold */                                         \
+    X(column_waves, 2, 1)      /* how many times over a split column fold fills the device */                \
+    X(block_work, 0, 65536)    /* operations in a block of the CPU's */                                      \
+    X(serial_work, 256, 256)   /* elements that one thread walks in about the time of a launch */
+
+typedef struct Tuning {
+#define X(name, gpu, cpu) int name;
+    TUNING(X)
+#undef X
+} Tuning;
+
+Tuning tuning_for(Target target, Error *error); /* throws on a bad override */
