@@ -202,6 +202,9 @@ Value *build_or(Builder *b, Value *left, Block right);
 void build_while(Builder *b, Variable *const *changed, int count, Block condition, Block body);
 void build_for(Builder *b, Variable *const *changed, int count, Value *array, Block body);
 
+/* Runs a block as if no lambda, loop or guard enclosed this place, so that its value can be used anywhere. */
+Value *build_outermost(Builder *b, Block block);
+
 /* These return, and what is built after them in the turn has no effect where they were reached. Outside a
  * loop of the same call they are errors. */
 void build_break(Builder *b);

@@ -34,9 +34,60 @@ Value *compact(Builder *b, Value *value, Value *mask) {
     Nodes packed = scatter_nodes(b, dests, shape, writes);
     Shape kept = {1, {count_kept(b, shape, iota, BINARY(ADD, place, one_if_kept))}};
     Node *prefix = own_iota(b, kept, 0);
+    facts_of(b, kept.extents[0])->mask = mask;
     for (int i = 0; i < arrays.count; i++) {
+        *facts_of(b, packed.items[i]) = (Facts){.mask = mask, .source = arrays.items[i]};
         Node *node = node_at(b, new_array(b, packed.items[i], shape, false), &prefix, 0);
         arrays.items[i] = new_array(b, node, kept, arrays.items[i]->weak);
     }
     return from_leaves(b, value, arrays.items);
+}
+
+/* ---- A fold has no need of the packed elements */
+
+typedef struct Unpacking {
+    Value *mask;
+    Node *kept, *whole; /* the iotas of the compacted vector and of its source */
+    int budget;
+} Unpacking;
+
+static bool reads_prefix(const Node *index, const Node *kept) {
+    if (index->is.partial || index->in[index->count - 1] != kept) return false;
+    for (int i = 1; i < index->count - 1; i++)
+        if (index->in[i]->is.kind != NODE_IOTA ||
+            index->in[i] != index->in[0]->iotas[index->in[i]->is.number])
+            return false;
+    return true;
+}
+
+/* The same arithmetic on the source's elements, or NULL. */
+static Node *unpacked(Builder *b, Unpacking *u, Node *node) {
+    if (!(node->axes >> u->kept->is.number)) return node;
+    if (--u->budget < 0) return NULL;
+    if (node->is.kind == NODE_INDEX) {
+        const Facts *facts = facts_of(b, node->in[0]);
+        bool is_packed = facts->source && facts->mask->node == u->mask->node && reads_prefix(node, u->kept);
+        return is_packed ? node_at(b, facts->source, &u->whole, 0) : NULL;
+    }
+    if (node->is.kind != NODE_OP) return NULL;
+    Node *in[3];
+    for (int i = 0; i < node->count; i++) {
+        in[i] = unpacked(b, u, node->in[i]);
+        if (!in[i]) return NULL;
+    }
+    return ir_rebuild(b->graph, node, in);
+}
+
+Node *skip_compaction(Builder *b, Nodes inputs, Node *const *identity, Node *iota) {
+    Value *mask = facts_of(b, ir_extent(iota))->mask;
+    if (!mask || mask->depth > iota->is.number) return iota;
+    Unpacking u = {mask, iota, ir_iota(b->graph, iota->is.number, mask->extents[0]), 256};
+    Node **direct = NEW(b->arena, Node *, inputs.count);
+    for (int i = 0; i < inputs.count; i++) {
+        direct[i] = unpacked(b, &u, inputs.items[i]);
+        if (!direct[i]) return iota;
+    }
+    Node *chosen = node_at(b, mask, &u.whole, 0);
+    for (int i = 0; i < inputs.count; i++) inputs.items[i] = SELECT(chosen, direct[i], identity[i]);
+    return u.whole;
 }

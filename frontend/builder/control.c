@@ -100,6 +100,22 @@ Value *build_or(Builder *b, Value *left, Block right) {
     return logical(b, OP_OR, left, run_operand(b, left, false, right), mark);
 }
 
+Value *build_outermost(Builder *b, Block block) {
+    Builder inside = *b;
+    b->depth = b->level = 0;
+    b->private = 0;
+    b->guard = b->turn = NULL;
+    b->asserted = NULL;
+    Value *value = block.run(b, NULL, block.env);
+    if (b->asserted) PUSH(b->arena, b->function.effects, b->asserted);
+    inside.frames = b->frames;
+    inside.names = b->names;
+    inside.facts = b->facts;
+    inside.function = b->function;
+    *b = inside;
+    return value;
+}
+
 /* ---- Variables */
 
 Variable *build_variable(Builder *b, const char *name, Value *first) {

@@ -32,6 +32,7 @@ static Node *fold_node(Builder *b, const Monoid *monoid, Value *value, Shape sha
     EACH (array, elements) *array = scalar_at(b, *array, at, 0);
     Nodes inputs = to_lanes(b, monoid, from_leaves(b, value, elements.items));
     lambda_close(b, lambda, NULL);
+    iota = skip_compaction(b, inputs, monoid->combiner.identity, iota);
     return ir_fold(b->graph, monoid->combiner, inputs.items, iota);
 }
 

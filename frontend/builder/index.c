@@ -156,6 +156,7 @@ Selection select_part(Builder *b, Shape shape, Values given) {
         if (is_array(*index)) gather = broadcast_shapes(b, gather, shape_of(*index));
 
     Selection part = {.gathered = gather.rank};
+    EACH (index, given) part.repeats |= is_array(*index) && (*index)->rank && !is_mask(*index);
     Node *iotas[MAX_RANK];
     for (int i = 0, axis = 0, place = place_of_gather(indices); i < indices.count; i++) {
         Value *index = indices.items[i];

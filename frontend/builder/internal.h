@@ -94,12 +94,14 @@ Value *widen(Builder *b, Value *array, Kind kind, const char *what); /* as assig
 
 /* ---- extents.c */
 
-/* What the builder knows of an i64 node beyond what the graph can prove. */
+/* What the builder knows of a node beyond what the graph can prove. */
 typedef struct Facts {
-    bool natural; /* it is an extent or a counter, so not negative */
-    bool unit;    /* it is the extent of a slice k:k + 1, which stretches */
-    Nodes equals; /* it is the least of these extents, and checks that they are equal */
-    Node *below;  /* it is a loop's counter, and less than this */
+    bool natural;  /* it is an extent or a counter, so not negative */
+    bool unit;     /* it is the extent of a slice k:k + 1, which stretches */
+    Nodes equals;  /* it is the least of these extents, and checks that they are equal */
+    Node *below;   /* it is a loop's counter, and less than this */
+    Value *mask;   /* it counts the elements that this mask keeps, or holds them, */
+    Value *source; /* taken from this vector */
 } Facts;
 
 Facts *facts_of(Builder *b, const Node *node);
@@ -239,7 +241,8 @@ typedef struct Selection {
     Shape shape;
     Node *at[MAX_RANK];
     Axes partial;
-    int gathered; /* the rank of its index arrays; with none, no element is taken twice */
+    int gathered; /* the rank of its index arrays */
+    bool repeats; /* an element may be taken twice */
 } Selection;
 
 Selection select_part(Builder *b, Shape shape, Values indices);
@@ -289,6 +292,10 @@ typedef struct Writes {
 Nodes scatter_nodes(Builder *b, Nodes dests, Shape shape, Writes writes);
 Value *update(Builder *b, Value *array, Values indices, const char *operator, Value * value, Node *guard);
 Value *compact(Builder *b, Value *value, Value *mask); /* of arrays that have the mask's shape */
+
+/* Changes the inputs of a fold over a compacted vector to read its source, with the identity where the mask
+ * is false. Gives the iota to fold along: the one given, if they read more than that vector's elements. */
+Node *skip_compaction(Builder *b, Nodes inputs, Node *const *identity, Node *iota);
 
 /* ---- stencil.c */
 

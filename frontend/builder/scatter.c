@@ -77,7 +77,7 @@ static Value *write_part(Builder *b, Destination to, Value *function, Value *val
         parts.items[i] = widen(b, parts.items[i], kind_of(dests.items[i]), "the array written to");
         require_shape(b, shape_of(parts.items[i]), to.part.shape);
     }
-    Writes writes = {to.part.shape, to.part.at, to.mask, .unique = !to.part.gathered};
+    Writes writes = {to.part.shape, to.part.at, to.mask, .unique = !to.part.repeats};
     Monoid found = {0}, *monoid = function ? &found : NULL;
     if (function) found = find_semigroup(b, function, promoted_like(b, to.dest, to.dest), !writes.unique);
     writes.combiner = found.combiner;

@@ -91,3 +91,15 @@ fn backwards(a: i64[m, n]) = backpermute([n, m], (i, j) => (j, i), a)
 # A filter in a lambda has a length of its own, so it can be folded.
 # test: [3, 1, 2] => [0, 5, 3]; [0, 2, 1]
 fn filterEach(x: i64[n]) = map(v => (sum(x[x > v]), len(filter(w => w > v, x))), x)
+
+# A fold of a filter reads the source, whether or not the filter is also wanted.
+# test: [3, -1, 2, -5]; [0.5, 1.5, 2.5, 3.5] => 13; 6.5; 2; 1; 2; 32; [3, 2]; [15, 10]
+# test: [-1]; [0.5] => error: empty
+fn foldsFilter(k: i64[n], x: f64[n]) {
+  let kept = k[k > 0]
+  (sum(kept * kept), sum(kept * x[k > 0]), min(kept), argmin(kept), fold((p, q) => q, 0, kept),
+   sum(kept * 10 ** range(len(kept))[::-1]), kept, sum(kept[:, None] * kept, axis=1))
+}
+
+# test: [3, -1, 2]; [1, 10] => [5, 50]; [5, 50]
+fn foldsFilterForEach(k: i64[n], y: i64[m]) = (map(v => sum(k[k > 0] * v), y), sum(map(v => (k * v)[k > 0], y), axis=1))
