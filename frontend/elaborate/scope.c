@@ -68,21 +68,19 @@ Scope scope_capture(const Scope *scope) {
 
 static const struct Value being_evaluated;
 
+static Value *bind_let(Builder *b, Value *element, void *env) {
+    (void)b, (void)element;
+    Scope *scope = env;
+    const Ast *ast = scope->home->ast;
+    scope_bind(scope, ast->pattern, evaluate(scope, ast->value), false);
+    return NULL;
+}
+
 /* The first use may be deep in a lambda, a loop or a guard, and the value belongs to none of them. */
 static Value *evaluate_let(Scope *scope, const Definition *definition) {
     Builder *b = builder_of(scope);
-    Builder inside = *b;
     Loc use = b->graph->loc;
-    b->depth = b->level = 0;
-    b->private = 0;
-    b->guard = b->turn = NULL;
-    scope_bind(scope, definition->ast->pattern, evaluate(scope, definition->ast->value), false);
-    b->depth = inside.depth;
-    b->level = inside.level;
-    b->private = inside.private;
-    b->guard = inside.guard;
-    b->turn = inside.turn;
-    memcpy(b->batch, inside.batch, sizeof b->batch);
+    build_outermost(b, (Block){bind_let, scope});
     build_at(b, use);
     return scope_find(scope, definition->name)->value;
 }
