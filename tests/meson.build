@@ -56,6 +56,7 @@ foreach device, env : devices
       test(name + '-unfused', arr, args: ['test', '--unfused', file], suite: device, env: env, timeout: 300)
     endif
   endforeach
+  test('language.md', arr, args: ['test', language_examples], suite: device, env: env, timeout: 300)
   test('samples', arr, args: ['test', sample_files], suite: device, env: env, timeout: 300)
   foreach file : device == 'simulator' ? [] : sample_files
     test('run-' + fs.stem(file), arr, args: ['run', file], suite: device, env: env, timeout: 300)

@@ -1,10 +1,6 @@
 quiet = '-Wno-unused-parameter' # cmocka's state, and the env of a callback
 on_host += {'parser': executable('parser_test', 'parser_test.c', c_args: quiet, dependencies: [cmocka, syntax_dep])}
 
-if not is_variable('arr_dep')
-  subdir_done()
-endif
-
 foreach name : ['program', 'graph']
   on_devices += {name: executable(name + '_test', name + '_test.c', 'fixture.c', c_args: quiet,
                                   dependencies: [cmocka, arr_dep])}
