@@ -125,7 +125,7 @@ static void definitions(void **state) {
     assert_true(g->type->kind == AST_SEQ_TYPE && g->items.items[1]->type->kind == AST_TUPLE);
 }
 
-static Number number(const char *text) { return parsed(text, false).items[0]->number; }
+static Numeral number(const char *text) { return parsed(text, false).items[0]->number; }
 
 static void numbers(void **state) {
     assert_true(number("18446744073709551615").magnitude == UINT64_MAX);
