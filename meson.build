@@ -15,8 +15,6 @@ subdir('runtime')
 subdir('compiler')
 subdir('frontend')
 subdir('frontend/cli')
-if is_variable('arr_dep')
-  arr = executable('arr', cli_sources, dependencies: [arr_dep, cases_dep],
-                   c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()))
-endif
+arr = executable('arr', cli_sources, dependencies: [arr_dep, cases_dep],
+                 c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()))
 subdir('tests')

@@ -23,14 +23,12 @@ endif
 on_host += {'scalar': executable('scalar_test', 'scalar_test.c', dependencies: [cmocka, runtime_dep])}
 on_devices += {'runtime': executable('runtime_test', 'runtime_test.c', dependencies: [cmocka, runtime_dep])}
 subdir('reference')
-if is_variable('arr_dep')
-  subdir('random')
-endif
+subdir('random')
 subdir('language')
 
 # Each device is a suite. scripts/test.py skips the GPU's where there is none, and a bundle holds only those.
 devices = {'cpu': {'ARR_DEVICE': 'cpu'}, 'gpu': {'ARR_DEVICE': 'cuda'}}
-if is_variable('simulator_env')
+if has_cuda
   devices += {'simulator': simulator_env}
 endif
 add_test_setup('default', exclude_suites: 'gpu', is_default: true)
@@ -43,10 +41,6 @@ foreach device, env : devices
     test(name, suite, suite: device, env: env, timeout: 300)
   endforeach
 endforeach
-
-if not is_variable('arr')
-  subdir_done()
-endif
 
 foreach device, env : devices
   foreach file : program_files
