@@ -31,7 +31,7 @@ typedef struct Trial {
 } Trial;
 
 static _Noreturn void device_failed(Trial *t) {
-    error_throw(t->arena.error, NOWHERE, "%s", arr_error(t->context));
+    error_throw(t->arena.error, NOWHERE, "%s", arr_error_message(t->context));
 }
 
 static arr_array *keep(Trial *t, arr_array *array) {
@@ -131,6 +131,7 @@ static void run(void *trial) {
     Tensors arguments = {0};
     for (int k = 0; k < p->parameter_count; k++) PUSH(&t->arena, arguments, p->values[k].tensors[t->size]);
     const Tensor *got = (t->mode == INTERPRETED ? interpret : run_on_device)(t, text, arguments).items;
+    if (program_error(p, t->results, t->size)) error_throw(t->arena.error, NOWHERE, "a check did not fail");
     for (int k = 0; k < p->count; k++)
         if (t->results & VALUE(k)) compare(t, k, got++);
 }
@@ -142,31 +143,49 @@ static bool passes(Trial *t, ValueSet results) {
     }
     t->results = results;
     error_clear(t->arena.error);
-    bool passed = error_catch(t->arena.error, run, t);
+    const char *word = program_error(&t->program, results, t->size);
+    bool passed = error_catch(t->arena.error, run, t) || (word && strstr(t->arena.error->message, word));
     while (t->arrays.count) arr_array_free(t->arrays.items[--t->arrays.count]);
     return passed;
 }
 
 /* ---- Reports */
 
-static void print_test(const Trial *t, ValueSet results, bool with_values) {
+static void print_literal(const Tensor *tensor) {
+    char *text;
+    size_t size;
+    FILE *memory = open_memstream(&text, &size);
+    if (!memory) return;
+    literal_print(memory, tensor);
+    fclose(memory);
+    fwrite(text, 1, size - 1, stdout); /* less its newline */
+    free(text);
+}
+
+static void print_outcome(const Trial *t, ValueSet results) {
+    const Program *p = &t->program;
+    const char *error = program_error(p, results, t->size);
+    if (error) printf("error: %s", error);
+    for (int k = 0; !error && k < p->count; k++) {
+        if (!(results & VALUE(k))) continue;
+        if (results & (VALUE(k) - 1)) printf("; ");
+        print_literal(&p->values[k].tensors[t->size]);
+    }
+}
+
+static void print_test(const Trial *t, ValueSet results, bool outcome_known) {
     const Program *p = &t->program;
     for (int k = 0; k < p->parameter_count; k++)
         printf("%s%s", k ? "; " : "# test: ", p->values[k].arguments[t->size]);
-    const char *separator = " => ";
-    for (int k = 0; k < p->count; k++) {
-        if (!(results & VALUE(k))) continue;
-        printf("%s%s", separator, with_values ? "" : "0");
-        if (with_values) literal_print(stdout, &p->values[k].tensors[t->size]);
-        separator = "; ";
-    }
+    printf(outcome_known ? " => " : " => 0");
+    if (outcome_known) print_outcome(t, results);
     printf("\n%s\n", program_text(p, results));
 }
 
-static void report(const Trial *t, const char *how, ValueSet results, bool with_values) {
+static void report(const Trial *t, const char *how, ValueSet results, bool outcome_known) {
     const char *message = t->arena.error->message;
     printf("# FAIL seed %" PRIu64 ", %s: %.*s\n", t->seed, how, (int)strcspn(message, "\n"), message);
-    print_test(t, results, with_values);
+    print_test(t, results, outcome_known);
 }
 
 /* The first value that fails alone; or else as few results as still fail. */

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { NAMED_SIZES = 3, MOST_RANK = 4 };
 
@@ -99,35 +100,51 @@ static bool is_small(const Tensor *tensor) {
     return true;
 }
 
-static Tensor evaluate_alone(Program *p, const char *text, ValueSet named) {
+typedef struct Statement {
+    Program *program;
+    Binding *value;
+    ValueSet named;
+} Statement;
+
+static void evaluate_alone(void *statement) {
+    Statement *s = statement;
+    Program *p = s->program;
     const char *names[MOST_VALUES];
     Tensors arguments = {0};
     for (int k = 0; k < p->count; k++)
-        if (named & VALUE(k)) {
+        if (s->named & VALUE(k)) {
             names[arguments.count] = arena_printf(p->arena, "v%d", k);
             PUSH(p->arena, arguments, p->values[k].tensors[p->size]);
         }
-    const Module *module = module_of_expression(p->arena, text, names, arguments.count);
-    return reference_call(p->arena, reference_entry(p->arena, module, "eval"), arguments).items[0];
+    const Module *module = module_of_expression(p->arena, s->value->text, names, arguments.count);
+    s->value->tensors[p->size] =
+        *reference_call(p->arena, reference_entry(p->arena, module, "eval"), arguments).items;
+}
+
+/* Takes a failure that a rule means to have as the expected outcome, and throws any other. */
+static const char *accept_failure(Error *error, bool may_fail) {
+    const char *word = strstr(error->message, "zero") ? "zero" : "bounds";
+    if (!may_fail || !strstr(error->message, word)) error_throw(error, NOWHERE, "a statement failed");
+    error_clear(error);
+    return word;
 }
 
 /* Takes the statement back if its value is too large. */
-static void add_statement(Program *p) {
-    ValueSet named = 0;
-    Binding value = {random_statement(p, &named), .needs = VALUE(p->count), .small = true};
+static void add_statement(Program *p, bool may_fail) {
+    Statement s = {p, &p->values[p->count]};
+    *s.value = (Binding){random_statement(p, may_fail, &s.named), .needs = VALUE(p->count), .small = true};
     for (int k = 0; k < p->count; k++)
-        if (named & VALUE(k)) value.needs |= p->values[k].needs;
-    p->results = VALUE(p->count);
-    p->values[p->count++] = value;
-    for (p->size = 0; p->size < SIZES; p->size++) {
-        Tensor tensor = value.tensors[p->size] = evaluate_alone(p, value.text, named);
-        if (tensor.rank > MOST_RANK || tensor_size(&tensor) > MOST_ELEMENTS) {
-            p->count--;
-            return;
-        }
-        value.small &= is_small(&tensor);
+        if (s.named & VALUE(k)) s.value->needs |= p->values[k].needs;
+    p->results = VALUE(p->count++);
+    bool fits = true;
+    for (p->size = 0; fits && p->size < SIZES; p->size++) {
+        if (!error_catch(p->arena->error, evaluate_alone, &s))
+            s.value->errors[p->size] = accept_failure(p->arena->error, may_fail);
+        const Tensor *tensor = &s.value->tensors[p->size];
+        fits = tensor->rank <= MOST_RANK && tensor_size(tensor) <= MOST_ELEMENTS;
+        s.value->small &= is_small(tensor);
     }
-    p->values[p->count - 1] = value;
+    if (!fits) p->count--;
 }
 
 /* All that nothing else uses, and a few that are shared. */
@@ -146,7 +163,8 @@ void program_generate(Program *p, Arena *arena, uint64_t seed) {
     add_parameter(p, extents, 0);
     add_parameter(p, extents, 1);
     for (int more = ONE_OF(p, 1, 2, 3); more > 0; more--) add_parameter(p, extents, ONE_OF(p, 1, 2, 2, 2, 3));
-    for (int count = p->count + ONE_OF(p, 2, 3, 4, 6, 9); p->count < count;) add_statement(p);
+    for (int count = p->count + ONE_OF(p, 2, 3, 4, 6, 9); p->count < count;) add_statement(p, false);
+    if (!random_below(p, 8)) add_statement(p, true);
     choose_results(p);
 }
 
@@ -163,4 +181,8 @@ const char *program_text(const Program *p, ValueSet results) {
     }
     text_add(p->arena, &text, results & (results - 1) ? "  (%s)\n}\n" : "  %s\n}\n", list.chars);
     return text.chars;
+}
+
+const char *program_error(const Program *p, ValueSet results, int size) {
+    return results & VALUE(p->count - 1) ? p->values[p->count - 1].errors[size] : NULL;
 }

@@ -16,8 +16,9 @@ typedef struct Binding {
     const char *text; /* the declared type, or the expression */
     const char *arguments[SIZES];
     Tensor tensors[SIZES];
-    ValueSet needs; /* itself, and all that it depends on */
-    bool small;     /* not a float, or a whole number so small that sums are exact in any order */
+    const char *errors[SIZES]; /* a word of the message, where it fails instead */
+    ValueSet needs;            /* itself, and all that it depends on */
+    bool small;                /* not a float, or a whole number so small that sums are exact in any order */
 } Binding;
 
 typedef struct Program {
@@ -35,8 +36,11 @@ void program_generate(Program *program, Arena *arena, uint64_t seed);
 /* The function `main`, with only the statements that these results need. */
 const char *program_text(const Program *program, ValueSet results);
 
+/* A word of the message that `main` must then fail with, or NULL. */
+const char *program_error(const Program *program, ValueSet results, int size);
+
 int random_below(Program *program, int limit);
 
-/* A well-typed expression over the values so far, which cannot fail. Adds the values that it names. */
-const char *random_statement(Program *program, ValueSet *named);
+/* A well-typed expression over the values so far. Adds the values that it names. */
+const char *random_statement(Program *program, bool may_fail, ValueSet *named);
 Type random_type(Program *program);

@@ -121,7 +121,7 @@ const Rule rules[] = {
      "{ var $y = $a; for t in range(4) { if (sum([i64($y)]) + t) % 3 == 0 { $<break|continue> }; $y = $K }; "
      "$y }"},
     {2, 0, TOP, INTEGERS, KEEPS,
-     "{ var (u, w) = ($a, $b); for t in range($k) { (u, w) = (w, u + w * $T(t)) }; u }"},
+     "{ var (u, w) = ($a, $a ^ $b); for t in range($k) { (u, w) = (w, u + w * $T(t)) }; u }"},
     {2, 1, TOP, INTEGERS, KEEPS,
      "map(start => { var (p, q) = (start, $s); for t in range(i64(start) & 7) { (p, q) = ($l, p) }; p }, "
      "$a)"},
@@ -129,6 +129,15 @@ const Rule rules[] = {
     {1, 1, 1, INTEGERS, KEEPS,
      "{ var u = $a; for j in range(1, min(len(u), 6)) { u[j] += u[j - 1] * $z }; u }"},
     {1, 1, 1, ANY, VARIES, "{ var u = $a; for t in range($k) { u = concat((u[::2], u[1:4])) }; u }"},
+
+    /* Failures, in elements that the value depends on */
+    {3, 1, TOP, ANY, FAILS, "$<sum|cumsum|sort|flatten>(range($<7|100>)[$B % $<8|101>])"},
+    {2, 0, TOP, ANY, FAILS, "where($m, 100 // ($B % $<5|50> - 3), 1)"},
+    {1, 1, TOP, ANY, FAILS, "histogram($B % 101, $<8|100>)"},
+    {1, 1, TOP, ANY, FAILS, "permute((+), fill([100], 0i64), $B % 101, 1, where=$m)"},
+    {1, 1, TOP, ANY, FAILS, "any(map(p => { assert(p % 50 != 7, \"out of bounds\"); p > 0 }, $B))"},
+    {1, 1, TOP, ANY, FAILS, "{ var u = $B; for t in range($k) { u = range(101)[u % 100 + t] * 3 }; u }"},
+    {1, 1, 1, ANY, FAILS, "map(j => if j % 3 == 0 { $a[j] } else { $z }, $B % 100)"},
 };
 
 const int rule_count = COUNT_OF(rules);

@@ -24,6 +24,7 @@ enum RuleFlags {
     NONEMPTY = 2, /* the subject must have elements */
     VARIES = 4,   /* the value's shape depends on the data, so it has no place in a lambda */
     NESTS = 8,    /* it holds another rule */
+    FAILS = 16,   /* for some data, with "bounds" or "zero" in the message; it can only come last */
 };
 
 typedef struct Rule {

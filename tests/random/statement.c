@@ -201,7 +201,8 @@ static bool has_elements(const Writer *w, const Subject *s) {
 static bool suits(const Writer *w, const Subject *s, const Rule *rule, int needed) {
     return s->rank >= rule->lowest_rank && s->rank <= rule->highest_rank && type_in(s->type, rule->types) &&
            (rule->flags & needed) == needed && (!(rule->flags & NONEMPTY) || has_elements(w, s)) &&
-           !(rule->flags & VARIES && s->depth) && !(rule->flags & NESTS && s->nesting == MOST_NESTING);
+           (needed & FAILS || !(rule->flags & FAILS)) && !(rule->flags & VARIES && s->depth) &&
+           !(rule->flags & NESTS && s->nesting == MOST_NESTING);
 }
 
 static void say_rule(Writer *w, Subject s, int needed_flags) {
@@ -297,12 +298,12 @@ static int choose_subject(Writer *w) {
     return tensor_of(w, value)->rank ? value : 1 + draw(w, last);
 }
 
-const char *random_statement(Program *program, ValueSet *named) {
+const char *random_statement(Program *program, bool may_fail, ValueSet *named) {
     Writer w = {program};
     int value = choose_subject(&w);
     Type type = tensor_of(&w, value)->type;
     say_rule(&w, (Subject){value_as(&w, type, value, 0), type, tensor_of(&w, value)->rank, .origin = value},
-             0);
+             may_fail ? FAILS : 0);
     *named |= w.named;
     return w.text.chars;
 }

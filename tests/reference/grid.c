@@ -1,5 +1,6 @@
 /* The layout and the memory of grids. */
 #include "tests/reference/grid.h"
+#include "tests/reference/reference.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,8 +49,7 @@ void grid_release(Grid *grid) {
 static void add_dimension(Grid *grid, Dimension dimension, __int128 size) {
     grid->dimensions[grid->rank++] = dimension;
     grid->axes |= AXIS(dimension.axis);
-    if (size > most_elements)
-        error_throw(grid->heap->error, NOWHERE, "out of memory: an array is too large for the interpreter");
+    if (size > most_elements) error_throw(grid->heap->error, NOWHERE, TOO_LARGE);
     grid->size = (int64_t)size;
 }
 

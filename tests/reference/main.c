@@ -45,32 +45,35 @@ static void print_error(const Error *error) {
     puts(text);
 }
 
-static bool run_case(const Module *module, const Case *test) {
+typedef enum Outcome { PASSED, FAILED, SKIPPED } Outcome;
+
+static Outcome run_case(const Module *module, const Case *test) {
     Error error = {0};
     Trial t = {{.error = &error}, module, test};
     if (!test->problem) error_catch(&error, judge, &t);
+    Outcome outcome = t.passed ? PASSED : strstr(error.message, TOO_LARGE) ? SKIPPED : FAILED;
     if (!t.passed) {
-        printf("%s:%d: FAIL %s: %s\n", module->source->name, test->line, test->function ? test->function : "",
-               test->problem ? test->problem : t.verdict);
-        if (error.failed) print_error(&error);
+        printf("%s:%d: %s %s: %s\n", module->source->name, test->line, outcome == SKIPPED ? "SKIP" : "FAIL",
+               test->function ? test->function : "", test->problem ? test->problem : t.verdict);
+        if (outcome == FAILED && error.failed) print_error(&error);
     }
     arena_free(&t.arena);
-    return t.passed;
+    return outcome;
 }
 
 typedef struct Tally {
     bool verbose;
-    int passed, failed;
+    int counts[SKIPPED + 1];
 } Tally;
 
 static void run_cases(const Module *module, const char *only, Tally *tally) {
     Cases cases;
-    if (!cases_parse(module->source->text, &cases)) tally->failed++;
+    if (!cases_parse(module->source->text, &cases)) tally->counts[FAILED]++;
     for (const Case *test = cases.items; test && test < cases.items + cases.count; test++) {
         if (only && (!test->function || strcmp(only, test->function) != 0)) continue;
         if (tally->verbose) printf("%s:%d\n", module->source->name, test->line);
         fflush(stdout);
-        ++*(run_case(module, test) ? &tally->passed : &tally->failed);
+        tally->counts[run_case(module, test)]++;
     }
     cases_free(&cases);
 }
@@ -85,7 +88,7 @@ static void run_file(char *path, Tally *tally) {
         run_cases(module, only, tally);
     } else {
         print_error(&error);
-        tally->failed++;
+        tally->counts[FAILED]++;
     }
     arena_free(&arena);
 }
@@ -93,6 +96,7 @@ static void run_file(char *path, Tally *tally) {
 int main(int argc, char **argv) {
     Tally tally = {.verbose = argc > 1 && strcmp(argv[1], "-v") == 0};
     for (int k = 1 + tally.verbose; k < argc; k++) run_file(argv[k], &tally);
-    printf("%d passed, %d failed\n", tally.passed, tally.failed);
-    return tally.failed || !tally.passed;
+    const int *counts = tally.counts;
+    printf("%d passed, %d failed, %d skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
+    return counts[FAILED] || !counts[PASSED];
 }

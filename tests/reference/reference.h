@@ -6,6 +6,8 @@
 #include "compiler/ir/ir.h"
 #include "frontend/formats/tensor.h"
 
+#define TOO_LARGE "out of memory: the interpreter stores every array, and this one is too large"
+
 typedef LIST(Tensor) Tensors;
 
 /* Gives the function's results, in `arena`. Throws on the arena's error. */
