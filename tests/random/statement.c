@@ -236,7 +236,7 @@ static const char *phrase(Writer *w, const Subject *s, char hole) {
     case '?': return "$<true|false>";
     case 'r': return "$<clamp|mirror|wrap|constant($z)>";
     case 'S': return "$<$k:|:-$k|1:-1|::2|::-1|$k:-$k:3|-2::-2|:$k|-$k:|$n // 2:|:($n + 2) // 3>";
-    case 'O': return "concat(([0], sort($v[:$<3|40|300>] * 7919 % (len($a) + 1)), [len($a)]))";
+    case 'O': return "concat(([0], min(cumsum($v[:300] * 7919 % $<3|70|3000>), len($a)), [len($a)]))";
     case 'c': return commuting_function(w, s->type);
     case 'f': return associative_function(w, s->type);
     default: error_throw(w->p->arena->error, NOWHERE, "a rule has the unknown hole $%c", hole);
