@@ -60,8 +60,9 @@ static Node *slice_bound(Builder *b, Value *value, Node *extent, Node *otherwise
 static Node *slice_step(Builder *b, Value *value) {
     if (!value) return INT(1);
     Node *step = as_integer(b, value, "a slice's step");
-    require(b, BINARY(NE, step, INT(0)), (Failure){.message = "a slice's step cannot be zero"});
-    return BINARY(MAX, BINARY(MIN, step, INT(FAR)), INT(-FAR));
+    Node *moves = BINARY(NE, step, INT(0));
+    require(b, moves, (Failure){.message = "a slice's step cannot be zero"});
+    return SELECT(moves, BINARY(MAX, BINARY(MIN, step, INT(FAR)), INT(-FAR)), INT(1));
 }
 
 /* Whether it is written k:k + 1. */
@@ -81,7 +82,7 @@ static Span resolve_slice(Builder *b, Value *slice, Node *n) {
     Node *first = SELECT(forward, clip(b, start), BINARY(MIN, start, last));
     Node *ahead = BINARY(SUB, BINARY(MIN, stop, n), first),
          *behind = BINARY(SUB, first, BINARY(MAX, stop, INT(-1)));
-    Node *stride = BINARY(MAX, UNARY(ABS, step), INT(1)), *length = clip(b, SELECT(forward, ahead, behind));
+    Node *stride = UNARY(ABS, step), *length = clip(b, SELECT(forward, ahead, behind));
     Node *extent = BINARY(IDIV, BINARY(ADD, length, BINARY(SUB, stride, INT(1))), stride);
 
     if (ir_is_const(extent) || !is_unit_slice(b, slice)) return (Span){first, step, extent, false};

@@ -33,7 +33,7 @@ static Value *known(Builder *b, Value **in) {
 }
 
 static Type type_in_question(Builder *b, Value *value) {
-    return value->kind == VALUE_TYPE ? value->type : as_array(b, value, "this")->type;
+    return value->kind == VALUE_TYPE ? value->type : as_array(b, value, "the value")->type;
 }
 
 /* _is(x, "float"), of an array or a type. */
@@ -54,13 +54,13 @@ static Value *bits(Builder *b, Value **in) { return build_int(b, type_bits(type_
 
 /* x converted to the type of `model`, and untyped if that is. */
 static Value *like(Builder *b, Value **in) {
-    Value *model = as_array(b, in[0], "this");
-    return with_flags(b, convert(b, as_array(b, in[1], "this"), model->type), model->weak, false);
+    Value *model = as_array(b, in[0], "the value");
+    return with_flags(b, convert(b, as_array(b, in[1], "the value"), model->type), model->weak, false);
 }
 
 /* Each element's place among those that a fold along `axis` joins. */
 static Value *places(Builder *b, Value **in) {
-    Shape of = shape_of(as_array(b, in[0], "this"));
+    Shape of = shape_of(as_array(b, in[0], "the value"));
     unsigned axes = as_axes(b, in[1], of.rank);
     Lambda lambda = lambda_open(b, of);
     Nodes iotas = {0};

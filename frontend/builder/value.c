@@ -198,11 +198,11 @@ static void add_leaves(Builder *b, Values *leaves, Value *like, Value *value, bo
     if (leaves->count >= MAX_LEAVES || depth > MAX_TUPLE_DEPTH) build_fail(b, "a tuple is too large");
     bool is_tuple = value->kind == VALUE_TUPLE;
     if (like->kind != VALUE_TUPLE) {
-        PUSH(b->arena, *leaves, as_array(b, value, "this"));
+        PUSH(b->arena, *leaves, as_array(b, value, "the value"));
         return;
     }
     if (is_tuple ? value->count != like->count : !repeat)
-        wrong_type(b, value, "this", build_describe(b, like));
+        wrong_type(b, value, "the value", build_describe(b, like));
     for (int i = 0; i < like->count; i++)
         add_leaves(b, leaves, like->items[i], is_tuple ? value->items[i] : value, repeat, depth + 1);
 }

@@ -17,7 +17,8 @@ void peel_position(Builder *b, Shape shape, Node *flat, Node **at) {
 
 static void expect_axes(Builder *b, Value *array) {
     if (!array->rank)
-        build_fail(b, "wrong type or shape: this must be an array, not one %s", build_describe(b, array));
+        build_fail(b, "wrong type or shape: the value must be an array, not one %s",
+                   build_describe(b, array));
 }
 
 Node *shared_length(Builder *b, Value *value) {

@@ -103,3 +103,11 @@ fn foldsFilter(k: i64[n], x: f64[n]) {
 
 # test: [3, -1, 2]; [1, 10] => [5, 50]; [5, 50]
 fn foldsFilterForEach(k: i64[n], y: i64[m]) = (map(v => sum(k[k > 0] * v), y), sum(map(v => (k * v)[k > 0], y), axis=1))
+
+# test: [5, 6, 7]; -2 => [6, 6, 8]
+# test: [5, 6, 7]; 0 => error: zero
+fn writesWithStep(x: i64[n], s: i64) {
+  var a = x
+  a[::s] += 1
+  a
+}
