@@ -199,6 +199,10 @@ static void run_loop(Builder *b, Looping *loop, Node *first_condition) {
         Node *so_far = add_var(b, loop, BOOL(true), (Shape){0}, true);
         loop->nexts.items[loop->nexts.count - 1] = BINARY(AND, so_far, asserted);
     }
+    /* A `while` may end only if the assertions hold, so those that no turn computes come before the first. */
+    Node **starts = &loop->inits.items[0];
+    if (!loop->array && outer_asserted) *starts = BINARY(AND, outer_asserted, *starts);
+    if (!loop->array && asserted && !carries) *starts = BINARY(AND, asserted, *starts);
     Loop parts = {loop->vars.count, loop->vars.items, loop->inits.items, loop->nexts.items};
     Nodes finals = members_of(b, ir_loop(b->graph, parts));
     EACH (cell, loop->cells) cell->current = put_together(b, cell, finals.items + cell->slot);
