@@ -141,6 +141,7 @@ static bool launch(Executable *e, int kernel, int64_t blocks) {
 
 static bool sort(Executable *e, const Step *step) {
     Sort job = {.key_size = arr_type_size(step->type),
+                .order = key_order(step->type, step->in[1]),
                 .rows = integer(e, step->list.items[0]),
                 .length = integer(e, step->list.items[1]),
                 .keys = e->slots[step->in[0]].address,

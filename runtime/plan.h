@@ -78,9 +78,9 @@ typedef enum StepKind {
     STEP_IF,     /* runs `body` if register in[0] holds */
 } StepKind;
 
-/* STEP_SORT sorts each row of the unsigned keys (`type`) in slot in[0] in place, stably. Registers list[0]
- * and list[1] count the rows and the keys in each. Unless `to` is -1, that slot's i64 buffer gets the place
- * in its row that each key came from. */
+/* STEP_SORT sorts each row of the keys (`type`) in slot in[0] in place, stably, and downwards if in[1] is 1.
+ * Registers list[0] and list[1] count the rows and the keys in each. Unless `to` is -1, that slot's i64
+ * buffer gets the place in its row that each key came from. */
 
 typedef struct Step Step;
 typedef LIST(Step) Steps;

@@ -9,7 +9,8 @@ void launch_sort(Planner *p, Task *task) {
     }
     Buffer *const *outputs = fate_of(p->s, task->node)->outputs;
     Nodes shape = task->shape;
-    Step step = {STEP_SORT, outputs[1] ? outputs[1]->slot : -1, .in = {outputs[0]->slot},
+    Step step = {STEP_SORT, outputs[1] ? outputs[1]->slot : -1,
+                 .in = {outputs[0]->slot, (task->node->is.flags & DESCENDING) != 0},
                  .type = task->node->in[0]->is.type};
     PUSH(&p->plan->arena, step.list,
          register_of(p, ir_count(p->c->function.graph, shape.items, shape.count - 1)));

@@ -53,12 +53,13 @@ typedef struct Binder {
 } Binder;
 
 enum NodeFlags {
-    COMMUTES = 1,   /* a combiner's operands may swap */
-    EXCLUSIVE = 2,  /* a scan leaves each element out of its own prefix */
-    UNIQUE = 4,     /* no two writes of a scatter meet */
-    COMBINES = 8,   /* a scatter has a combiner */
-    UNSET = 16,     /* a store whose elements are all overwritten before any is read */
-    IN_THREAD = 32, /* a loop that each element of the batch runs by itself */
+    COMMUTES = 1,    /* a combiner's operands may swap */
+    EXCLUSIVE = 2,   /* a scan leaves each element out of its own prefix */
+    UNIQUE = 4,      /* no two writes of a scatter meet */
+    COMBINES = 8,    /* a scatter has a combiner */
+    UNSET = 16,      /* a store whose elements are all overwritten before any is read */
+    IN_THREAD = 32,  /* a loop that each element of the batch runs by itself */
+    DESCENDING = 64, /* a sort puts the greatest first */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */
@@ -198,9 +199,10 @@ typedef struct Scatter {
 
 Node *ir_scatter(Graph *g, Scatter scatter);
 
-/* Sorts unsigned keys stably along the iota's axis, which is the highest and is not ragged. Member 0 is the
- * sorted keys, and member 1 the i64 position that each came from. */
-Node *ir_sort(Graph *g, Node *keys, Node *iota);
+/* Sorts real keys stably along the iota's axis, which is the highest and is not ragged. -0.0 equals 0.0, and
+ * NaNs are equal and last in either direction. Member 0 is the sorted keys, and member 1 the i64 position
+ * that each came from. */
+Node *ir_sort(Graph *g, Node *keys, Node *iota, bool descending);
 
 /* While any element of variable 0, a bool, holds, all variables take their `nexts` at once. A member is a
  * variable's last value. An init or a next may lack some of its variable's axes.

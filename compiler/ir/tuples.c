@@ -83,9 +83,10 @@ Scatter ir_as_scatter(const Node *node) {
     return s;
 }
 
-Node *ir_sort(Graph *g, Node *keys, Node *iota) {
-    ir_expect(g, type_in(keys->is.type, UNSIGNED), "sort keys are not unsigned");
-    return ir_make(g, (Attributes){NODE_SORT, .width = 2}, (Node *[]){keys, iota}, 2);
+Node *ir_sort(Graph *g, Node *keys, Node *iota, bool descending) {
+    ir_expect(g, type_in(keys->is.type, REALS), "sort keys are not real");
+    return ir_make(g, (Attributes){NODE_SORT, .width = 2, .flags = descending ? DESCENDING : 0},
+                   (Node *[]){keys, iota}, 2);
 }
 
 /* Operands: variables, inits, nexts. */

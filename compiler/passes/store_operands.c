@@ -10,10 +10,17 @@ static Node *stored_as(Graph *g, Node *value, const Node *whole) {
     return ir_store(g, value, shape.items, shape.count);
 }
 
+static bool is_sorted_from_argument(Compilation *c, const Node *sort) {
+    const Node *keys = sort->in[0];
+    return for_gpu(c) && keys->is.kind == NODE_PARAM && keys->axes == sort->axes &&
+           size_is_dense(&c->sizes, keys->is.number);
+}
+
 static Node *add_stores(Rewrite *r, Node *old) {
     NodeKind kind = old->is.kind;
     if (kind != NODE_SCATTER && kind != NODE_SORT && kind != NODE_LOOP) return NULL;
     Node *node = copied(r, old), **in = COPY(r->c->arena, Node *, node->in, node->count);
+    if (kind == NODE_SORT && is_sorted_from_argument(r->c, node)) return node;
     int width = node->is.width;
     for (int i = 0; kind != NODE_LOOP && i < (kind == NODE_SORT ? 1 : width); i++)
         in[i] = stored_as(r->g, in[i], node);

@@ -170,6 +170,20 @@ static Task *place_alone(Schedule *s, TaskKind kind, Node *node) {
     return task;
 }
 
+/* The CPU sorts in place. A GPU only reads the keys. */
+static void place_sort(Schedule *s, Node *node) {
+    Task *task = place_alone(s, TASK_SORT, node);
+    Node *keys = node->in[0];
+    if (!for_gpu(s->c)) {
+        take(s, task, keys, node, 0);
+        return;
+    }
+    Buffer **sorted = &fate_of(s, node)->outputs[0];
+    if (!*sorted) *sorted = new_buffer(s, keys, task->region, task);
+    use_extents(s, keys, task);
+    use_whole(s, keys, task);
+}
+
 static void place_loop(Schedule *s, Node *node) {
     Loop loop = ir_as_loop(node);
     Region *body = s->regions.inside[node->id];
@@ -194,7 +208,7 @@ static void place_tuple(Schedule *s, Node *node) {
                     "varies; use foldSeg");
     if (node->is.kind == NODE_SCAN) store(s, node, "a scan is read elsewhere");
     if (node->is.kind == NODE_SCATTER) place_scatter(s, node);
-    if (node->is.kind == NODE_SORT) take(s, place_alone(s, TASK_SORT, node), node->in[0], node, 0);
+    if (node->is.kind == NODE_SORT) place_sort(s, node);
     if (node->is.kind == NODE_LOOP) place_loop(s, node);
 }
 

@@ -82,8 +82,6 @@ static Value *run_clip(Builder *b, Value **in) {
 }
 
 /* An option, which must be a constant bool. */
-static Value *flag(Builder *b, Value **in) { return build_bool(b, as_flag(b, in[0], in[1]->text)); }
-
 static Value *error(Builder *b, Value **in) { build_fail(b, "%s", in[0]->text); }
 
 /* `value`, each element of which fails unless `ok` holds. A "{}" in the message shows `detail`. */
@@ -118,7 +116,7 @@ const Primitive reflect_primitives[] = {
     {"_places", places, 1, .params = {"a", "axis"}},
     {"_eachAxis", each_axis, 3, .params = {"a", "axes", "f"}},
     {"_clip", run_clip, 1, .params = {"n"}},
-    {"_flag", flag, 2, .params = {"x", "name"}},
+
     {"_error", error, 1, .params = {"message"}},
     {"_check", check, 3, {"value", "ok", "message", "detail"}, .each = true},
     {"_match", match, 4, .params = {"a", "axis", "b", "other"}},

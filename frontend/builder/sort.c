@@ -1,20 +1,21 @@
-/* The primitives under the library's sorts, which turn every type into unsigned keys. */
+/* The primitives under the library's sorts. */
 #include "frontend/builder/internal.h"
 
-static Node *sort_node(Builder *b, Value *keys) {
+static Node *sort_node(Builder *b, Value *keys, Value *descending) {
     Shape shape = shape_of(as_array(b, keys, "what is sorted"));
+    if (!type_in(keys->type, REALS)) build_fail(b, "wrong type: complex numbers have no order");
     Node *iota = own_iota(b, shape, as_axis(b, build_int(b, -1), shape.rank));
-    Node *sort = ir_sort(b->graph, spread(b, keys, shape)->node, iota);
+    Node *sort = ir_sort(b->graph, spread(b, keys, shape)->node, iota, as_flag(b, descending, "descending"));
     if (sort->ragged) refuse_ragged(b, "sort");
     return sort;
 }
 
 static Value *sorted_keys(Builder *b, Value **in) {
-    return new_array(b, ir_member(b->graph, sort_node(b, in[0]), 0), shape_of(in[0]), false);
+    return new_array(b, ir_member(b->graph, sort_node(b, in[0], in[1]), 0), shape_of(in[0]), false);
 }
 
 static Value *sorted_positions(Builder *b, Value **in) {
-    return new_array(b, ir_member(b->graph, sort_node(b, in[0]), 1), shape_of(in[0]), false);
+    return new_array(b, ir_member(b->graph, sort_node(b, in[0], in[1]), 1), shape_of(in[0]), false);
 }
 
 /* The values with their last axis in the order of `positions`; the other axes broadcast. */
@@ -39,8 +40,8 @@ static Value *in_order(Builder *b, Value **in) {
 }
 
 const Primitive sort_primitives[] = {
-    {"_sortedKeys", sorted_keys, 1, .params = {"keys"}},
-    {"_sortedPositions", sorted_positions, 1, .params = {"keys"}},
+    {"_sortedKeys", sorted_keys, 2, .params = {"keys", "descending"}},
+    {"_sortedPositions", sorted_positions, 2, .params = {"keys", "descending"}},
     {"_inOrder", in_order, 2, {"values", "positions"}, .each = true},
     {0},
 };

@@ -14,12 +14,25 @@ enum { SHORT_ROW = 64, DIGITS = 256, KEYS_WORTH_THREADS = 1 << 13 };
 typedef struct Row {
     char *keys;
     int64_t *places;
+    KeyOrder order;
 } Row;
 
 SPECIALISED uint64_t key_at(Row row, int64_t i, size_t size) {
     uint64_t key = 0;
     memcpy(&key, row.keys + (size_t)i * size, size);
     return key;
+}
+
+SPECIALISED uint64_t order_of(Row row, uint64_t key, size_t size) {
+    key ^= row.order.flips;
+    if (!row.order.infinity) return key;
+    uint64_t top = (uint64_t)1 << (8 * size - 1), magnitude = key & (top - 1),
+             sign = -(key >> (8 * size - 1));
+    return magnitude > row.order.infinity ? top | (top - 1) : top + ((magnitude ^ sign) - sign);
+}
+
+SPECIALISED uint64_t order_at(Row row, int64_t i, size_t size) {
+    return order_of(row, key_at(row, i, size), size);
 }
 
 SPECIALISED int64_t place_at(Row row, int64_t i) { return row.places ? row.places[i] : 0; }
@@ -31,15 +44,15 @@ SPECIALISED void put(Row row, int64_t i, uint64_t key, int64_t place, size_t siz
 
 SPECIALISED void insertion_sort(Row row, int64_t length, size_t size) {
     for (int64_t i = 1; i < length; i++) {
-        uint64_t key = key_at(row, i, size);
+        uint64_t key = key_at(row, i, size), order = order_of(row, key, size);
         int64_t to = i;
-        for (; to > 0 && key_at(row, to - 1, size) > key; to--)
+        for (; to > 0 && order_at(row, to - 1, size) > order; to--)
             put(row, to, key_at(row, to - 1, size), place_at(row, to - 1), size);
         put(row, to, key, i, size);
     }
 }
 
-static size_t digit(uint64_t key, size_t byte) { return key >> 8 * byte & (DIGITS - 1); }
+static size_t digit(uint64_t order, size_t byte) { return order >> 8 * byte & (DIGITS - 1); }
 
 SPECIALISED void radix_pass(Row to, Row from, int64_t length, size_t byte, const int64_t *counts,
                             size_t size) {
@@ -47,7 +60,7 @@ SPECIALISED void radix_pass(Row to, Row from, int64_t length, size_t byte, const
     for (int d = 0; d < DIGITS; total += counts[d++]) next[d] = total;
     for (int64_t i = 0; i < length; i++) {
         uint64_t key = key_at(from, i, size);
-        put(to, next[digit(key, byte)]++, key, place_at(from, i), size);
+        put(to, next[digit(order_of(from, key, size), byte)]++, key, place_at(from, i), size);
     }
 }
 
@@ -55,11 +68,11 @@ SPECIALISED void radix_sort(Row row, Row spare, int64_t length, size_t size) {
     int64_t counts[sizeof(uint64_t)][DIGITS];
     memset(counts, 0, size * sizeof *counts);
     for (int64_t i = 0; i < length; i++)
-        for (size_t byte = 0; byte < size; byte++) counts[byte][digit(key_at(row, i, size), byte)]++;
+        for (size_t byte = 0; byte < size; byte++) counts[byte][digit(order_at(row, i, size), byte)]++;
 
     bool moved = false;
     for (size_t byte = 0; byte < size; byte++) {
-        if (counts[byte][digit(key_at(row, 0, size), byte)] == length) continue; /* all have one digit */
+        if (counts[byte][digit(order_at(row, 0, size), byte)] == length) continue; /* all have one digit */
         radix_pass(moved ? row : spare, moved ? spare : row, length, byte, counts[byte], size);
         moved = !moved;
     }
@@ -76,10 +89,11 @@ SPECIALISED void sort_sized(Row row, Row spare, int64_t length, size_t size) {
 
 static void sort_row(const Sort *sort, int64_t index, char *scratch) {
     size_t length = (size_t)sort->length, first = (size_t)index * length;
-    Row row = {.keys = (char *)sort->keys + first * sort->key_size}, spare = {.keys = scratch};
+    Row row = {(char *)sort->keys + first * sort->key_size, NULL, sort->order},
+        spare = {scratch, NULL, sort->order};
     if (sort->places) {
         row.places = sort->places + first;
-        spare = (Row){scratch + length * sizeof(int64_t), (int64_t *)scratch};
+        spare = (Row){scratch + length * sizeof(int64_t), (int64_t *)scratch, sort->order};
         for (int64_t i = 0; i < sort->length; i++) row.places[i] = i;
     }
     switch (sort->key_size) {

@@ -1,11 +1,11 @@
 /* Stable sorting on the CPU. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "runtime/order.h"
 
 typedef struct Sort {
-    size_t key_size; /* the keys are unsigned integers */
+    size_t key_size;
+    KeyOrder order;
     int64_t rows, length;
     void *keys;
     int64_t *places; /* gets the place in its row that each key came from; may be NULL */

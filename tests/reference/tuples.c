@@ -2,6 +2,7 @@
  * interpreter does too: it joins the identity on both sides, and swaps operands that are said to commute. */
 #include "tests/reference/machine.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -130,13 +131,23 @@ void run_reduction(Machine *m, const Node *node, Grid **out) {
 /* ---- Sorts and scatters */
 
 typedef struct Keyed {
-    uint64_t key;
+    Scalar key;
     int64_t place;
+    const Node *sort;
 } Keyed;
+
+static bool goes_before(const Keyed *a, const Keyed *b) {
+    Type type = a->sort->in[0]->is.type;
+    bool descending = a->sort->is.flags & DESCENDING;
+    Scalar low = descending ? b->key : a->key, high = descending ? a->key : b->key;
+    if (type_in(type, BOOLS | INTEGERS)) return type == ARR_U64 ? low.u < high.u : low.i < high.i;
+    if (isnan(scalar_to_double(type, b->key))) return !isnan(scalar_to_double(type, a->key));
+    return scalar_to_double(type, low) < scalar_to_double(type, high);
+}
 
 static int by_key_then_place(const void *left, const void *right) {
     const Keyed *a = left, *b = right;
-    return a->key != b->key ? (a->key < b->key ? -1 : 1) : (a->place > b->place) - (a->place < b->place);
+    return goes_before(a, b) ? -1 : goes_before(b, a) ? 1 : (a->place > b->place) - (a->place < b->place);
 }
 
 void run_sort(Machine *m, const Node *node, Grid **out) {
@@ -148,10 +159,10 @@ void run_sort(Machine *m, const Node *node, Grid **out) {
     int64_t length = grid_get(extent, 0).i;
     Keyed *row = scratch(m, length, sizeof *row);
     for (int64_t first = 0; first < out[0]->size; first += length) {
-        for (int64_t i = 0; i < length; i++) row[i] = (Keyed){grid_get(out[0], first + i).u, i};
+        for (int64_t i = 0; i < length; i++) row[i] = (Keyed){grid_get(out[0], first + i), i, node};
         qsort(row, (size_t)length, sizeof *row, by_key_then_place);
         for (int64_t i = 0; i < length; i++) {
-            grid_set(out[0], first + i, (Scalar){.u = row[i].key});
+            grid_set(out[0], first + i, row[i].key);
             grid_set(out[1], first + i, (Scalar){.i = row[i].place});
         }
     }

@@ -6,11 +6,19 @@
 enum { STAGE_BYTES = 32768 };
 
 Val order_of(Gen *g, const Sort *sort, Val key) {
-    (void)g, (void)sort;
-    return key;
+    key = gen_with(g, OP_XOR, key, (int64_t)sort->order.flips);
+    if (!sort->order.infinity) return key;
+    Val top = gen_with(g, OP_SHL, gen_number(g, key.type, 1), type_bits(key.type) - 1);
+    Val magnitude = gen_and(g, key, gen_unary(g, OP_NOT, top));
+    Val placed =
+        gen_select(g, gen_less(g, key, top), gen_binary(g, OP_OR, key, top), gen_unary(g, OP_NEG, key));
+    return gen_select(g, gen_with(g, OP_LE, magnitude, (int64_t)sort->order.infinity), placed,
+                      gen_number(g, key.type, -1));
 }
 
-static Val last_key(Gen *g, const Sort *sort) { return gen_number(g, sort->bits, -1); }
+static Val last_key(Gen *g, const Sort *sort) {
+    return gen_number(g, sort->bits, (int64_t)~sort->order.flips);
+}
 
 Val digit_of(Gen *g, const Sort *sort, Val key, Val pass) {
     Val shift = gen_with(g, OP_AND, gen_with(g, OP_MUL, pass, DIGIT_BITS), type_bits(sort->bits) - 1);

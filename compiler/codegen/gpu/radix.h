@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/codegen/gpu/collective.h"
+#include "runtime/order.h"
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 enum { NARROW_ROW = 1 << 29 }; /* the longest whose positions travel in 32 bits */
@@ -9,7 +10,8 @@ enum { NARROW_ROW = 1 << 29 }; /* the longest whose positions travel in 32 bits 
 typedef struct Sort {
     Planner *planner;
     Task *task;
-    Type bits;                /* keys move as unsigned integers of this type */
+    Type bits; /* keys move as unsigned integers of this type */
+    KeyOrder order;
     int source, keys, places; /* slots; `places` is -1 if nobody reads them */
     Node *rows, *length;
     int64_t longest; /* that the length can be */

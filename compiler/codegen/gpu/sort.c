@@ -143,18 +143,17 @@ void launch_gpu_sort(Planner *p, Task *task) {
     Buffer *const *outputs = fate_of(p->s, task->node)->outputs;
     Nodes shape = task->shape;
     Node *length = ir_extent(shape.items[shape.count - 1]);
+    const Node *keys = task->node->in[0];
     Sort sort = {p,
                  task,
-                 bits_type(task->node->in[0]->is.type),
-                 new_slot(p),
+                 bits_type(keys->is.type),
+                 key_order(keys->is.type, task->node->is.flags & DESCENDING),
+                 keys->is.kind == NODE_PARAM ? keys->is.number : buffer_of(p->s, keys)->slot,
                  outputs[0]->slot,
                  outputs[1] ? outputs[1]->slot : -1,
                  ir_count(p->c->function.graph, shape.items, shape.count - 1),
                  length,
                  length->high};
-    PUSH(p->c->arena, p->scratch, sort.source);
-    add_step(p, (Step){STEP_SHARE, sort.source, .in = {sort.keys}});
-    allocate(p, sort.keys, outputs[0]->node);
     int short_row = p->c->tuning.short_sort < DIGITS ? p->c->tuning.short_sort : DIGITS;
     int tile = DIGITS * most_items(&sort, ARR_U16);
     (size_is_known(&p->c->sizes, length) ? sort_known_length : sort_any_length)(sort, short_row, tile);
