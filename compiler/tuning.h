@@ -11,6 +11,8 @@
     X(scan_items, 32, 1)       /* elements of a scan's tile that each thread holds, at 4 bytes each */       \
     X(sort_items, 16, 1)       /* the most keys of a tile that each thread of a sort holds */                \
     X(short_sort, 64, 1)       /* the longest row that is sorted by counting */                              \
+    X(bin_copies, 32, 1)       /* the most copies of a bin that threads share */                             \
+    X(bin_waves, 2, 1)         /* how many times over a scatter into bins fills the device */                \
     X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
     X(row_items, 16, 1)        /* elements of a row for each thread of its team */                           \
     X(chunk, 8192, 32768)      /* the fewest elements in a chunk of a split fold */                          \

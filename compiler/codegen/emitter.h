@@ -61,6 +61,8 @@ typedef struct Emitter {
     LIST(Local) locals;
     Map known, local_nodes, scopes, operands, storage;
 
+    struct Bins *bins; /* on a GPU, for the task's scatters; or NULL */
+
     Var site; /* 1 + that of the thread's first failure */
     Var details[MAX_DETAILS];
 

@@ -20,5 +20,5 @@ gen_lib = static_library('gen', 'convert.c', 'gen.c', 'memory.c', 'module.c', 's
 gen_dep = declare_dependency(link_with: gen_lib, dependencies: [runtime_dep, llvm_dep])
 
 kernel_sources = files('access.c', 'element.c', 'failure.c', 'fold.c', 'indices.c', 'kernel.c', 'loop.c', 'rows.c',
-                       'scan.c', 'sinks.c', 'sort.c', 'walk.c', 'gpu/collective.c', 'gpu/combine.c',
+                       'scan.c', 'sinks.c', 'sort.c', 'walk.c', 'gpu/bins.c', 'gpu/collective.c', 'gpu/combine.c',
                        'gpu/lookback.c', 'gpu/scan.c', 'gpu/radix.c', 'gpu/radix_passes.c', 'gpu/sort.c')

@@ -2,6 +2,7 @@
  * folds that belong to the row, and then walks the remaining axes. In a plain map a row is one element, and
  * its team one thread. */
 #include "compiler/codegen/emitter.h"
+#include "compiler/codegen/gpu/bins.h"
 #include "compiler/codegen/gpu/gpu.h"
 
 enum { BLOCKS_PER_THREAD = 16 }; /* on the CPU, to balance uneven work */
@@ -29,7 +30,7 @@ static Span inner_span(const Emitter *e, const Point *row) {
 }
 
 static Unroll unroll_of_sinks(Emitter *e) {
-    return unroll_for(e, cost_of_sinks(e), true, e->c->tuning.map_items);
+    return unroll_for(e, cost_of_sinks(e), true, e->bins ? e->c->tuning.fold_items : e->c->tuning.map_items);
 }
 
 /* The row past the last is worked on as if it were the last, so that whole blocks meet at shuffles and
@@ -95,16 +96,20 @@ void launch_rows(Planner *p, Task *task) {
     const char *kind = task->scatters.count                          ? "scatter"
                        : task->folds.count || cost_of_sinks(e).loops ? "fold"
                                                                      : "map";
+    const char *how;
+    open_bins(e);
     if (task->team > 1) {
         walk_teams(e, rows);
-        end_kernel(e, kind, arena_printf(e->arena, "%d threads a row", task->team));
+        how = arena_printf(e->arena, "%d threads a row", task->team);
     } else if (task->rows < task->shape.count || task->folds.count) {
         walk_grid(e, rows, row_grain(e, rows), (Unroll){1, 1}, visit_row, NULL);
-        end_kernel(e, kind, "a thread a row");
+        how = "a thread a row";
     } else {
         Span all = {task->shape.items, task->rows, &(Point){{0}}};
         Unroll unroll = task->rows && !cost_of_sinks(e).loops ? unroll_of_sinks(e) : (Unroll){1, 1};
         walk_grid(e, rows, row_grain(e, rows), unroll, visit_points, &all);
-        end_kernel(e, kind, "element by element");
+        how = "element by element";
     }
+    close_bins(e);
+    end_kernel(e, kind, e->bins ? arena_printf(e->arena, "%s, into bins on chip", how) : how);
 }

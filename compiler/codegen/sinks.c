@@ -1,5 +1,6 @@
 /* What a task does at each of its points: stores and scatters. */
 #include "compiler/codegen/emitter.h"
+#include "compiler/codegen/gpu/bins.h"
 #include "compiler/codegen/gpu/combine.h"
 
 Point point_for(const Emitter *e, Node *const *iotas, int count, const Point *p) {
@@ -50,6 +51,7 @@ bool must_be_serial(const Emitter *e, int rows) {
 }
 
 static void write_cells(Emitter *e, Node *node, const Point *cell, const Point *p, const Val *values) {
+    if (add_to_bins(e, node, cell, values)) return;
     Scatter scatter = ir_as_scatter(node);
     Monoid m = {scatter.combiner, p};
     bool races = gen_on_gpu(e->g) && !scatter.unique && !e->task->region->thread;

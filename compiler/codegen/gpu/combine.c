@@ -55,23 +55,25 @@ static bool members_are_independent(Combiner combiner) {
     return plain || combiner.width == 1;
 }
 
-void combine_atomically(Emitter *e, Monoid m, const Ptr *cells, const Val *values, const Node *scatter,
-                        const Point *cell) {
-    Gen *g = e->g;
-    if (!members_are_independent(m.combiner)) {
-        Ptr word =
-            gen_offset(g, locks_of(e, scatter), index_value(e, row_major(e, scatter, scatter->axes, cell)));
-        lock(g, word);
-        combine_into(e, m, cells, values);
-        unlock(g, word);
-        return;
-    }
+void combine_members(Emitter *e, Monoid m, const Ptr *cells, const Val *values) {
     for (int i = 0; i < m.combiner.width; i++) {
         const Node *plain = ir_plain_member(m.combiner, i);
-        bool keeps_subnormals = cells[i].type != ARR_F32;
-        if (plain && keeps_subnormals && gen_has_atomic(plain->is.op, cells[i].type))
-            gen_atomic(g, plain->is.op, cells[i], values[i]);
+        if (plain && gen_has_atomic(plain->is.op, cells[i].type))
+            gen_atomic(e->g, plain->is.op, cells[i], values[i]);
         else
             swap_member(e, m, i, cells[i], values);
     }
+}
+
+void combine_atomically(Emitter *e, Monoid m, const Ptr *cells, const Val *values, const Node *scatter,
+                        const Point *cell) {
+    if (members_are_independent(m.combiner)) {
+        combine_members(e, m, cells, values);
+        return;
+    }
+    Ptr word =
+        gen_offset(e->g, locks_of(e, scatter), index_value(e, row_major(e, scatter, scatter->axes, cell)));
+    lock(e->g, word);
+    combine_into(e, m, cells, values);
+    unlock(e->g, word);
 }

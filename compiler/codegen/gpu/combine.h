@@ -6,3 +6,6 @@
 /* `cells` are the members of one element of a scatter's dests, that at `cell`. */
 void combine_atomically(Emitter *e, Monoid m, const Ptr *cells, const Val *values, const Node *scatter,
                         const Point *cell);
+
+/* For a combiner in which each member depends on no other. The cells may be in shared memory. */
+void combine_members(Emitter *e, Monoid m, const Ptr *cells, const Val *values);

@@ -27,6 +27,11 @@ Ptr gpu_shared(Gen *g, Type type, int count) {
     return (Ptr){array, type};
 }
 
+void gpu_block_fence(Gen *g) {
+    unsigned scope = LLVMGetSyncScopeID(g->context, "block", strlen("block"));
+    LLVMBuildFenceSyncScope(g->builder, LLVMAtomicOrderingAcquireRelease, scope, "");
+}
+
 static LLVMValueRef word(Gen *g, int value) { return gen_number(g, ARR_I32, value).ref; }
 static LLVMValueRef all_lanes(Gen *g) { return word(g, -1); }
 

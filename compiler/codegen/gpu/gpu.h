@@ -15,6 +15,8 @@ Val gpu_block_count(Gen *g);
 
 Ptr gpu_shared(Gen *g, Type type, int count); /* aligned to VECTOR_BYTES */
 
+void gpu_block_fence(Gen *g); /* as gen_fence, among the block's threads */
+
 /* Every thread of the block must reach a barrier, and every lane of the warp the rest. */
 void gpu_barrier(Gen *g);
 void gpu_warp_barrier(Gen *g);

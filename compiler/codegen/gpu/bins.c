@@ -1,0 +1,337 @@
+/* A block has a bin for each cell of the dests if there is room. Otherwise its bins are a cache: each belongs
+ * to the first cell that asks for it, which a busy cell is likely to be, and the other cells are written
+ * directly.
+ *
+ * Spare room goes to copies of each bin, among which the threads are spread. With a copy for each lane no two
+ * lanes meet at a bank, and with one for each thread no atomics are needed. */
+#include "compiler/codegen/gpu/bins.h"
+
+#include "compiler/codegen/gpu/collective.h"
+#include "compiler/codegen/gpu/combine.h"
+#include "compiler/codegen/gpu/words.h"
+
+#include <math.h>
+
+enum {
+    MOST_BYTES = 32768,
+    PROCESSOR_BYTES = 7 * MOST_BYTES, /* of shared memory, at most */
+    PRIVATE_THREADS = 128,
+    FEWEST_BINS = 8,
+    CACHED_BINS = 1024,
+    FEWEST_WRITES = 4096,
+    WRITES_PER_CELL = 4,
+    CACHED_WRITES = 65536,
+    SMALL_TERM = 1 << 24,
+    NO_CELL = -1,
+};
+
+typedef enum BinKind {
+    BIN_PLAIN,   /* starts at the combiner's identity */
+    BIN_COUNT,   /* the low 32 bits of a 64-bit sum of small terms; carries go straight to the dest */
+    BIN_FLAGGED, /* no identity is known, so it has a state */
+} BinKind;
+
+enum { EMPTY, FULL, LOCKED };
+
+typedef struct Table {
+    const Node *scatter;
+    Monoid monoid;
+    BinKind kind;
+    int size; /* in bins */
+    bool is_cache;
+    Ptr *members, states; /* by bin, then by copy */
+    Ptr owners;           /* by bin: the cell */
+} Table;
+
+typedef struct Bins {
+    LIST(Table) tables;
+    int copies, bytes; /* of one copy of them all */
+} Bins;
+
+static int width_of(const Table *t) { return t->monoid.combiner.width; }
+static Type dest_type(const Table *t, int place) { return t->scatter->in[place]->is.type; }
+static Type bin_type(const Table *t, int place) {
+    return t->kind == BIN_COUNT ? ARR_U32 : dest_type(t, place);
+}
+static bool are_private(const Emitter *e) { return e->bins->copies == e->threads; }
+
+static Node *cell_count(Emitter *e, const Table *t) {
+    Scatter scatter = ir_as_scatter(t->scatter);
+    return ir_count(e->graph, scatter.shape, scatter.rank);
+}
+
+static Scalar extreme(Type type, bool highest) {
+    if (type_in(type, FLOATS)) return scalar_of_double(type, highest ? INFINITY : -INFINITY);
+    int64_t lowest = type_in(type, SIGNED) ? INT64_MIN >> (64 - type_bits(type)) : 0;
+    return scalar_of_int(type, highest ? ~lowest : lowest);
+}
+
+static bool find_identity(Combiner combiner, int place, Scalar *identity) {
+    const Node *plain = ir_plain_member(combiner, place);
+    if (!plain) return false;
+    Op op = plain->is.op;
+    Type type = plain->is.type;
+    *identity = op == OP_MIN || op == OP_MAX ? extreme(type, op == OP_MIN)
+                : op == OP_AND               ? scalar_of_int(type, -1)
+                                             : scalar_of_double(type, op == OP_MUL ? 1 : -0.0);
+    return op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || op == OP_AND || op == OP_OR ||
+           op == OP_XOR;
+}
+
+static Val identity_at(Gen *g, const Table *t, int place, Type type) {
+    Scalar identity = {0};
+    find_identity(t->monoid.combiner, place, &identity);
+    return gen_const(g, type, identity);
+}
+
+/* ---- Choosing */
+
+static BinKind kind_for(Scatter scatter) {
+    for (int i = 0; i < scatter.width; i++)
+        if (!find_identity(scatter.combiner, i, &(Scalar){0})) return BIN_FLAGGED;
+    const Node *term = scatter.values[0];
+    bool counts = scatter.width == 1 && term->is.type == ARR_I64 &&
+                  ir_plain_member(scatter.combiner, 0)->is.op == OP_ADD;
+    return counts && term->low >= 0 && term->high <= SMALL_TERM ? BIN_COUNT : BIN_PLAIN;
+}
+
+static int bin_bytes(const Table *t) {
+    size_t bytes = (t->kind == BIN_FLAGGED ? sizeof(uint32_t) : 0) + (t->is_cache ? sizeof(int64_t) : 0);
+    for (int i = 0; i < width_of(t); i++) bytes += arr_type_size(bin_type(t, i));
+    return (int)bytes;
+}
+
+/* A number that the cells surely do not pass; or 0 if there is none up to `most`. */
+static int bound_on_cells(Emitter *e, const Table *t, int most) {
+    Sizes *sizes = &e->c->sizes;
+    Node *cells = cell_count(e, t);
+    if (ir_is_const(cells) || !size_is_known(sizes, cells)) return cells->high <= most ? (int)cells->high : 0;
+    Size size = size_of_extent(sizes, cells);
+    if (most < FEWEST_BINS || size_reaches(sizes, size, most + 1)) return 0;
+    int bound = FEWEST_BINS;
+    while (bound < most && size_reaches(sizes, size, bound + 1)) bound *= 2;
+    return bound < most ? bound : most;
+}
+
+/* Leaves the size 0 where bins would not pay. The rows of a batch share no cells, so a cache is no use there.
+ */
+static Table table_for(Emitter *e, const Node *node, int room) {
+    static const Point nowhere;
+    Sizes *sizes = &e->c->sizes;
+    Scatter scatter = ir_as_scatter(node);
+    Table t = {node, {scatter.combiner, &nowhere}};
+    bool captures = false;
+    for (int i = 0; i < scatter.combiner.width; i++) captures |= scatter.combiner.results[i]->axes != 0;
+    if (scatter.unique || !scatter.combiner.width || captures) return t;
+    Size writes = size_of_iotas(sizes, scatter.domain, scatter.domain_rank);
+    if (!size_reaches(sizes, writes, FEWEST_WRITES)) return t;
+
+    t.kind = kind_for(scatter);
+    int bound = bound_on_cells(e, &t, room / bin_bytes(&t));
+    if (bound) {
+        t.size = size_reaches(sizes, writes, (double)WRITES_PER_CELL * bound) ? bound : 0;
+    } else if (!(scatter.rank && scatter.at[0] == scatter.domain[0]) &&
+               size_reaches(sizes, writes, CACHED_WRITES)) {
+        t.is_cache = true;
+        for (t.size = CACHED_BINS; t.size * bin_bytes(&t) > room;) t.size /= 2;
+    }
+    return t;
+}
+
+static void choose_copies(Emitter *e, Bins *bins) {
+    int threads = e->task->team > WARP ? e->threads : PRIVATE_THREADS;
+    if (bins->bytes * threads <= MOST_BYTES) {
+        bins->copies = e->threads = threads;
+        return;
+    }
+    int most = e->c->tuning.bin_copies < WARP ? e->c->tuning.bin_copies : WARP;
+    for (bins->copies = most; bins->copies * bins->bytes > MOST_BYTES;) bins->copies /= 2;
+}
+
+/* ---- Opening */
+
+static Ptr filled(Emitter *e, int count, Val value) {
+    Gen *g = e->g;
+    Ptr array = gpu_shared(g, value.type, (count + 3) & -4); /* small members are swapped a word at a time */
+    GEN_FOR (g, i, gpu_thread(g), gen_int(g, count), gen_int(g, e->threads)) gen_store(g, array, i, value);
+    return array;
+}
+
+static void open_table(Emitter *e, Table *t) {
+    Gen *g = e->g;
+    int count = t->size * e->bins->copies;
+    t->members = NEW(e->arena, Ptr, width_of(t));
+    for (int i = 0; i < width_of(t); i++)
+        t->members[i] = t->kind == BIN_FLAGGED ? gpu_shared(g, bin_type(t, i), count)
+                                               : filled(e, count, identity_at(g, t, i, bin_type(t, i)));
+    if (t->kind == BIN_FLAGGED) t->states = filled(e, count, gen_number(g, ARR_U32, EMPTY));
+    if (t->is_cache) t->owners = filled(e, t->size, gen_int(g, NO_CELL));
+}
+
+void open_bins(Emitter *e) {
+    if (!gen_on_gpu(e->g)) return;
+    Bins bins = {0};
+    EACH (node, e->task->scatters) {
+        Table t = table_for(e, *node, MOST_BYTES / e->task->scatters.count);
+        if (t.size) PUSH(e->arena, bins.tables, t);
+        bins.bytes += t.size * bin_bytes(&t);
+    }
+    if (!bins.tables.count) return;
+    choose_copies(e, &bins);
+    e->bins = COPY(e->arena, Bins, &bins, 1);
+    EACH (t, bins.tables) open_table(e, t);
+    gpu_barrier(e->g);
+}
+
+/* ---- Adding */
+
+static void add_to_dests(Emitter *e, const Table *t, Val cell, const Val *values) {
+    Scatter scatter = ir_as_scatter(t->scatter);
+    Point p = {0};
+    unflatten(e, scatter.shape, scatter.rank, local(e, cell, 1), 1, &p);
+    Ptr *cells = NEW(e->arena, Ptr, scatter.width);
+    for (int i = 0; i < scatter.width; i++)
+        cells[i] =
+            address_in(e, storage_of(e, fate_of(e->s, t->scatter)->outputs[i], SHARED), t->scatter, &p);
+    combine_atomically(e, t->monoid, cells, values, t->scatter, &p);
+}
+
+static void add_to_count(Emitter *e, const Table *t, Ptr bin, Val cell, Val wide) {
+    Gen *g = e->g;
+    Val term = gen_convert(g, ARR_U32, wide), carry = gen_int(g, (int64_t)1 << 32);
+    Val old = are_private(e) ? gen_get(g, bin) : gen_atomic(g, OP_ADD, bin, term),
+        sum = gen_add(g, old, term);
+    if (are_private(e)) gen_set(g, bin, sum);
+    GEN_IF (g, gen_less(g, sum, term)) add_to_dests(e, t, cell, &carry);
+}
+
+/* Gives the state that it had. */
+static Val lock_bin(Gen *g, Ptr state) {
+    Var was = gen_local(g, ARR_U32, 1);
+    GEN_LOOP (g) {
+        Val unlocked = gen_with(g, OP_AND, gen_atomic_load(g, state), FULL);
+        gen_set(g, was, unlocked);
+        Val found = gen_compare_swap(g, state, unlocked, gen_with(g, OP_OR, unlocked, LOCKED));
+        gen_while(g, gen_binary(g, OP_NE, found, unlocked));
+    }
+    gpu_block_fence(g);
+    return gen_get(g, was);
+}
+
+static void set_or_combine(Emitter *e, const Table *t, Val is_full, const Ptr *bin, const Val *values) {
+    GEN_IF (e->g, is_full) combine_into(e, t->monoid, bin, values);
+    GEN_IF (e->g, gen_unary(e->g, OP_NOT, is_full))
+        store_tuple(e, bin, width_of(t), gen_int(e->g, 0), values);
+}
+
+static void add_to_flagged(Emitter *e, const Table *t, const Ptr *bin, Ptr state, const Val *values) {
+    Gen *g = e->g;
+    Val was = are_private(e) ? gen_get(g, state) : lock_bin(g, state);
+    set_or_combine(e, t, gen_with(g, OP_EQ, was, FULL), bin, values);
+    if (!are_private(e)) gpu_block_fence(g);
+    (are_private(e) ? gen_set : gen_atomic_store)(g, state, gen_number(g, ARR_U32, FULL));
+}
+
+static void add_to_bin(Emitter *e, const Table *t, Val number, Val cell, const Val *values) {
+    Gen *g = e->g;
+    int copies = e->bins->copies;
+    Val at = gen_add(g, gen_with(g, OP_MUL, number, copies), gen_with(g, OP_AND, gpu_thread(g), copies - 1));
+    Ptr *bin = NEW(e->arena, Ptr, width_of(t));
+    for (int i = 0; i < width_of(t); i++) bin[i] = gen_offset(g, t->members[i], at);
+    if (t->kind == BIN_COUNT)
+        add_to_count(e, t, bin[0], cell, values[0]);
+    else if (t->kind == BIN_FLAGGED)
+        add_to_flagged(e, t, bin, gen_offset(g, t->states, at), values);
+    else if (are_private(e))
+        combine_into(e, t->monoid, bin, values);
+    else
+        combine_members(e, t->monoid, bin, values);
+}
+
+/* The high bits count too, so that cells a power of two apart can all have bins. */
+static void add_to_cache(Emitter *e, const Table *t, Val cell, const Val *values) {
+    Gen *g = e->g;
+    Val mixed = gen_add(g, cell, gen_with(g, OP_SHR, cell, __builtin_ctz((unsigned)t->size)));
+    Val number = gen_with(g, OP_AND, mixed, t->size - 1), none = gen_int(g, NO_CELL);
+    Ptr at = gen_offset(g, t->owners, number);
+    Var owner = gen_var(g, gen_atomic_load(g, at));
+    GEN_IF (g, gen_binary(g, OP_EQ, gen_get(g, owner), none)) {
+        Val found = gen_compare_swap(g, at, none, cell);
+        gen_set(g, owner, gen_select(g, gen_binary(g, OP_EQ, found, none), cell, found));
+    }
+    Val owns = gen_binary(g, OP_EQ, gen_get(g, owner), cell);
+    GEN_IF (g, owns) add_to_bin(e, t, number, cell, values);
+    GEN_IF (g, gen_unary(g, OP_NOT, owns)) add_to_dests(e, t, cell, values);
+}
+
+bool add_to_bins(Emitter *e, const Node *scatter, const Point *cell, const Val *values) {
+    if (!e->bins) return false;
+    EACH (t, e->bins->tables) {
+        if (t->scatter != scatter) continue;
+        Val flat = index_value(e, row_major(e, scatter, scatter->axes, cell));
+        if (t->is_cache)
+            add_to_cache(e, t, flat, values);
+        else
+            add_to_bin(e, t, flat, flat, values);
+        return true;
+    }
+    return false;
+}
+
+/* ---- Closing */
+
+/* Adds one copy of a bin to `total`, and notes in `used` if it holds anything. */
+static void add_copy(Emitter *e, const Table *t, Val at, const Var *total, Var used) {
+    Gen *g = e->g;
+    Val *values = load_tuple(e, t->members, width_of(t), at);
+    if (t->kind == BIN_FLAGGED) {
+        GEN_IF (g, gen_with(g, OP_EQ, gen_load(g, t->states, at), FULL)) {
+            set_or_combine(e, t, gen_get(g, used), total, values);
+            gen_set(g, used, gen_number(g, ARR_BOOL, true));
+        }
+        return;
+    }
+    if (t->kind == BIN_COUNT) values[0] = gen_convert(g, ARR_I64, values[0]);
+    combine_into(e, t->monoid, total, values);
+    for (int i = 0; i < width_of(t); i++) {
+        Val identity = to_bits(g, ARR_U64, identity_at(g, t, i, dest_type(t, i)));
+        Val differs = gen_binary(g, OP_NE, to_bits(g, ARR_U64, values[i]), identity);
+        gen_set(g, used, gen_binary(g, OP_OR, gen_get(g, used), differs));
+    }
+}
+
+/* Each thread starts at another copy, and so at another bank. */
+static void close_bin(Emitter *e, const Table *t, Val number) {
+    Gen *g = e->g;
+    int copies = e->bins->copies;
+    Var *total = NEW(e->arena, Var, width_of(t)), used = gen_var(g, gen_number(g, ARR_BOOL, false));
+    for (int i = 0; i < width_of(t); i++) total[i] = gen_var(g, identity_at(g, t, i, dest_type(t, i)));
+    GEN_FOR (g, turn, number, gen_with(g, OP_ADD, number, copies), gen_int(g, 1))
+        add_copy(e, t, gen_add(g, gen_with(g, OP_MUL, number, copies), gen_with(g, OP_AND, turn, copies - 1)),
+                 total, used);
+    GEN_IF (g, gen_get(g, used)) {
+        Val cell = t->is_cache ? gen_load(g, t->owners, number) : number;
+        add_to_dests(e, t, cell, load_tuple(e, total, width_of(t), gen_int(g, 0)));
+    }
+}
+
+/* Several waves of blocks even out the work, but each block that takes a lock holds up the rest. */
+static int most_blocks(const Emitter *e) {
+    Target target = e->c->options.target;
+    int by_threads = target.threads_per_processor / e->threads, waves = e->c->tuning.bin_waves;
+    int by_memory =
+        PROCESSOR_BYTES / (e->bins->bytes * e->bins->copies + 1024); /* the driver keeps that much */
+    EACH (t, e->bins->tables)
+        if (t->kind == BIN_FLAGGED) waves = 1;
+    return target.processors * (by_threads < by_memory ? by_threads : by_memory) * waves;
+}
+
+void close_bins(Emitter *e) {
+    if (!e->bins) return;
+    Gen *g = e->g;
+    gpu_barrier(g);
+    EACH (t, e->bins->tables)
+        GEN_FOR (g, number, gpu_thread(g), gen_int(g, t->size), gen_int(g, e->threads))
+            close_bin(e, t, number);
+    e->blocks = ir_binary(e->graph, OP_MIN, e->blocks, ir_int(e->graph, most_blocks(e)));
+}
