@@ -131,38 +131,41 @@ void run_reduction(Machine *m, const Node *node, Grid **out) {
 /* ---- Sorts and scatters */
 
 typedef struct Keyed {
-    Scalar key;
+    uint64_t key;
     int64_t place;
-    const Node *sort;
 } Keyed;
-
-static bool goes_before(const Keyed *a, const Keyed *b) {
-    Type type = a->sort->in[0]->is.type;
-    bool descending = a->sort->is.flags & DESCENDING;
-    Scalar low = descending ? b->key : a->key, high = descending ? a->key : b->key;
-    if (type_in(type, BOOLS | INTEGERS)) return type == ARR_U64 ? low.u < high.u : low.i < high.i;
-    if (isnan(scalar_to_double(type, b->key))) return !isnan(scalar_to_double(type, a->key));
-    return scalar_to_double(type, low) < scalar_to_double(type, high);
-}
 
 static int by_key_then_place(const void *left, const void *right) {
     const Keyed *a = left, *b = right;
-    return goes_before(a, b) ? -1 : goes_before(b, a) ? 1 : (a->place > b->place) - (a->place < b->place);
+    return a->key != b->key ? (a->key < b->key ? -1 : 1) : (a->place > b->place) - (a->place < b->place);
+}
+
+/* Rises as a sort's results do. Every float is exactly a double. */
+static uint64_t sort_key(Type type, Scalar value, bool descending) {
+    uint64_t top = (uint64_t)1 << 63, key = type_in(type, SIGNED) ? value.u ^ top : value.u;
+    if (type_in(type, FLOATS | HALVES)) {
+        Scalar wide = {.f64 = scalar_to_double(type, value) + 0.0};
+        if (isnan(wide.f64)) return UINT64_MAX;
+        key = wide.f64 < 0 ? ~wide.u : wide.u | top;
+    }
+    return descending ? ~key : key;
 }
 
 void run_sort(Machine *m, const Node *node, Grid **out) {
     Grid *keys = interpret(m, node->in[0]), *extent = interpret(m, ir_extent(node->in[1]));
     require(&m->heap, !extent->axes && node->axes >> node->in[1]->is.number == 1,
             "a sort is not of plain rows");
-    out[0] = fill_grid(m, new_grid(m, node, keys->type), keys);
+    keys = fill_grid(m, new_grid(m, node, keys->type), keys);
+    out[0] = new_grid(m, node, keys->type);
     out[1] = new_grid(m, node, ARR_I64);
     int64_t length = grid_get(extent, 0).i;
     Keyed *row = scratch(m, length, sizeof *row);
     for (int64_t first = 0; first < out[0]->size; first += length) {
-        for (int64_t i = 0; i < length; i++) row[i] = (Keyed){grid_get(out[0], first + i), i, node};
+        for (int64_t i = 0; i < length; i++)
+            row[i] = (Keyed){sort_key(keys->type, grid_get(keys, first + i), node->is.flags & DESCENDING), i};
         qsort(row, (size_t)length, sizeof *row, by_key_then_place);
         for (int64_t i = 0; i < length; i++) {
-            grid_set(out[0], first + i, row[i].key);
+            grid_set(out[0], first + i, grid_get(keys, first + row[i].place));
             grid_set(out[1], first + i, (Scalar){.i = row[i].place});
         }
     }
