@@ -1,6 +1,7 @@
 /* Contexts, and the errors that they keep. */
 #include "runtime/context.h"
 
+#include <arr/cuda.h>
 #include <stdlib.h>
 
 static _Thread_local Report without_context; /* for arr_error(NULL) */
@@ -63,6 +64,9 @@ void arr_context_free(arr_context *context) {
 const arr_device_info *arr_context_device(const arr_context *context) {
     return context ? &context->device->info : NULL;
 }
+
+void *arr_cuda_context(const arr_context *context) { return context ? context->device->context : NULL; }
+void *arr_cuda_stream(const arr_context *context) { return context ? context->device->stream : NULL; }
 
 Target context_target(const arr_context *context) { return context->device->target; }
 

@@ -30,7 +30,8 @@ struct Device {
     Error *error;
     arr_device_info info;
     Target target;
-    arr_memory memory; /* where its buffers are */
+    arr_memory memory;      /* where its buffers are */
+    void *context, *stream; /* CUDA's; NULL on the CPU */
 };
 
 /* Opens the device that `name` stands for, as in arr_context_new. */

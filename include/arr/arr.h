@@ -2,6 +2,7 @@
 #ifndef ARR_ARR_H
 #define ARR_ARR_H
 
+#include <arr/cuda.h>
 #include <arr/graph.h>
 #include <arr/program.h>
 #include <arr/runtime.h>

@@ -193,8 +193,11 @@ Device *cuda_open(int index, Error *error) {
         return NULL;
     }
     if (identify(gpu, index, error) && ASK(gpu, cuDevicePrimaryCtxRetain, &gpu->context, gpu->handle) &&
-        CALL(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_DEFAULT))
+        CALL(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_DEFAULT)) {
+        gpu->device.context = gpu->context;
+        gpu->device.stream = gpu->stream;
         return &gpu->device;
+    }
     cuda_close(&gpu->device);
     return NULL;
 }
