@@ -53,6 +53,7 @@ typedef struct Emitter {
 
     int threads;  /* in a block */
     Node *blocks; /* on the host */
+    int resident; /* blocks that a multiprocessor must have registers for, or 0 */
     Scope *root;
     Val first_block, end_block; /* on the CPU */
     LIST(Parameter) parameters;

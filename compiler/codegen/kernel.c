@@ -169,6 +169,7 @@ void end_kernel(Emitter *e, const char *kind, const char *how) {
     report_failure(e);
     gen_end_function(e->g);
     LLVMValueRef function = finish_body(e);
+    if (e->resident) gpu_limit_registers(e->g, function, e->resident);
     if (gen_on_gpu(e->g))
         gpu_mark_kernel(e->g, function, e->threads);
     else

@@ -17,12 +17,14 @@ fn scrambled(m, n, distinct) = reshape((range(m * n) * 7919 % distinct - 3) * 63
 # test: 1000; 1 => true
 # test: 1000; 3 => true
 # test: 50; 64 => true
-# test: 7; 65 => true
+# test: 17; 65 => true
 # test: 5; 256 => true
 # test: 5; 257 => true
 # test: 3; 1000 => true
-# test: 2; 4096 => true
-# test: 2; 4097 => true
+# test: 2; 3584  => true
+# test: 2; 3585  => true
+# test: 2; 6656 => true
+# test: 2; 6657 => true
 # test: 1; 70001 => true
 # test: 0; 5000 => true
 # test: 5; 0 => true
@@ -60,5 +62,5 @@ fn zeros(x: f32[n]) = all(1 / sort(x) == 1 / x)
 # The data decides how long the rows are.
 # test: 40; [3] => true
 # test: 4; [700] => true
-# test: 2; [5000] => true
+# test: 2; [8000] => true
 fn lengthFromData(m: i64, n: i64[1]) = isSorted(i32(scrambled(m, n[0], 3001) >> 32), false)

@@ -18,9 +18,9 @@ enum {
     PRIVATE_THREADS = 128,
     FEWEST_BINS = 8,
     CACHED_BINS = 1024,
-    FEWEST_WRITES = 4096,
+
     WRITES_PER_CELL = 4,
-    CACHED_WRITES = 65536,
+    CACHE_FACTOR = 16, /* times as many writes as bins need, for a cache */
     SMALL_TERM = 1 << 24,
     NO_CELL = -1,
 };
@@ -124,14 +124,14 @@ static Table table_for(Emitter *e, const Node *node, int room) {
     for (int i = 0; i < scatter.combiner.width; i++) captures |= scatter.combiner.results[i]->axes != 0;
     if (scatter.unique || !scatter.combiner.width || captures) return t;
     Size writes = size_of_iotas(sizes, scatter.domain, scatter.domain_rank);
-    if (!size_reaches(sizes, writes, FEWEST_WRITES)) return t;
+    if (!size_reaches(sizes, writes, e->c->tuning.bin_writes)) return t;
 
     t.kind = kind_for(scatter);
     int bound = bound_on_cells(e, &t, room / bin_bytes(&t));
     if (bound) {
         t.size = size_reaches(sizes, writes, (double)WRITES_PER_CELL * bound) ? bound : 0;
     } else if (!(scatter.rank && scatter.at[0] == scatter.domain[0]) &&
-               size_reaches(sizes, writes, CACHED_WRITES)) {
+               size_reaches(sizes, writes, (double)CACHE_FACTOR * e->c->tuning.bin_writes)) {
         t.is_cache = true;
         for (t.size = CACHED_BINS; t.size * bin_bytes(&t) > room;) t.size /= 2;
     }

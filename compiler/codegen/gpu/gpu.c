@@ -3,11 +3,20 @@
 
 #include <string.h>
 
+static void set_number(Gen *g, LLVMValueRef function, const char *key, int number) {
+    const char *value = arena_printf(g->arena, "%d", number);
+    LLVMAttributeRef attribute =
+        LLVMCreateStringAttribute(g->context, key, strlen(key), value, strlen(value));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+}
+
 void gpu_mark_kernel(Gen *g, LLVMValueRef function, int threads) {
-    const char *key = "nvvm.reqntid", *value = arena_printf(g->arena, "%d", threads);
-    LLVMAttributeRef size = LLVMCreateStringAttribute(g->context, key, strlen(key), value, strlen(value));
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, size);
+    set_number(g, function, "nvvm.reqntid", threads);
     LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
+}
+
+void gpu_limit_registers(Gen *g, LLVMValueRef kernel, int blocks) {
+    set_number(g, kernel, "nvvm.minctasm", blocks);
 }
 
 static Val special_register(Gen *g, const char *name) {

@@ -7,6 +7,8 @@ enum { WARP = 32, GLOBAL_SPACE = 1, SHARED_SPACE = 3 };
 
 /* Marks a function as a kernel for blocks of exactly `threads`. */
 void gpu_mark_kernel(Gen *g, LLVMValueRef function, int threads);
+void gpu_limit_registers(Gen *g, LLVMValueRef kernel,
+                         int blocks); /* so that a multiprocessor holds as many */
 
 /* Grids and blocks have one dimension. All three are i64. */
 Val gpu_thread(Gen *g);

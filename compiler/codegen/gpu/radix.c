@@ -1,9 +1,11 @@
-/* A split counts each warp's digits, and turns the counts into the place where the warp's keys of each digit
- * start. Then the warp takes its groups in order: lanes with one digit find each other by ballots, and claim
- * the next places together. */
+/* A split counts the digits in each crew's run of the tile, and turns each count into the place where the
+ * crew's keys of that digit start. Then the crew takes its groups in order, and its lanes claim the next
+ * places.
+ *
+ * A crew is half a warp, so that one word holds both a place and a bit for each lane that is claiming it. */
 #include "compiler/codegen/gpu/radix.h"
 
-enum { STAGE_BYTES = 32768 };
+enum { CREW = 16, CREWS = WARP / CREW, STAGE_BYTES = 28672, LAG = 2 };
 
 Val order_of(Gen *g, const Sort *sort, Val key) {
     key = gen_with(g, OP_XOR, key, (int64_t)sort->order.flips);
@@ -28,8 +30,11 @@ Val digit_of(Gen *g, const Sort *sort, Val key, Val pass) {
 
 /* ---- Tiles */
 
+/* Nothing takes less than a register. */
+static int held_bytes(Type type) { return arr_type_size(type) > 4 ? 8 : 4; }
+
 int most_items(const Sort *sort, Type place) {
-    int bytes = (int)(arr_type_size(sort->bits) + (has_places(sort) ? arr_type_size(place) : 0));
+    int bytes = held_bytes(sort->bits) + (has_places(sort) ? held_bytes(place) : 0);
     int room = STAGE_BYTES / DIGITS / bytes, wanted = sort->planner->c->tuning.sort_items;
     return room < wanted ? room : wanted;
 }
@@ -43,13 +48,15 @@ Tile new_tile(Emitter *e, const Sort *sort, int items, Type place) {
     }
     tile.staged_keys = gpu_shared(g, sort->bits, e->threads * items);
     tile.staged_places = gpu_shared(g, place, has_places(sort) ? e->threads * items : 0);
-    tile.counters = gpu_shared(g, ARR_U32, e->threads / WARP * DIGITS);
+    tile.counters = gpu_shared(g, ARR_U32, e->threads / CREW * DIGITS);
     return tile;
 }
 
+static Val lane_in_crew(Gen *g) { return gen_with(g, OP_AND, gpu_thread(g), CREW - 1); }
+
 Val item_position(Gen *g, const Tile *tile, int item) {
-    Val run = gen_with(g, OP_MUL, warp_of_thread(g), (int64_t)WARP * tile->items);
-    return gen_with(g, OP_ADD, gen_add(g, run, lane_of_thread(g)), (int64_t)WARP * item);
+    Val run = gen_with(g, OP_MUL, gen_with(g, OP_AND, gpu_thread(g), -CREW), tile->items);
+    return gen_with(g, OP_ADD, gen_add(g, run, lane_in_crew(g)), (int64_t)CREW * item);
 }
 
 void load_keys(Emitter *e, const Tile *tile, Ptr from, Val count) {
@@ -58,8 +65,8 @@ void load_keys(Emitter *e, const Tile *tile, Ptr from, Val count) {
     Ptr own = gen_offset(g, from, first);
     for (int i = 0; i < tile->items; i++) {
         gen_set(g, tile->keys[i], last_key(g, tile->sort));
-        GEN_IF (g, gen_less(g, gen_number(g, ARR_I32, (int64_t)WARP * i), left))
-            gen_set(g, tile->keys[i], gen_load(g, own, gen_int(g, (int64_t)WARP * i)));
+        GEN_IF (g, gen_less(g, gen_number(g, ARR_I32, (int64_t)CREW * i), left))
+            gen_set(g, tile->keys[i], gen_load(g, own, gen_int(g, (int64_t)CREW * i)));
     }
 }
 
@@ -85,73 +92,79 @@ Val sum_before_thread(Emitter *e, Val value) {
     return before;
 }
 
+/* Counters lie by warp, then by digit, then by crew. */
 static Ptr warp_counters(Gen *g, const Tile *tile) {
-    return gen_offset(g, tile->counters, gen_with(g, OP_MUL, warp_of_thread(g), DIGITS));
+    return gen_offset(g, tile->counters, gen_with(g, OP_MUL, warp_of_thread(g), (int64_t)DIGITS * CREWS));
 }
 
-/* Each thread takes some neighbouring digits, and so DIGITS / WARP counters, by digit and then by warp. */
+static Ptr counter_for(Gen *g, const Tile *tile, int item, Val pass) {
+    Ptr first = gen_offset(g, warp_counters(g, tile), gen_with(g, OP_IDIV, lane_of_thread(g), CREW));
+    return gen_offset(
+        g, first, gen_with(g, OP_MUL, digit_of(g, tile->sort, gen_get(g, tile->keys[item]), pass), CREWS));
+}
+
+static void clear_counters(Gen *g, const Tile *tile) {
+    Val zero = gen_number(g, ARR_U32, 0), zeros[] = {zero, zero, zero, zero};
+    Ptr own = gen_offset(g, warp_counters(g, tile), gen_with(g, OP_MUL, lane_of_thread(g), COUNT_OF(zeros)));
+    for (int i = 0; i < DIGITS * CREWS; i += WARP * COUNT_OF(zeros))
+        gen_store_vector(g, gen_offset(g, own, gen_int(g, i)), COUNT_OF(zeros), zeros);
+    gpu_warp_barrier(g);
+}
+
+/* Each thread takes the counters of some neighbouring digits, by digit and then by crew. */
 static Bucket counts_to_starts(Emitter *e, const Tile *tile) {
     Gen *g = e->g;
-    enum { OWN = DIGITS / WARP };
-    int warps = e->threads / WARP;
-    Ptr first = gen_offset(g, tile->counters, gen_with(g, OP_MUL, gpu_thread(g), OWN / warps)), at[OWN];
-    Val before[OWN + 1] = {gen_number(g, ARR_U32, 0)};
-    for (int i = 0; i < OWN; i++) {
-        at[i] = gen_offset(g, first, gen_int(g, i % warps * DIGITS + i / warps));
-        before[i + 1] = gen_add(g, before[i], gen_get(g, at[i]));
+    enum { OWN = DIGITS / CREW };
+    int crews = e->threads / CREW;
+    Ptr first =
+            gen_offset(g, tile->counters, gen_with(g, OP_MUL, gpu_thread(g), (int64_t)(OWN / crews) * CREWS)),
+        at[OWN];
+    Val counts[OWN], before[OWN + 1] = {gen_number(g, ARR_U32, 0)};
+    for (int i = 0; i < OWN; i += CREWS) {
+        at[i] = gen_offset(g, first, gen_int(g, i % crews * DIGITS + i / crews * CREWS));
+        gen_load_vector(g, at[i], CREWS, &counts[i]);
     }
-    Val start = sum_before_thread(e, before[OWN]);
-    for (int i = 0; i < OWN; i++) gen_set(g, at[i], gen_add(g, start, before[i]));
+    for (int i = 0; i < OWN; i++) before[i + 1] = gen_add(g, before[i], counts[i]);
+    Val start = sum_before_thread(e, before[OWN]), starts[OWN];
+    for (int i = 0; i < OWN; i++) starts[i] = gen_add(g, start, before[i]);
+    for (int i = 0; i < OWN; i += CREWS) gen_store_vector(g, at[i], CREWS, &starts[i]);
     gpu_barrier(g);
-    return (Bucket){before[warps], start};
+    return (Bucket){before[crews], start};
 }
 
 Bucket count_digits(Emitter *e, const Tile *tile, Val pass) {
     Gen *g = e->g;
-    Ptr counters = warp_counters(g, tile);
-    for (int i = 0; i < DIGITS; i += WARP)
-        gen_store(g, counters, gen_with(g, OP_ADD, lane_of_thread(g), i), gen_number(g, ARR_U32, 0));
-    gpu_warp_barrier(g);
-    for (int i = 0; i < tile->items; i++) {
-        Val digit = digit_of(g, tile->sort, gen_get(g, tile->keys[i]), pass);
-        gen_atomic(g, OP_ADD, gen_offset(g, counters, digit), gen_number(g, ARR_U32, 1));
-    }
+    clear_counters(g, tile);
+    for (int i = 0; i < tile->items; i++)
+        gen_atomic(g, OP_ADD, counter_for(g, tile, i, pass), gen_number(g, ARR_U32, 1));
     gpu_barrier(g);
     return counts_to_starts(e, tile);
 }
 
-/* The lanes that have the same digit. The hardware's own match takes a turn for each distinct value. */
-static Val peers_of(Gen *g, Val digit) {
-    Val peers = gen_number(g, ARR_U32, -1);
-    for (int bit = 0; bit < DIGIT_BITS; bit++) {
-        Val is_set = gen_with(g, OP_NE, gen_with(g, OP_AND, digit, 1 << bit), 0), set = gpu_ballot(g, is_set);
-        peers = gen_and(g, peers, gen_select(g, is_set, set, gen_unary(g, OP_NOT, set)));
-    }
-    return peers;
+/* A lane adds 1 to the low half of the counter and its own bit to the high half. Once all have, its place is
+ * the new count less the lanes from itself up. */
+static Val claim_place(Gen *g, Ptr counter) {
+    Val shift = gen_with(g, OP_ADD, lane_in_crew(g), CREW),
+        own = gen_binary(g, OP_SHL, gen_number(g, ARR_U32, 1), shift);
+    gen_atomic(g, OP_ADD, counter, gen_with(g, OP_OR, own, 1));
+    gpu_warp_barrier(g);
+    Val word = gen_get(g, counter);
+    gpu_warp_barrier(g);
+    gen_store(g, (Ptr){counter.ref, ARR_U16}, gen_int(g, 1), gen_number(g, ARR_U16, 0));
+    gpu_warp_barrier(g);
+    return gen_sub(g, gen_with(g, OP_AND, word, UINT16_MAX),
+                   gen_unary(g, OP_POPCOUNT, gen_binary(g, OP_SHR, word, shift)));
 }
 
-/* The highest of the peers claims for them all. */
-static Val claim_place(Gen *g, Ptr counters, Val digit) {
-    Val peers = peers_of(g, digit), lane = gen_convert(g, ARR_U32, lane_of_thread(g));
-    Val up_to_lane =
-        gen_with(g, OP_SUB, gen_binary(g, OP_SHL, gen_number(g, ARR_U32, 2), lane_of_thread(g)), 1);
-    Val through = gen_unary(g, OP_POPCOUNT, gen_and(g, peers, up_to_lane));
-    Val leader = gen_sub(g, gen_number(g, ARR_U32, WARP - 1), gen_unary(g, OP_CLZ, peers));
-    Var start = gen_var(g, through);
-    GEN_IF (g, gen_binary(g, OP_EQ, lane, leader))
-        gen_set(g, start, gen_atomic(g, OP_ADD, gen_offset(g, counters, digit), through));
-    return gen_with(g, OP_SUB, gen_add(g, gpu_shuffle(g, SHUFFLE_FROM, gen_get(g, start), leader), through),
-                    1);
-}
-
+/* Staging lags behind, so that nothing waits for the counter just read. */
 void stage_by_digit(Emitter *e, const Tile *tile, Val pass) {
     Gen *g = e->g;
-    Ptr counters = warp_counters(g, tile);
-    for (int i = 0; i < tile->items; i++) {
-        Val key = gen_get(g, tile->keys[i]),
-            to = claim_place(g, counters, digit_of(g, tile->sort, key, pass));
-        gen_store(g, tile->staged_keys, to, key);
-        if (has_places(tile->sort)) gen_store(g, tile->staged_places, to, gen_get(g, tile->places[i]));
+    Val *to = NEW(e->arena, Val, tile->items);
+    for (int i = -LAG; i < tile->items; i++) {
+        if (i + LAG < tile->items) to[i + LAG] = claim_place(g, counter_for(g, tile, i + LAG, pass));
+        if (i < 0) continue;
+        gen_store(g, tile->staged_keys, to[i], gen_get(g, tile->keys[i]));
+        if (has_places(tile->sort)) gen_store(g, tile->staged_places, to[i], gen_get(g, tile->places[i]));
     }
     gpu_barrier(g);
 }

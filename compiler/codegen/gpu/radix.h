@@ -23,13 +23,13 @@ static inline int pass_count(const Sort *sort) { return type_bits(sort->bits) / 
 Val order_of(Gen *g, const Sort *sort, Val key); /* an unsigned integer that rises as the keys should */
 Val digit_of(Gen *g, const Sort *sort, Val key, Val pass); /* a u32 */
 
-/* Each warp holds a run of the tile, in `items` groups of 32 neighbours. */
+/* Each half of a warp holds a run of the tile, in `items` groups of neighbours. */
 typedef struct Tile {
     const Sort *sort;
     int items;
     Var *keys, *places;
     Ptr staged_keys, staged_places; /* shared: the tile after a split */
-    Ptr counters;                   /* shared: one for each warp and digit */
+    Ptr counters;                   /* shared: one for each run and digit */
 } Tile;
 
 int most_items(const Sort *sort, Type place); /* that a tile of DIGITS threads has room for */

@@ -4,7 +4,7 @@
 #include "compiler/codegen/gpu/lookback.h"
 #include "compiler/codegen/gpu/radix.h"
 
-enum { COUNTED_ITEMS = 16, COUNTED_TILES = 8, WINDOW = 4 };
+enum { COUNTED_ITEMS = 16, COUNTED_TILES = 8, WINDOW = 4, RESIDENT_BLOCKS = 3 };
 
 /* A tile publishes a word for each digit: a count, above two bits that say what it counts. */
 enum { THIS_TILE = 1, ALL_SO_FAR = 2, STATE_BITS = 2 };
@@ -150,30 +150,32 @@ static void load_places(Emitter *e, const Passes *s, const Tile *tile, Part part
     }
 }
 
-/* The last pass widens them. */
-static void store_place(Emitter *e, const Passes *s, Part part, Val to, Val place) {
+/* Writes out the staged keys from `at` on, a block's width apart. `moves` has how far each digit's go. */
+static void store_items(Emitter *e, const Passes *s, const Tile *tile, Part part, Ptr moves, Val at,
+                        int count) {
     Gen *g = e->g;
-    Val is_last = gen_with(g, OP_EQ, host_value(e, s->pass), pass_count(&s->sort) - 1);
-    GEN_IF (g, is_last)
-        gen_store(g, row_in(e, s->sort.places, ARR_I64, WRITTEN, part), to, gen_convert(g, ARR_I64, place));
-    GEN_IF (g, gen_unary(g, OP_NOT, is_last))
-        gen_store(g, row_in(e, s->to_places, s->count, WRITTEN, part), to, place);
+    Val pass = host_value(e, s->pass), *to = NEW(e->arena, Val, count), *places = NEW(e->arena, Val, count);
+    for (int i = 0; i < count; i++) {
+        Val from = gen_with(g, OP_ADD, at, (int64_t)i * DIGITS), key = gen_load(g, tile->staged_keys, from);
+        to[i] =
+            gen_add(g, gen_load(g, moves, digit_of(g, &s->sort, key, pass)), gen_convert(g, s->count, from));
+        gen_store(g, row_in(e, s->to_keys, s->sort.bits, WRITTEN, part), to[i], key);
+        if (has_places(&s->sort)) places[i] = gen_load(g, tile->staged_places, from);
+    }
+    for (int last = 0; last < 2 && has_places(&s->sort); last++) { /* the last pass widens them */
+        Ptr row = row_in(e, last ? s->sort.places : s->to_places, last ? ARR_I64 : s->count, WRITTEN, part);
+        GEN_IF (g, gen_with(g, last ? OP_EQ : OP_NE, pass, pass_count(&s->sort) - 1))
+            for (int i = 0; i < count; i++) gen_store(g, row, to[i], gen_convert(g, row.type, places[i]));
+    }
 }
 
-/* `moves` has, for each digit, how far its keys go from their staged positions. */
 static void store_tile(Emitter *e, const Passes *s, const Tile *tile, Part part, Ptr moves) {
     Gen *g = e->g;
-    Ptr keys = row_in(e, s->to_keys, s->sort.bits, WRITTEN, part);
-    Val left = gen_convert(g, ARR_I32, gen_sub(g, part.count, gpu_thread(g)));
-    for (int64_t first = 0; first < (int64_t)tile->items * DIGITS; first += DIGITS) {
-        Val at = gen_with(g, OP_ADD, gpu_thread(g), first), key = gen_load(g, tile->staged_keys, at);
-        Val move = gen_load(g, moves, digit_of(g, &s->sort, key, host_value(e, s->pass)));
-        Val to = gen_add(g, move, gen_convert(g, s->count, at));
-        GEN_IF (g, gen_less(g, gen_number(g, ARR_I32, first), left)) {
-            gen_store(g, keys, to, key);
-            if (has_places(&s->sort)) store_place(e, s, part, to, gen_load(g, tile->staged_places, at));
-        }
-    }
+    Val is_full = gen_with(g, OP_EQ, part.count, (int64_t)tile->items * DIGITS);
+    GEN_IF (g, is_full) store_items(e, s, tile, part, moves, gpu_thread(g), tile->items);
+    GEN_IF (g, gen_unary(g, OP_NOT, is_full))
+        GEN_FOR (g, at, gpu_thread(g), part.count, gen_int(g, DIGITS))
+            store_items(e, s, tile, part, moves, at, 1);
 }
 
 static void launch_pass(const Passes *s) {
@@ -181,6 +183,7 @@ static void launch_pass(const Passes *s) {
     Emitter *e = begin_kernel(sort->planner, sort->task, DIGITS);
     Gen *g = e->g;
     e->blocks = index_mul(e, sort->rows, s->tiles);
+    e->resident = RESIDENT_BLOCKS;
     Val block =
         gen_binary(g, OP_IMOD, next_tile(e), gpu_block_count(g)); /* it counts on through the passes */
     Val pass = host_value(e, s->pass);

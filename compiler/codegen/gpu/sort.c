@@ -1,50 +1,99 @@
-/* In a short row each key counts those that go before it. A row that fits in a tile has all its radix passes
- * on chip. Longer ones are left to radix_passes.c. */
+/* Short rows are merged, many to a block. A row that fits in a tile has all its radix passes on chip. Longer
+ * ones are left to radix_passes.c. */
 #include "compiler/codegen/gpu/sort.h"
 
 #include "compiler/codegen/gpu/radix.h"
 #include "compiler/codegen/gpu/words.h"
 
-enum { SHORT_ITEMS = 4, ROW_ITEMS = 8 };
-
-/* ---- Short rows. A block takes as many whole rows as it has room for. */
-
-static Val count_earlier(Gen *g, Ptr orders, Val first, Val length, Val own) {
-    Val order = gen_load(g, orders, own);
-    Var count = gen_var(g, gen_number(g, ARR_U32, 0));
-    GEN_FOR (g, other, first, gen_add(g, first, length), gen_number(g, ARR_U32, 1)) {
-        Val seen = gen_load(g, orders, other);
-        Val is_earlier = gen_select(g, gen_less(g, other, own), gen_binary(g, OP_LE, seen, order),
-                                    gen_less(g, seen, order));
-        gen_set(g, count, gen_add(g, gen_get(g, count), gen_convert(g, ARR_U32, is_earlier)));
-    }
-    return gen_get(g, count);
-}
+enum { SHORT_ITEMS = 4, LONGEST_SHORT_ROW = 512, ROW_ITEMS = 16 };
 
 static Ptr slot_from(Emitter *e, int slot, Type type, Sharing sharing, Val start) {
     return gen_offset(e->g, slot_pointer(e, slot, type, sharing), start);
 }
 
-static void rank_rows(Emitter *e, const Sort *sort, Val start, Val count) {
-    Gen *g = e->g;
-    Ptr source = slot_from(e, sort->source, sort->bits, READ_ONLY, start);
-    Ptr orders = gpu_shared(g, sort->bits, e->threads * SHORT_ITEMS);
-    Val length = gen_convert(g, ARR_U32, index_value(e, sort->length)), at[SHORT_ITEMS], keys[SHORT_ITEMS];
+static void store_sorted(Emitter *e, const Sort *sort, Val start, Val at, Val key, Val place) {
+    gen_store(e->g, slot_from(e, sort->keys, sort->bits, WRITTEN, start), at, key);
+    if (has_places(sort))
+        gen_store(e->g, slot_from(e, sort->places, ARR_I64, WRITTEN, start), at,
+                  gen_convert(e->g, ARR_I64, place));
+}
+
+/* ---- Short rows. A block takes as many whole rows as it has room for. A key stays with its thread, and only
+ * its rank changes: to merge two sorted runs, each key finds by binary search how many of the other run go
+ * first. */
+
+typedef struct Item {
+    Val key, order;
+    Val first, place; /* where its row starts in the block's keys, and where in the row it came from */
+    Var rank;
+} Item;
+
+typedef struct Search {
+    Val start, end, yields; /* the other run; and whether its equal keys go first */
+    Var found;
+} Search;
+
+static Search start_search(Gen *g, Val rank, Val run, Val length) {
+    Val other = gen_binary(g, OP_XOR, gen_and(g, rank, gen_unary(g, OP_NEG, run)), run);
+    Val start = gen_binary(g, OP_MIN, other, length);
+    return (Search){start, gen_binary(g, OP_MIN, gen_add(g, other, run), length), gen_less(g, other, rank),
+                    gen_var(g, start)};
+}
+
+static void try_step(Gen *g, Ptr orders, Item item, Search s, Val step) {
+    Val found = gen_get(g, s.found), further = gen_binary(g, OP_MIN, gen_add(g, found, step), s.end);
+    Val seen = gen_load(g, gen_offset(g, orders, gen_with(g, OP_SUB, item.first, 1)), further);
+    Val ties = gen_and(g, s.yields, gen_binary(g, OP_EQ, seen, item.order));
+    gen_set(g, s.found,
+            gen_select(g, gen_binary(g, OP_OR, gen_less(g, seen, item.order), ties), further, found));
+}
+
+static void merge_runs(Gen *g, Ptr orders, const Item *items, Val run, Val length) {
+    Search searches[SHORT_ITEMS];
     for (int i = 0; i < SHORT_ITEMS; i++) {
-        at[i] = gen_convert(g, ARR_U32, gen_with(g, OP_ADD, gpu_thread(g), (int64_t)i * e->threads));
-        keys[i] = gen_load(g, source, gen_binary(g, OP_MIN, at[i], gen_with(g, OP_SUB, count, 1)));
+        Val rank = gen_get(g, items[i].rank);
+        gen_store(g, orders, gen_add(g, items[i].first, rank), items[i].order);
+        searches[i] = start_search(g, rank, run, length);
     }
-    for (int i = 0; i < SHORT_ITEMS; i++) gen_store(g, orders, at[i], order_of(g, sort, keys[i]));
     gpu_barrier(g);
-    for (int i = 0; i < SHORT_ITEMS; i++)
-        GEN_IF (g, gen_less(g, at[i], count)) {
-            Val place = gen_binary(g, OP_REM, at[i], length), first = gen_sub(g, at[i], place);
-            Val to = gen_add(g, first, count_earlier(g, orders, first, length, at[i]));
-            gen_store(g, slot_from(e, sort->keys, sort->bits, WRITTEN, start), to, keys[i]);
-            if (has_places(sort))
-                gen_store(g, slot_from(e, sort->places, ARR_I64, WRITTEN, start), to,
-                          gen_convert(g, ARR_I64, place));
-        }
+    Var step = gen_var(g, run);
+    GEN_LOOP (g) {
+        for (int i = 0; i < SHORT_ITEMS; i++) try_step(g, orders, items[i], searches[i], gen_get(g, step));
+        gen_set(g, step, gen_with(g, OP_SHR, gen_get(g, step), 1));
+        gen_while(g, gen_with(g, OP_NE, gen_get(g, step), 0));
+    }
+    gpu_barrier(g);
+    for (int i = 0; i < SHORT_ITEMS; i++) {
+        Val alone = gen_and(g, gen_get(g, items[i].rank), gen_unary(g, OP_NOT, run));
+        gen_set(g, items[i].rank,
+                gen_add(g, alone, gen_sub(g, gen_get(g, searches[i].found), searches[i].start)));
+    }
+}
+
+/* Items past the `count` keys make up rows of their own, which are not stored. */
+static void merge_rows(Emitter *e, const Sort *sort, Val start, Val count) {
+    Gen *g = e->g;
+    Val length = gen_convert(g, ARR_I32, index_value(e, sort->length));
+    Item items[SHORT_ITEMS];
+    for (int i = 0; i < SHORT_ITEMS; i++) {
+        Val at = gen_convert(g, ARR_I32, gen_with(g, OP_ADD, gpu_thread(g), (int64_t)i * e->threads));
+        Val key = gen_load(g, slot_from(e, sort->source, sort->bits, READ_ONLY, start),
+                           gen_binary(g, OP_MIN, at, gen_with(g, OP_SUB, count, 1)));
+        Val place = gen_convert(
+            g, ARR_I32, gen_binary(g, OP_REM, gen_convert(g, ARR_U32, at), gen_convert(g, ARR_U32, length)));
+        items[i] = (Item){key, order_of(g, sort, key), gen_sub(g, at, place), place, gen_var(g, place)};
+    }
+    Ptr orders = gpu_shared(g, sort->bits, e->threads * SHORT_ITEMS + LONGEST_SHORT_ROW);
+    Var run = gen_var(g, gen_number(g, ARR_I32, 1));
+    GEN_LOOP (g) {
+        gen_while(g, gen_less(g, gen_get(g, run), length));
+        merge_runs(g, orders, items, gen_get(g, run), length);
+        gen_set(g, run, gen_with(g, OP_MUL, gen_get(g, run), 2));
+    }
+    for (const Item *item = items; item < items + SHORT_ITEMS; item++)
+        GEN_IF (g, gen_less(g, item->first, count))
+            store_sorted(e, sort, start, gen_add(g, item->first, gen_get(g, item->rank)), item->key,
+                         item->place);
 }
 
 static void sort_short_rows(Sort sort) {
@@ -58,8 +107,8 @@ static void sort_short_rows(Sort sort) {
     e->blocks = ir_ceiling(e->graph, all, each);
     Val start = gen_mul(g, gpu_block(g), index_value(e, each));
     Val count = gen_binary(g, OP_MIN, gen_sub(g, index_value(e, all), start), index_value(e, each));
-    rank_rows(e, &sort, start, gen_convert(g, ARR_U32, count));
-    end_kernel(e, "sort", "each key counts those before it");
+    merge_rows(e, &sort, start, gen_convert(g, ARR_I32, count));
+    end_kernel(e, "sort", "merges on chip, many rows to a block");
 }
 
 /* ---- A block for each row */
@@ -91,10 +140,7 @@ static void sort_in_tiles(Sort sort) {
     split_by_every_digit(e, &tile);
     GEN_FOR (g, at, gpu_thread(g), length, gen_int(g, threads)) {
         Val key = gen_load(g, tile.staged_keys, at);
-        gen_store(g, slot_from(e, sort.keys, sort.bits, WRITTEN, start), at, key);
-        if (!has_places(&sort)) continue;
-        Val place = gen_convert(g, ARR_I64, gen_load(g, tile.staged_places, at));
-        gen_store(g, slot_from(e, sort.places, ARR_I64, WRITTEN, start), at, place);
+        store_sorted(e, &sort, start, at, key, has_places(&sort) ? gen_load(g, tile.staged_places, at) : at);
     }
     end_kernel(e, "sort", arena_printf(e->arena, "radix passes on chip, %d threads a row", threads));
 }
@@ -154,7 +200,7 @@ void launch_gpu_sort(Planner *p, Task *task) {
                  ir_count(p->c->function.graph, shape.items, shape.count - 1),
                  length,
                  length->high};
-    int short_row = p->c->tuning.short_sort < DIGITS ? p->c->tuning.short_sort : DIGITS;
+    int short_row = p->c->tuning.short_sort < LONGEST_SHORT_ROW ? p->c->tuning.short_sort : LONGEST_SHORT_ROW;
     int tile = DIGITS * most_items(&sort, ARR_U16);
     (size_is_known(&p->c->sizes, length) ? sort_known_length : sort_any_length)(sort, short_row, tile);
 }
