@@ -62,10 +62,17 @@ endforeach
 # Debian's NumPy and pytest are for its own Python, which need not be the first on the path.
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
+pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
 foreach name : ['commands', 'formats']
   test(name, python, suite: 'cli', depends: arr, timeout: 300,
-       args: ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider', files('cli' / name + '_test.py')],
+       args: [pytest, files('cli' / name + '_test.py')],
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas})
+endforeach
+foreach device, env : devices
+  foreach name : device == 'gpu' ? [] : ['samples']
+    test('numpy-' + name, find_program('env'), suite: device, env: env, depends: arr, timeout: 300,
+         args: ['ARR=' + arr.full_path(), python.full_path(), pytest, files('cli' / name + '_test.py')])
+  endforeach
 endforeach
 
 # Last, when the simulator's tests have dumped their PTX.

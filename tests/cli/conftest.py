@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+import numpy as np
 import pytest
 
 
@@ -18,6 +19,14 @@ class Arr:
         done = self.call(*words, **options)
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
+
+    def results(self, *words, count=1, **arrays):
+        """The results of a command, whose arguments are given by name, as NumPy's arrays."""
+        for name, array in arrays.items():
+            np.save(f"{name}.npy", array)
+        outputs = [f"result{k}.npy" for k in range(count)]
+        self(*words, *(f"{name}={name}.npy" for name in arrays), *(w for o in outputs for w in ("-o", o)))
+        return [np.load(output) for output in outputs]
 
     def fails(self, *words, status=1, **options):
         """The message of a command that fails."""
