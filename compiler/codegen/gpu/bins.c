@@ -15,12 +15,14 @@
 enum {
     MOST_BYTES = 32768,
     PROCESSOR_BYTES = 7 * MOST_BYTES, /* of shared memory, at most */
+    DRIVER_BYTES = 1024,              /* of it, for each block */
     PRIVATE_THREADS = 128,
     FEWEST_BINS = 8,
     CACHED_BINS = 1024,
 
     WRITES_PER_CELL = 4,
     CACHE_FACTOR = 16, /* times as many writes as bins need, for a cache */
+    FLAGGED_TURNS = 128,
     SMALL_TERM = 1 << 24,
     NO_CELL = -1,
 };
@@ -315,15 +317,22 @@ static void close_bin(Emitter *e, const Table *t, Val number) {
     }
 }
 
-/* Several waves of blocks even out the work, but each block that takes a lock holds up the rest. */
+/* Several waves of blocks even out the work. */
 static int most_blocks(const Emitter *e) {
     Target target = e->c->options.target;
-    int by_threads = target.threads_per_processor / e->threads, waves = e->c->tuning.bin_waves;
-    int by_memory =
-        PROCESSOR_BYTES / (e->bins->bytes * e->bins->copies + 1024); /* the driver keeps that much */
+    int by_threads = target.threads_per_processor / e->threads;
+    int by_memory = PROCESSOR_BYTES / (e->bins->bytes * e->bins->copies + DRIVER_BYTES);
+    return target.processors * (by_threads < by_memory ? by_threads : by_memory) * e->c->tuning.bin_waves;
+}
+
+/* Blocks close flagged bins one after another, so each must first have done much work. */
+static Node *fewer_blocks(Emitter *e) {
+    Graph *g = e->graph;
+    Node *most = ir_int(g, most_blocks(e)), *processors = ir_int(g, e->c->options.target.processors);
+    Node *busy = ir_binary(g, OP_MAX, ir_binary(g, OP_IDIV, e->blocks, ir_int(g, FLAGGED_TURNS)), processors);
     EACH (t, e->bins->tables)
-        if (t->kind == BIN_FLAGGED) waves = 1;
-    return target.processors * (by_threads < by_memory ? by_threads : by_memory) * waves;
+        if (t->kind == BIN_FLAGGED) most = ir_binary(g, OP_MIN, most, busy);
+    return ir_binary(g, OP_MIN, e->blocks, most);
 }
 
 void close_bins(Emitter *e) {
@@ -333,5 +342,5 @@ void close_bins(Emitter *e) {
     EACH (t, e->bins->tables)
         GEN_FOR (g, number, gpu_thread(g), gen_int(g, t->size), gen_int(g, e->threads))
             close_bin(e, t, number);
-    e->blocks = ir_binary(e->graph, OP_MIN, e->blocks, ir_int(e->graph, most_blocks(e)));
+    e->blocks = fewer_blocks(e);
 }

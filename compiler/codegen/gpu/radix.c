@@ -111,25 +111,30 @@ static void clear_counters(Gen *g, const Tile *tile) {
     gpu_warp_barrier(g);
 }
 
-/* Each thread takes the counters of some neighbouring digits, by digit and then by crew. */
+/* Each thread takes the counters of some neighbouring digits, by digit and then by warp. It reads them twice,
+ * since the keys leave no registers to hold them. */
 static Bucket counts_to_starts(Emitter *e, const Tile *tile) {
     Gen *g = e->g;
-    enum { OWN = DIGITS / CREW };
-    int crews = e->threads / CREW;
+    enum { OWN = DIGITS / WARP };
+    int warps = e->threads / WARP;
     Ptr first =
-            gen_offset(g, tile->counters, gen_with(g, OP_MUL, gpu_thread(g), (int64_t)(OWN / crews) * CREWS)),
+            gen_offset(g, tile->counters, gen_with(g, OP_MUL, gpu_thread(g), (int64_t)(OWN / warps) * CREWS)),
         at[OWN];
-    Val counts[OWN], before[OWN + 1] = {gen_number(g, ARR_U32, 0)};
-    for (int i = 0; i < OWN; i += CREWS) {
-        at[i] = gen_offset(g, first, gen_int(g, i % crews * DIGITS + i / crews * CREWS));
-        gen_load_vector(g, at[i], CREWS, &counts[i]);
+    Val counts[CREWS], total = gen_number(g, ARR_U32, 0);
+    for (int i = 0; i < OWN; i++) {
+        at[i] = gen_offset(g, first, gen_int(g, (int64_t)(i % warps * DIGITS + i / warps) * CREWS));
+        gen_load_vector(g, at[i], CREWS, counts);
+        for (int crew = 0; crew < CREWS; crew++) total = gen_add(g, total, counts[crew]);
     }
-    for (int i = 0; i < OWN; i++) before[i + 1] = gen_add(g, before[i], counts[i]);
-    Val start = sum_before_thread(e, before[OWN]), starts[OWN];
-    for (int i = 0; i < OWN; i++) starts[i] = gen_add(g, start, before[i]);
-    for (int i = 0; i < OWN; i += CREWS) gen_store_vector(g, at[i], CREWS, &starts[i]);
+    Val start = sum_before_thread(e, total), starts[CREWS + 1] = {[CREWS] = start};
+    for (int i = 0; i < OWN; i++) {
+        gen_load_vector(g, at[i], CREWS, counts);
+        starts[0] = starts[CREWS];
+        for (int crew = 0; crew < CREWS; crew++) starts[crew + 1] = gen_add(g, starts[crew], counts[crew]);
+        gen_store_vector(g, at[i], CREWS, starts);
+    }
     gpu_barrier(g);
-    return (Bucket){before[crews], start};
+    return (Bucket){total, start};
 }
 
 Bucket count_digits(Emitter *e, const Tile *tile, Val pass) {

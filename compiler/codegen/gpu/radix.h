@@ -39,7 +39,7 @@ Val item_position(Gen *g, const Tile *tile, int item);
 /* Past the first `count`, the tile is filled with keys that stay last. */
 void load_keys(Emitter *e, const Tile *tile, Ptr from, Val count);
 
-/* For the thread's first digit: how many keys have it, and where those will start. */
+/* For the thread's share of the digits: how many keys have them, and where those will start. */
 typedef struct Bucket {
     Val count, start;
 } Bucket;

@@ -169,6 +169,10 @@ static void sort_any_length(Sort sort, int short_row, int tile) {
     if (sort.longest > tile) sort_long_rows(only_between(sort, tile + 1, sort.longest));
 }
 
+/* Powers of two and the halfway points: filling a tile up costs more than the keys that it stands for would.
+ */
+static int next_bound(int bound) { return bound + (1 << top_bit((uint64_t)bound | 2)) / 2; }
+
 static void sort_known_length(Sort sort, int short_row, int tile) {
     Sizes *sizes = &sort.planner->c->sizes;
     Size length = size_of_extent(sizes, sort.length);
@@ -176,8 +180,8 @@ static void sort_known_length(Sort sort, int short_row, int tile) {
         if (!size_reaches(sizes, length, NARROW_ROW + 1)) sort.longest = NARROW_ROW;
         sort_long_rows(sort);
     } else if (size_reaches(sizes, length, short_row + 1)) {
-        int longest = 2 * short_row;
-        while (longest < tile && size_reaches(sizes, length, longest + 1)) longest *= 2;
+        int longest = next_bound(short_row);
+        while (longest < tile && size_reaches(sizes, length, longest + 1)) longest = next_bound(longest);
         sort.longest = longest < tile ? longest : tile;
         sort_in_tiles(sort);
     } else {
