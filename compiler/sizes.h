@@ -35,6 +35,8 @@ bool size_is_dense(Sizes *sizes, int param);
 bool size_has_unit_stride(Sizes *sizes, int param, int axis);
 int64_t size_fix(Sizes *sizes, const Node *property); /* gives its value: each one is a class of its own */
 
-/* For reports only, since they assume nothing. */
+/* Whether the arguments settle the extent, so that answers about it are sure and not guesses. */
 bool size_is_known(Sizes *sizes, const Node *extent);
+
+/* For reports only, since it assumes nothing. */
 double size_example(Sizes *sizes, Size size);

@@ -16,7 +16,10 @@
     X(bin_waves, 2, 1)         /* how many times over a scatter into bins fills the device */                \
     X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
     X(row_items, 16, 1)        /* elements of a row for each thread of its team */                           \
-    X(chunk, 8192, 32768)      /* the fewest elements in a chunk of a split fold */                          \
+    X(held_items, 32, 1)       /* the most elements of a row that a thread keeps in registers */             \
+    X(segment_team, 4, 1)      /* threads for a segment of ordinary length */                                \
+    X(tile_turns, 1, 1)        /* squares of a transposing tile that each thread moves */                    \
+    X(chunk, 4096, 32768)      /* the fewest elements in a chunk of a split fold */                          \
     X(chunks, 8192, 1024)      /* the most chunks in a split fold */                                         \
     X(column_waves, 2, 1)      /* how many times over a split column fold fills the device */                \
     X(block_work, 0, 65536)    /* operations in a block of the CPU's */                                      \

@@ -12,6 +12,7 @@ enum {
 typedef struct Cost {
     int work;         /* operations, counted as in a tree, up to HEAVY_WORK */
     bool loops;       /* it holds a fold or a loop */
+    bool tangled;     /* ... other than a light fold whose neighbouring rows are neighbours in memory */
     uint64_t streams; /* the arrays that it reads, hashed */
     int bytes;        /* in the widest element that it reads */
 
@@ -24,6 +25,9 @@ Cost *find_costs(Compilation *c); /* by id */
 /* Of computing all the nodes together. */
 Cost cost_of_all(const Cost *costs, Node *const *nodes, int count);
 
+/* Likewise, but work that they share counts once. */
+Cost cost_together(Compilation *c, const Cost *costs, Node *const *nodes, int count);
+
 /* How the elements of a fold or a scan lie in memory. */
 typedef enum Pattern {
     PATTERN_ALONG,  /* a row's own are neighbours, so its threads should be */
@@ -32,6 +36,9 @@ typedef enum Pattern {
 } Pattern;
 
 Pattern pattern_of(const Cost *costs, const Node *reduction);
+
+/* Whether the axis is ragged with extents that come from data, and so may be of any length. */
+static inline bool is_segment(const Node *iota) { return !ir_extent(iota)->formula; }
 
 static inline bool is_short(const Node *extent) {
     return ir_is_const(extent) && extent->high <= SHORT_EXTENT;

@@ -138,26 +138,36 @@ static bool has_formula_positions(const Node *index) {
     return all;
 }
 
-static void find_loads(Emitter *e, Map *seen, Accesses *loads, Node *node, const Point *p) {
+/* What some elements are sure to need. */
+typedef struct Needs {
+    Map seen;
+    Accesses loads, folds;
+} Needs;
+
+static void find_needs_at(Emitter *e, Needs *needs, Node *node, const Point *p) {
     if (!node->axes || node->formula || recall(e, node, p)) return;
-    void **visited = element_slot(e, seen, node, p);
+    void **visited = element_slot(e, &needs->seen, node, p);
     if (*visited) return;
     *visited = node;
     NodeKind kind = node->is.kind;
     if (is_loaded(e, node)) {
-        PUSH(e->arena, *loads, (Access){node, *p});
+        PUSH(e->arena, needs->loads, (Access){node, *p});
+    } else if (kind == NODE_FOLD) {
+        if (!fate_of(e->s, node)->by_team && (!e->s->costs[node->id].tangled || e->task->holds_rows))
+            PUSH(e->arena, needs->folds, (Access){node, *p});
     } else if (kind == NODE_INDEX && has_formula_positions(node)) {
         Point q = source_point(e, node, p);
-        find_loads(e, seen, loads, node->in[0], &q);
-    } else if (kind == NODE_OP || kind == NODE_CHECK || kind == NODE_STORE || kind == NODE_INDEX) {
-        for (int i = kind == NODE_INDEX; i < node->count; i++) find_loads(e, seen, loads, node->in[i], p);
+        find_needs_at(e, needs, node->in[0], &q);
+    } else if (kind == NODE_OP || kind == NODE_CHECK || kind == NODE_STORE || kind == NODE_INDEX ||
+               kind == NODE_MEMBER) {
+        for (int i = kind == NODE_INDEX; i < node->count; i++) find_needs_at(e, needs, node->in[i], p);
     }
 }
 
 void prefetch(Emitter *e, Accesses wanted) {
     if (!gen_on_gpu(e->g)) return;
-    Map seen = {0};
-    Accesses loads = {0};
-    EACH (access, wanted) find_loads(e, &seen, &loads, access->node, &access->point);
-    if (loads.count <= MAX_PREFETCHED) move_all(e, loads, READ_ONLY, load_run);
+    Needs needs = {0};
+    EACH (access, wanted) find_needs_at(e, &needs, access->node, &access->point);
+    if (needs.loads.count <= MAX_PREFETCHED) move_all(e, needs.loads, READ_ONLY, load_run);
+    fold_together(e, needs.folds);
 }

@@ -1,6 +1,10 @@
 /* The value of a node at a point: where fusion happens. */
 #include "compiler/codegen/emitter.h"
 
+#include <float.h>
+
+enum { SQUARES = 8 }; /* the longest sum of them that is seen to be positive */
+
 typedef struct Known {
     const Val *values;
     const Scope *scope;
@@ -56,10 +60,28 @@ static Val divide_by_host_value(Emitter *e, Op op, Val a, Node *divisor) {
     return gen_select(g, is_short, gen_sub(g, rest, b), rest);
 }
 
+/* Whether a float is NaN or at least `least`, which is 0 or a small normal number. */
+static bool is_at_least(const Node *node, double least, int depth) {
+    if (ir_is_const(node)) return scalar_to_double(node->is.type, node->is.value) >= least;
+    if (node->is.kind != NODE_OP || !depth--) return false;
+    Node *const *in = node->in;
+    if (node->is.op == OP_MUL) return !least && in[0] == in[1];
+    if (node->is.op == OP_MULADD) return in[0] == in[1] && is_at_least(in[2], least, depth);
+    return node->is.op == OP_ADD && is_at_least(in[0], 0, depth) && is_at_least(in[1], least, depth);
+}
+
+/* The hardware's own, with no scaling for subnormals. */
+static Val reciprocal_root_of_normal(Gen *g, Val a) {
+    return (Val){gen_intrinsic(g, "llvm.nvvm.rsqrt.approx.ftz.f", NULL, 0, &a.ref, 1), ARR_F32};
+}
+
 static Val compute_op(Emitter *e, const Node *node, const Point *p) {
     Op op = node->is.op;
     if ((op == OP_IDIV || op == OP_IMOD) && !ir_is_const(node->in[1]) && is_on_host(e->planner, node->in[1]))
         return divide_by_host_value(e, op, element(e, node->in[0], p), node->in[1]);
+    if (op == OP_RSQRT && gen_on_gpu(e->g) && node->is.type == ARR_F32 &&
+        is_at_least(node->in[0], FLT_MIN, SQUARES))
+        return reciprocal_root_of_normal(e->g, element(e, node->in[0], p));
     return gen_op(e->g, op, node->is.type, elements(e, node->in, node->count, p));
 }
 
@@ -117,8 +139,8 @@ static Val compute_member(Emitter *e, const Node *node, const Point *p) {
     if (!recall(e, tuple, p)) {
         if (tuple->is.kind != NODE_FOLD && tuple->is.kind != NODE_LOOP)
             error_throw(e->arena->error, node->loc, "internal error: a tuple is neither stored nor at hand");
-        remember(e, tuple, p,
-                 tuple->is.kind == NODE_FOLD ? fold(e, tuple, p, solo(e)) : run_loop(e, tuple, p));
+        Team team = fate_of(e->s, tuple)->by_team ? e->team : solo(e);
+        remember(e, tuple, p, tuple->is.kind == NODE_FOLD ? fold(e, tuple, p, team) : run_loop(e, tuple, p));
     }
     return recall(e, tuple, p)[node->is.number];
 }

@@ -42,6 +42,19 @@ typedef struct Parameter {
     LLVMValueRef placeholder;
 } Parameter;
 
+typedef struct Team {
+    Node *lane, *size;
+} Team;
+
+/* A row that a team keeps in registers: every walk of it takes the same positions, so nothing is loaded or
+ * computed twice. A group of lanes past the end stands on the row's first. */
+typedef struct Held {
+    Node *length; /* NULL if none is held */
+    int lanes, groups;
+    Node **positions;
+    Val *exists; /* by group */
+} Held;
+
 typedef struct Emitter {
     Planner *planner;
     Schedule *s;
@@ -63,6 +76,9 @@ typedef struct Emitter {
     Map known, local_nodes, scopes, operands, storage;
 
     struct Bins *bins; /* on a GPU, for the task's scatters; or NULL */
+
+    Team team; /* that owns the current row */
+    Held held;
 
     Var site; /* 1 + that of the thread's first failure */
     Var details[MAX_DETAILS];
@@ -155,10 +171,6 @@ void store_all(Emitter *e, Accesses stores);
 
 /* ---- walk.c */
 
-typedef struct Team {
-    Node *lane, *size;
-} Team;
-
 typedef struct Unroll {
     int lanes;  /* neighbours that a thread takes together */
     int groups; /* of lanes, in one turn */
@@ -173,6 +185,9 @@ Unroll unroll_for(Emitter *e, Cost cost, bool along, int items);
 
 /* The team's threads take turns over [first, end). `first` is a multiple of the lanes. */
 void walk(Emitter *e, Team team, Node *first, Node *end, Unroll unroll, Visit *visit, void *env);
+
+/* Sets `e->held`, if the row is sure to fit. */
+void hold_row(Emitter *e, Node *length, Cost cost);
 
 Node *blocks_for(Emitter *e, Node *count, int64_t each); /* on a GPU, up to the most that a grid holds */
 
@@ -214,6 +229,10 @@ Unroll unroll_of(Emitter *e, const Node *reduction, int items);
 /* Each thread of the team gets the result. All the threads of a block must come here, unless the team is
  * solo. */
 Val *fold(Emitter *e, Node *node, const Point *p, Team team);
+Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count); /* of its elements */
+
+/* The same fold at several points, in one loop where they have one extent. Leaves the results to `recall`. */
+void fold_together(Emitter *e, Accesses folds);
 
 /* ---- sinks.c */
 
@@ -221,6 +240,7 @@ Point point_for(const Emitter *e, Node *const *iotas, int count,
                 const Point *p); /* from the task's axes to these */
 Point point_of(const Emitter *e, const Node *node, const Point *p);
 Cost cost_of_sinks(const Emitter *e);
+void prefetch_sinks(Emitter *e, const Point *points, int count);
 void run_sinks(Emitter *e, const Point *points, int count);
 void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values); /* that no other thread has */
 bool must_be_serial(const Emitter *e, int rows); /* on the CPU: writes from different rows could meet */

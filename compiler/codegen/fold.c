@@ -74,11 +74,37 @@ Val *inputs_at(Emitter *e, const Node *reduction, const Point *points, int count
 }
 
 Unroll unroll_of(Emitter *e, const Node *reduction, int items) {
-    Cost cost = cost_of_all(e->s->costs, reduction->in, 2 * reduction->is.width);
+    Cost cost = cost_together(e->c, e->s->costs, reduction->in, 2 * reduction->is.width);
+    if (e->task->holds_rows) cost.work = 0; /* what looks heavy there is shared by the team */
     return unroll_for(e, cost, pattern_of(e->s->costs, reduction) != PATTERN_ACROSS, items);
 }
 
-static const Val *as_tree(Emitter *e, Monoid m, const Val *values, int count) {
+/* For a sum of products that nothing else sees, moves to the product's own point and gives it; else NULL. */
+static Node *product_in(Emitter *e, const Node *node, int place, Point *p) {
+    const Node *plain = ir_plain_member(ir_as_reduction(node).combiner, place);
+    if (!plain || plain->is.op != OP_ADD || !type_in(plain->is.type, FLOATS)) return NULL;
+    for (Node *input = node->in[place]; fate_of(e->s, input)->users == 1 && !is_loaded(e, input);
+         input = input->in[0]) {
+        if (ir_is_op(input, OP_MUL) && !is_on_host(e->planner, input)) return input;
+        if (input->is.kind != NODE_INDEX || input->is.partial || input->may_fail) break;
+        *p = source_point(e, input, p);
+    }
+    return NULL;
+}
+
+/* Adds each product to the one before it as it is made. */
+static void chain_products(Emitter *e, const Node *node, const Point *points, int count, Val *totals) {
+    for (int i = 0; i < node->is.width; i++)
+        for (int j = 0; j < count; j++) {
+            Point p = points[j];
+            Node *product = product_in(e, node, i, &p);
+            if (!product) break;
+            Val a = element(e, product->in[0], &p), b = element(e, product->in[1], &p);
+            totals[i] = j ? gen_op(e->g, OP_MULADD, a.type, (Val[]){a, b, totals[i]}) : gen_mul(e->g, a, b);
+        }
+}
+
+static Val *as_tree(Emitter *e, Monoid m, Val *values, int count) {
     if (count == 1) return values;
     int half = count / 2;
     const Val *left = as_tree(e, m, values, half);
@@ -86,20 +112,52 @@ static const Val *as_tree(Emitter *e, Monoid m, const Val *values, int count) {
     return combine(e, m, left, right);
 }
 
+/* One fold, for one row or several. */
 typedef struct Folding {
-    const Node *node;
-    Total total;
+    Node *node;
+    int rows;
+    Total *totals;
 } Folding;
+
+/* The points of all the rows, row by row. */
+static Point *points_of(Emitter *e, const Folding *f, Node *const *positions, int count) {
+    Point *points = NEW(e->arena, Point, f->rows * count);
+    for (int j = 0; j < f->rows * count; j++) {
+        points[j] = *f->totals[j / count].monoid.point;
+        points[j].at[ir_as_reduction(f->node).iota->is.number] = positions[j % count];
+    }
+    return points;
+}
+
+static Val *combine_some(Emitter *e, const Node *node, Monoid m, const Point *points, Val *inputs,
+                         int count) {
+    Val *some = as_tree(e, m, inputs, count);
+    if (!e->c->options.unfused) chain_products(e, node, points, count, some);
+    return some;
+}
 
 static void fold_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
     (void)lanes;
     const Folding *f = env;
-    Point *points = NEW(e->arena, Point, count);
-    for (int j = 0; j < count; j++) {
-        points[j] = *f->total.monoid.point;
-        points[j].at[ir_as_reduction(f->node).iota->is.number] = positions[j];
+    const Point *points = points_of(e, f, positions, count);
+    Val *inputs = inputs_at(e, f->node, points, f->rows * count);
+    for (const Total *total = f->totals; total < f->totals + f->rows; total++) {
+        add_to_total(e, *total, combine_some(e, f->node, total->monoid, points, inputs, count));
+        points += count;
+        inputs += (ptrdiff_t)count * f->node->is.width;
     }
-    add_to_total(e, f->total, as_tree(e, f->total.monoid, inputs_at(e, f->node, points, count), count));
+}
+
+static void fold_held(Emitter *e, const Folding *f) {
+    Held held = e->held;
+    Monoid m = f->totals->monoid;
+    int width = f->node->is.width;
+    const Point *points = points_of(e, f, held.positions, held.lanes * held.groups);
+    Val *inputs = inputs_at(e, f->node, points, held.lanes * held.groups);
+    for (int group = 0, j = 0; group < held.groups; group++, j += held.lanes) {
+        const Val *some = combine_some(e, f->node, m, points + j, inputs + (ptrdiff_t)j * width, held.lanes);
+        add_to_total(e, *f->totals, choose(e, width, held.exists[group], some, identity_of(e, m)));
+    }
 }
 
 /* Where order matters each thread takes one run of neighbours, rather than turns. */
@@ -111,17 +169,57 @@ static void fold_run(Emitter *e, Team team, Node *extent, Unroll unroll, Folding
          f);
 }
 
-Val *fold(Emitter *e, Node *node, const Point *p, Team team) {
-    Reduction parts = ir_as_reduction(node);
-    Monoid m = {parts.combiner, p};
-    Node *extent = position(e, ir_extent(parts.iota), p);
-    Folding f = {node, new_total(e, m, !is_short(extent))};
-    Unroll unroll = unroll_of(e, node, e->c->tuning.fold_items);
+static Node *extent_at(Emitter *e, const Node *node, const Point *p) {
+    return position(e, ir_extent(ir_as_reduction(node).iota), p);
+}
+
+Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count) {
+    Monoid m = {ir_as_reduction(node).combiner, p};
     int threads = (int)team.size->high;
-    if (threads == 1 || parts.combiner.commutes)
-        walk(e, team, ir_int(e->graph, 0), extent, unroll, fold_some, &f);
+    bool in_turns = threads == 1 || m.combiner.commutes,
+         is_held = in_turns && threads > 1 && count == e->held.length;
+    Total total = new_total(e, m, !is_held && !is_short(count));
+    Folding f = {node, 1, &total};
+    Unroll unroll = unroll_of(e, node, e->c->tuning.fold_items);
+    if (is_segment(ir_as_reduction(node).iota))
+        unroll = (Unroll){1, unroll.lanes * unroll.groups < 4 ? 1 : 4};
+    if (is_held)
+        fold_held(e, &f);
+    else if (in_turns)
+        walk(e, team, ir_int(e->graph, 0), count, unroll, fold_some, &f);
     else
-        fold_run(e, team, extent, unroll, &f);
-    Val *total = total_so_far(e, f.total);
-    return threads == 1 ? total : team_fold(e, m, total, threads);
+        fold_run(e, team, count, unroll, &f);
+    Val *values = total_so_far(e, total);
+    return threads == 1 ? values : team_fold(e, m, values, threads);
+}
+
+Val *fold(Emitter *e, Node *node, const Point *p, Team team) {
+    return fold_first(e, node, p, team, extent_at(e, node, p));
+}
+
+static void fold_rows(Emitter *e, Accesses rows, Node *extent) {
+    Node *node = rows.items->node;
+    Folding f = {node, rows.count, NEW(e->arena, Total, rows.count)};
+    for (int i = 0; i < rows.count; i++)
+        f.totals[i] =
+            new_total(e, (Monoid){ir_as_reduction(node).combiner, &rows.items[i].point}, !is_short(extent));
+    walk(e, solo(e), ir_int(e->graph, 0), extent, unroll_of(e, node, e->c->tuning.fold_items / rows.count),
+         fold_some, &f);
+    for (int i = 0; i < rows.count; i++)
+        remember(e, node, &rows.items[i].point, total_so_far(e, f.totals[i]));
+}
+
+void fold_together(Emitter *e, Accesses folds) {
+    EACH (first, folds) {
+        if (recall(e, first->node, &first->point)) continue;
+        Node *extent = extent_at(e, first->node, &first->point);
+        Scope *scope = scope_at(e, first->node, &first->point);
+        Accesses rows = {0};
+        EACH (other, folds)
+            if (other->node == first->node && extent_at(e, other->node, &other->point) == extent &&
+                scope_at(e, other->node, &other->point) == scope)
+                PUSH(e->arena, rows, *other);
+        if (rows.count > 1)
+            GEN_IN (e->g, scope) fold_rows(e, rows, extent);
+    }
 }

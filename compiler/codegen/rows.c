@@ -4,6 +4,8 @@
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/bins.h"
 #include "compiler/codegen/gpu/gpu.h"
+#include "compiler/codegen/gpu/segments.h"
+#include "compiler/codegen/gpu/tiles.h"
 
 enum { BLOCKS_PER_THREAD = 16 }; /* on the CPU, to balance uneven work */
 
@@ -14,14 +16,25 @@ typedef struct Span {
     const Point *from;
 } Span;
 
-static void visit_points(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
-    const Span *span = env;
+static Point *points_in(Emitter *e, const Span *span, Node *const *positions, int count, int lanes) {
     Point *points = NEW(e->arena, Point, count);
     for (int i = 0; i < count; i++) {
         points[i] = *span->from;
         unflatten(e, span->iotas, span->count, positions[i], lanes, &points[i]);
     }
-    run_sinks(e, points, count);
+    return points;
+}
+
+static void visit_points(Emitter *e, Node *const *positions, int count, int lanes, void *span) {
+    run_sinks(e, points_in(e, span, positions, count, lanes), count);
+}
+
+static void visit_held(Emitter *e, const Span *span) {
+    Held held = e->held;
+    const Point *points = points_in(e, span, held.positions, held.lanes * held.groups, held.lanes);
+    prefetch_sinks(e, points, held.lanes * held.groups);
+    for (int group = 0; group < held.groups; group++, points += held.lanes)
+        GEN_IF (e->g, held.exists[group]) run_sinks(e, points, held.lanes);
 }
 
 static Span inner_span(const Emitter *e, const Point *row) {
@@ -33,40 +46,76 @@ static Unroll unroll_of_sinks(Emitter *e) {
     return unroll_for(e, cost_of_sinks(e), true, e->bins ? e->c->tuning.fold_items : e->c->tuning.map_items);
 }
 
+/* Element by element, a thread takes several neighbours, unless they would each loop apart. */
+static Unroll unroll_of_elements(Emitter *e) {
+    Cost cost = cost_of_sinks(e);
+    Nodes shape = e->task->shape;
+    if (!shape.count || cost.tangled) return (Unroll){1, 1};
+    if (!cost.loops) return unroll_of_sinks(e);
+    int lanes = VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4);
+    bool plenty = size_reaches(&e->c->sizes, size_of_iotas(&e->c->sizes, shape.items, shape.count),
+                               device_threads(e->c) / 2.);
+    return (Unroll){plenty && is_multiple(e, ir_extent(shape.items[shape.count - 1]), lanes) ? lanes : 1, 1};
+}
+
+static void hold_if_reused(Emitter *e, Span span, Node *count) {
+    const Task *task = e->task;
+    Cost cost = cost_of_sinks(e);
+    Node *length =
+        span.count || !task->folds.count ? count : ir_extent(ir_as_reduction(task->folds.items[0]).iota);
+    int walks = span.count > 0;
+    EACH (fold, task->folds) walks += ir_extent(ir_as_reduction(*fold).iota) == length;
+    if (task->team > 1 && is_on_host(e->planner, length) &&
+        (task->holds_rows || (walks > 1 && (!span.count || cost.work < HEAVY_WORK))))
+        GEN_IN (e->g, e->root) hold_row(e, length, cost);
+}
+
+/* Later folds may read earlier ones, and were claimed first. */
+static void share_fold(Emitter *e, Node *node, Node *row, const Point *p) {
+    Point own = point_of(e, node, p);
+    bool is_uneven =
+        e->task->team > 1 && e->task->team < e->threads && is_segment(ir_as_reduction(node).iota);
+    GEN_IN (e->g, scope_at(e, node, &own))
+        remember(e, node, &own, is_uneven ? fold_segment(e, node, row, &own) : fold(e, node, &own, e->team));
+}
+
 /* The row past the last is worked on as if it were the last, so that whole blocks meet at shuffles and
  * barriers. */
-static void run_row(Emitter *e, Node *row, Team team, Val exists) {
+static void run_row(Emitter *e, Node *row, Val exists) {
     Point p = {0};
     unflatten(e, e->task->shape.items, e->task->rows, row, 1, &p);
-    EACH (node, e->task->folds) {
-        Point q = point_of(e, *node, &p);
-        if (!recall(e, *node, &q))
-            GEN_IN (e->g, scope_at(e, *node, &q)) remember(e, *node, &q, fold(e, *node, &q, team));
-    }
     Span span = inner_span(e, &p);
-    Unroll unroll = span.count ? unroll_of_sinks(e) : (Unroll){1, 1, true};
     Node *count = count_at(e, span.iotas, span.count, &p);
-    if (!span.count) exists = gen_and(e->g, exists, gen_with(e->g, OP_EQ, index_value(e, team.lane), 0));
-    GEN_IF (e->g, exists)
-        walk(e, span.count ? team : solo(e), ir_int(e->graph, 0), count, unroll, visit_points, &span);
+    hold_if_reused(e, span, count);
+    for (int i = e->task->folds.count - 1; i >= 0; i--) share_fold(e, e->task->folds.items[i], row, &p);
+
+    if (!span.count) exists = gen_and(e->g, exists, gen_with(e->g, OP_EQ, index_value(e, e->team.lane), 0));
+    GEN_IF (e->g, exists) {
+        if (!span.count)
+            run_sinks(e, &p, 1);
+        else if (count == e->held.length)
+            visit_held(e, &span);
+        else
+            walk(e, e->team, ir_int(e->graph, 0), count, unroll_of_sinks(e), visit_points, &span);
+    }
 }
 
 static void visit_row(Emitter *e, Node *const *rows, int count, int lanes, void *env) {
     (void)count, (void)lanes, (void)env;
-    run_row(e, rows[0], solo(e), gen_number(e->g, ARR_BOOL, true));
+    run_row(e, rows[0], gen_number(e->g, ARR_BOOL, true));
 }
 
 static void walk_teams(Emitter *e, Node *rows) {
     Gen *g = e->g;
     int size = e->task->team, each = e->threads / size;
     Val thread = gpu_thread(g), count = index_value(e, rows);
-    Team team = {local(e, gen_with(g, OP_AND, thread, size - 1), 1), ir_int(e->graph, size)};
+    e->team = (Team){local(e, gen_with(g, OP_AND, thread, size - 1), 1), ir_int(e->graph, size)};
     e->blocks = blocks_for(e, rows, each);
     GEN_FOR (g, first, gen_with(g, OP_MUL, gpu_block(g), each), count,
              gen_with(g, OP_MUL, gpu_block_count(g), each)) {
         Val row = gen_add(g, first, gen_with(g, OP_IDIV, thread, size));
         Node *clamped = local(e, gen_binary(g, OP_MIN, row, gen_with(g, OP_SUB, count, 1)), 1);
-        run_row(e, clamped, team, gen_less(g, row, count));
+        run_row(e, clamped, gen_less(g, row, count));
     }
 }
 
@@ -104,10 +153,11 @@ void launch_rows(Planner *p, Task *task) {
     } else if (task->rows < task->shape.count || task->folds.count) {
         walk_grid(e, rows, row_grain(e, rows), (Unroll){1, 1}, visit_row, NULL);
         how = "a thread a row";
+    } else if (gen_on_gpu(e->g) && walk_tiles(e)) {
+        how = "in tiles, to transpose";
     } else {
         Span all = {task->shape.items, task->rows, &(Point){{0}}};
-        Unroll unroll = task->rows && !cost_of_sinks(e).loops ? unroll_of_sinks(e) : (Unroll){1, 1};
-        walk_grid(e, rows, row_grain(e, rows), unroll, visit_points, &all);
+        walk_grid(e, rows, row_grain(e, rows), unroll_of_elements(e), visit_points, &all);
         how = "element by element";
     }
     close_bins(e);

@@ -127,13 +127,15 @@ static LLVMValueRef multiply_high(Gen *g, Val a, Val b) {
     return LLVMBuildTrunc(g->builder, high, gen_type(g, a.type), "");
 }
 
+/* In two steps that are each within the width, with no select: LLVM's NVPTX back end turns a guarded shift
+ * into one that sees only the low 32 bits of the count. */
 static Val shift(Gen *g, Op op, Val a, Val count) {
-    Val last = gen_number(g, ARR_U64, type_bits(a.type) - 1), wide = gen_convert(g, ARR_U64, count);
-    Val within = gen_binary(g, OP_LE, wide, last);
-    Val by = gen_convert(g, a.type, gen_select(g, within, wide, last));
-    if (op == OP_SHR && is_signed(a)) return instruction(g, LLVMBuildAShr, a, by);
-    Val shifted = instruction(g, op == OP_SHL ? LLVMBuildShl : LLVMBuildLShr, a, by);
-    return gen_select(g, within, shifted, gen_number(g, a.type, 0));
+    Val by = gen_convert(g, a.type, gen_with(g, OP_MIN, gen_convert(g, ARR_U64, count), type_bits(a.type)));
+    Val half = instruction(g, LLVMBuildLShr, by, gen_number(g, a.type, 1));
+    __typeof__(LLVMBuildShl) *build = op == OP_SHL   ? LLVMBuildShl
+                                      : is_signed(a) ? LLVMBuildAShr
+                                                     : LLVMBuildLShr;
+    return instruction(g, build, instruction(g, build, a, half), gen_sub(g, by, half));
 }
 
 /* Squares and multiplies. LLVM unrolls it for a constant exponent. */

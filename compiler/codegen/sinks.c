@@ -35,7 +35,7 @@ Cost cost_of_sinks(const Emitter *e) {
         Nodes operands = operands_of(e, ir_as_scatter(*node));
         EACH (operand, operands) PUSH(e->arena, nodes, *operand);
     }
-    Cost cost = cost_of_all(e->s->costs, nodes.items, nodes.count);
+    Cost cost = cost_together(e->c, e->s->costs, nodes.items, nodes.count);
     if (bytes > cost.bytes) cost.bytes = bytes;
     return cost;
 }
@@ -97,17 +97,26 @@ static Point domain_point(const Emitter *e, const Node *node, const Point *p) {
     return point_for(e, scatter.domain, scatter.domain_rank, p);
 }
 
-void run_sinks(Emitter *e, const Point *points, int count) {
-    Accesses stores = {0}, wanted = {0};
-    for (const Point *p = points; p < points + count; p++) {
+static Accesses stores_at(Emitter *e, const Point *points, int count) {
+    Accesses stores = {0};
+    for (const Point *p = points; p < points + count; p++)
         EACH (node, e->task->stores) PUSH(e->arena, stores, (Access){*node, point_of(e, *node, p)});
-        EACH (node, e->task->scatters) {
-            Nodes operands = operands_of(e, ir_as_scatter(*node));
+    return stores;
+}
+
+void prefetch_sinks(Emitter *e, const Point *points, int count) {
+    Accesses wanted = stores_at(e, points, count);
+    EACH (node, e->task->scatters) {
+        Nodes operands = operands_of(e, ir_as_scatter(*node));
+        for (const Point *p = points; p < points + count; p++)
             EACH (operand, operands) PUSH(e->arena, wanted, (Access){*operand, domain_point(e, *node, p)});
-        }
     }
-    EACH (store, stores) PUSH(e->arena, wanted, *store);
     prefetch(e, wanted);
+}
+
+void run_sinks(Emitter *e, const Point *points, int count) {
+    prefetch_sinks(e, points, count);
+    Accesses stores = stores_at(e, points, count);
     EACH (store, stores) store->value = compute(e, store->node, &store->point);
     store_all(e, stores);
     for (const Point *p = points; p < points + count; p++)

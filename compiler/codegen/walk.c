@@ -63,6 +63,30 @@ void walk(Emitter *e, Team team, Node *first, Node *end, Unroll unroll, Visit *v
     }
 }
 
+void hold_row(Emitter *e, Node *length, Cost cost) {
+    Gen *g = e->g;
+    Sizes *sizes = &e->c->sizes;
+    int threads = (int)e->team.size->high, lanes = VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4),
+        groups = 1;
+    if (!size_is_known(sizes, length)) return;
+    Size size = size_of_extent(sizes, length);
+    while (lanes > 1 &&
+           !(is_multiple(e, length, lanes) && size_reaches(sizes, size, threads * lanes / 2. + 1)))
+        lanes /= 2;
+    for (; size_reaches(sizes, size, threads * lanes * groups + 1.); groups *= 2)
+        if (2 * lanes * groups > e->c->tuning.held_items) return;
+
+    Held held = {length, lanes, groups, NEW(e->arena, Node *, lanes * groups), NEW(e->arena, Val, groups)};
+    for (int group = 0; group < groups; group++) {
+        Val at = index_value(e, index_times(e, index_plus(e, e->team.lane, (int64_t)group * threads), lanes));
+        held.exists[group] = gen_less(g, at, index_value(e, length));
+        Node *first = local(e, gen_select(g, held.exists[group], at, gen_int(g, 0)), lanes);
+        for (int lane = 0; lane < lanes; lane++)
+            held.positions[group * lanes + lane] = index_plus(e, first, lane);
+    }
+    e->held = held;
+}
+
 Node *blocks_for(Emitter *e, Node *count, int64_t each) {
     Node *blocks = ir_ceiling(e->graph, count, ir_int(e->graph, each));
     return ir_binary(e->graph, OP_MIN, blocks, ir_int(e->graph, INT32_MAX));

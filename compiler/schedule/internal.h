@@ -13,6 +13,7 @@ typedef struct Nest {
 typedef struct Index {
     uint64_t hash;
     const Nest *nest; /* the innermost fold that it varies with, or NULL */
+    bool diverges;    /* it may differ along the task's last axis, or stand in a branch */
 } Index;
 
 /* One place where a task computes or reads a node: one copy of its code, if it is not stored. */
@@ -42,6 +43,8 @@ void use_extents(Schedule *s, const Node *node, Task *task);
 Use use_by_task(Schedule *s, Task *task, Nodes iotas); /* these axes are the task's, in order */
 void pass_down(Schedule *s, Node *node, Use use);
 Size visits_of(const Node *node, Use use);
+bool is_shared_by_row(const Node *node, Use use); /* it stands in a fold, the same along the last axis */
+Use computed_once(Schedule *s, const Node *node, Use use);
 bool follows_task(const Node *node, Use use); /* its axes are the first of the task's, at the same index */
 
 /* tasks.c */
@@ -54,4 +57,5 @@ void order_tasks(Schedule *s, Region *region);
 /* teams.c */
 int team_for_fold(Schedule *s, const Node *tuple);
 bool can_own_rows(Schedule *s, const Task *task, const Node *node);
+bool can_hold_rows(Schedule *s, const Task *task);
 void choose_team(Schedule *s, Task *task);

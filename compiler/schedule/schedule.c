@@ -58,8 +58,30 @@ static bool claim_rows(Schedule *s, Node *node) {
     Use *use = fate->uses.items;
     if (fate->uses.count != 1 || !follows_task(node, *use) || !can_own_rows(s, use->task, node)) return false;
     use->task->rows = rank_of(node->axes);
-    use->outer = COPY(s->c->arena, Nest, (&(Nest){0, size_of(&s->c->sizes, node)}), 1);
+    *use = computed_once(s, node, *use);
     if (node->is.kind == NODE_FOLD) PUSH(s->c->arena, use->task->folds, node);
+    return true;
+}
+
+/* Likewise for a value of each row that a fold down the columns reads: then the matrix is read once for both.
+ */
+static bool claim_held_rows(Schedule *s, Node *node) {
+    Fate *fate = fate_of(s, node);
+    Use *use = fate->uses.items;
+    Task *task = use->task;
+    if (fate->uses.count != 1 || task->region != s->regions.of[node->id] || !is_shared_by_row(node, *use) ||
+        !can_hold_rows(s, task))
+        return false;
+    if (node->is.kind == NODE_FOLD) {
+        Reduction fold = ir_as_reduction(node);
+        if (!fold.combiner.commutes ||
+            ir_extent(fold.iota) != ir_extent(task->shape.items[task->shape.count - 1]))
+            return false;
+        fate->by_team = true;
+    }
+    task->rows = task->shape.count - 1;
+    task->holds_rows = true;
+    *use = computed_once(s, node, *use);
     return true;
 }
 
@@ -77,7 +99,9 @@ static const char *why_store(Schedule *s, Node *node) {
     const char *why = why_not_copy(s, node);
     if (why) return why;
     EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);
-    if (!(repeated || wants_team) || (s->costs[node->id].loops && claim_rows(s, node))) return NULL;
+    if (!(repeated || wants_team) ||
+        (s->costs[node->id].loops && (claim_rows(s, node) || claim_held_rows(s, node))))
+        return NULL;
     return repeated ? "each element is read many times" : "its fold needs a team of threads";
 }
 
@@ -290,6 +314,8 @@ Schedule *schedule(Compilation *c) {
     Schedule *s = NEW(c->arena, Schedule, 1);
     *s =
         (Schedule){c, find_regions(c), find_costs(c), NODE_TABLE_OF(c, Fate), c->function.graph->nodes.count};
+    EACH (node, c->nodes)
+        for (int i = 0; i < (*node)->count; i++) fate_of(s, (*node)->in[i])->users++;
     find_host_values(s);
     find_needs(s);
     find_hazards(s);

@@ -44,6 +44,8 @@ struct Task {
     Nodes shape;
     int rows, team;
     Nodes folds;
+    bool holds_rows; /* the last axis stays in the team's registers, and folds along it may stand inside
+                        others */
 
     Nodes stores, scatters;
     Nodes reads; /* stored nodes and parameters */
@@ -60,8 +62,10 @@ typedef struct Fate {
     bool fetched; /* ... to which it comes from a buffer */
     bool waits;   /* ... or depends on something that a task makes */
     bool needed;  /* must be in memory */
+    bool by_team; /* a fold inside another, that the task's team shares */
     bool blank;   /* all zeros, or unset: whoever takes it needs only a new buffer */
     Node *alias;  /* its elements are the first ones of this node's buffer */
+    int users;
     Buffer *buffer;
     const char *why;  /* it is stored */
     Task *task;       /* that computes a tuple */

@@ -4,6 +4,8 @@
 enum {
     SMALL_TASK = 1 << 14, /* elements that one block walks in about the time of a launch */
     SHORT_ROW = 32,
+    HELD_TEAM = 32,   /* a whole warp, so that teams may take different numbers of turns */
+    LONG_SHARE = 256, /* with so many elements each, more threads cost nothing */
 };
 
 /* Few sizes, since each is a size class. */
@@ -17,9 +19,10 @@ static int team_for(Schedule *s, Size rows, Size length, bool along) {
     if (along) team = next_team(team);
     for (int next = next_team(team); next <= c->tuning.block; team = next, next = next_team(team)) {
         if (along && size_reaches(&c->sizes, length, (double)next * c->tuning.row_items)) continue;
-        if (!size_reaches(&c->sizes, length, 4. * next) ||
-            size_reaches(&c->sizes, rows, device_threads(c) / (8. * team)))
-            break;
+        if (!size_reaches(&c->sizes, length, 4. * next)) break;
+        double enough =
+            device_threads(c) / (size_reaches(&c->sizes, length, (double)LONG_SHARE * next) ? 2. : 8.);
+        if (size_reaches(&c->sizes, rows, enough / team)) break;
     }
     return team;
 }
@@ -27,7 +30,9 @@ static int team_for(Schedule *s, Size rows, Size length, bool along) {
 int team_for_fold(Schedule *s, const Node *tuple) {
     if (tuple->is.kind != NODE_FOLD || s->regions.of[tuple->id]->thread) return 1;
     Sizes *sizes = &s->c->sizes;
-    Size length = size_of_extent(sizes, ir_extent(ir_as_reduction(tuple).iota));
+    const Node *iota = ir_as_reduction(tuple).iota;
+    if (for_gpu(s->c) && is_segment(iota)) return s->c->tuning.segment_team;
+    Size length = size_of_extent(sizes, ir_extent(iota));
     return team_for(s, size_of(sizes, tuple), length, pattern_of(s->costs, tuple) == PATTERN_ALONG);
 }
 
@@ -37,11 +42,24 @@ bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
     if (task->kind != TASK_ELEMENTS || task->node || task->region != s->regions.of[node->id] ||
         task->region->thread)
         return false;
-    if (task->rows >= 0) return task->rows == rows;
+    if (task->rows >= 0) return task->rows == rows && !task->holds_rows;
     return rows == task->shape.count ||
            !size_reaches(&c->sizes, size_of_iotas(&c->sizes, task->shape.items, task->shape.count),
                          SMALL_TASK) ||
            size_reaches(&c->sizes, size_of(&c->sizes, node), 2. * c->options.target.processors);
+}
+
+bool can_hold_rows(Schedule *s, const Task *task) {
+    Sizes *sizes = &s->c->sizes;
+    if (task->holds_rows) return true;
+    if (!for_gpu(s->c) || task->kind != TASK_ELEMENTS || task->node || task->scatters.count ||
+        task->region->thread)
+        return false;
+    if (task->rows >= 0 || task->shape.count < 2) return false;
+    const Node *extent = ir_extent(task->shape.items[task->shape.count - 1]);
+    Size length = size_of_extent(sizes, extent);
+    return size_is_known(sizes, extent) && size_reaches(sizes, length, HELD_TEAM) &&
+           !size_reaches(sizes, length, HELD_TEAM * s->c->tuning.held_items / 2. + 1);
 }
 
 /* On the CPU a last axis that is a plain loop needs no divisions, and becomes vector code. */
@@ -59,6 +77,7 @@ void choose_team(Schedule *s, Task *task) {
     Size rows = size_of_iotas(sizes, task->shape.items, task->rows);
     task->team = team_for(
         s, rows, size_of_iotas(sizes, task->shape.items + task->rows, task->shape.count - task->rows), true);
+    if (task->holds_rows) task->team = HELD_TEAM;
     EACH (fold, task->folds) {
         int team = team_for_fold(s, *fold);
         if (team > task->team) task->team = team;

@@ -2,7 +2,8 @@
  * there would be and how often each would run. */
 #include "compiler/schedule/internal.h"
 
-enum { TURNS_OF_A_LOOP = 64 }; /* a guess */
+/* Guesses. Ragged rows are mostly disjoint segments, which read nothing twice. */
+enum { TURNS_OF_A_LOOP = 64, RAGGED_TURNS = 4 };
 
 static uint64_t mix(uint64_t a, uint64_t b) { return hash_bytes((uint64_t[]){a, b}, 2 * sizeof a); }
 
@@ -13,7 +14,9 @@ static const Nest *deeper(const Nest *a, const Nest *b) { return !a || (b && b->
 /* All that the node's value depends on, as one position. */
 static Index whole_position(const Node *node, const Index *at) {
     Index all = {(uint64_t)node->id};
-    EACH_AXIS (k, node->axes) all = (Index){mix(all.hash, at[k].hash), deeper(all.nest, at[k].nest)};
+    EACH_AXIS (k, node->axes)
+        all =
+            (Index){mix(all.hash, at[k].hash), deeper(all.nest, at[k].nest), all.diverges || at[k].diverges};
     all.hash = mix(all.hash, 0);
     return all;
 }
@@ -26,7 +29,7 @@ static Index position_of(const Node *node, const Index *at) {
         return whole_position(node, at);
     Index a = position_of(node->in[0], at), b = position_of(node->in[1], at);
     uint64_t hash = scales ? a.hash * b.hash : ir_is_op(node, OP_ADD) ? a.hash + b.hash : a.hash - b.hash;
-    return (Index){hash, deeper(a.nest, b.nest)};
+    return (Index){hash, deeper(a.nest, b.nest), a.diverges || b.diverges};
 }
 
 static void record(Schedule *s, Node *node, Use use) {
@@ -63,7 +66,8 @@ static Nest *new_nest(Schedule *s, int depth, Size visits) {
 
 Use use_by_task(Schedule *s, Task *task, Nodes iotas) {
     Index *at = new_positions(s, iotas.count ? iotas.items[iotas.count - 1]->axes : 0);
-    for (int j = 0; j < iotas.count; j++) at[iotas.items[j]->is.number].hash = hash_of_axis(task, j);
+    for (int j = 0; j < iotas.count; j++)
+        at[iotas.items[j]->is.number] = (Index){hash_of_axis(task, j), .diverges = j == iotas.count - 1};
     Use use = {task, at, new_nest(s, 0, size_of_iotas(&s->c->sizes, iotas.items, iotas.count))};
     EACH (iota, iotas) add_use(s, ir_extent(*iota), use);
     return use;
@@ -74,6 +78,20 @@ static const Nest *nest_of(const Node *node, Use use) {
 }
 
 Size visits_of(const Node *node, Use use) { return nest_of(node, use)->visits; }
+
+bool is_shared_by_row(const Node *node, Use use) {
+    if (!use.at) return false;
+    Index all = whole_position(node, use.at);
+    return all.nest && !all.diverges;
+}
+
+/* The use, once it is settled that a team computes each element just once. */
+Use computed_once(Schedule *s, const Node *node, Use use) {
+    Size size = size_of(&s->c->sizes, node);
+    Index *at = COPY(s->c->arena, Index, use.at, top_bit(node->axes) + 1);
+    EACH_AXIS (k, node->axes) at[k].nest = at[k].nest ? new_nest(s, at[k].nest->depth, size) : NULL;
+    return (Use){use.task, at, new_nest(s, 0, size)};
+}
 
 bool follows_task(const Node *node, Use use) {
     Nodes shape = use.task->shape;
@@ -95,7 +113,7 @@ static void pass_to_source(Schedule *s, const Node *index, Use use) {
     EACH_AXIS (k, source->axes) {
         at[k] = position_of(positions[k], use.at);
         if (index->is.partial >> k & 1)
-            at[k].hash = mix(at[k].hash, (uint64_t)index->id); /* in its own branch */
+            at[k] = (Index){mix(at[k].hash, (uint64_t)index->id), at[k].nest, true}; /* in its own branch */
     }
     use.at = at;
     add_use(s, source, use);
@@ -106,13 +124,15 @@ static Use inside_fold(Schedule *s, const Node *fold, Use use) {
     Sizes *sizes = &s->c->sizes;
     const Node *iota = ir_as_reduction(fold).iota;
     const Nest *outer = nest_of(fold, use);
-    Size turns = size_of_extent(sizes, ir_extent(iota));
+    Size turns =
+        is_segment(iota) ? size_of_number(sizes, RAGGED_TURNS) : size_of_extent(sizes, ir_extent(iota));
     if (s->regions.of[fold->id]->thread)
         turns = size_times(sizes, turns, size_of_number(sizes, TURNS_OF_A_LOOP));
     Index *at = new_positions(s, fold->axes | iota->axes);
     EACH_AXIS (k, fold->axes) at[k] = use.at[k];
     at[iota->is.number] = (Index){whole_position(fold, use.at).hash,
-                                  new_nest(s, outer->depth + 1, size_times(sizes, outer->visits, turns))};
+                                  new_nest(s, outer->depth + 1, size_times(sizes, outer->visits, turns)),
+                                  whole_position(ir_extent(iota), use.at).diverges};
     add_use(s, ir_extent(iota), use);
     use.at = at;
     return use;

@@ -176,6 +176,7 @@ static const struct {
     {"llvm.nvvm.redux.sync.or", redux_any},
     {"llvm.nvvm.redux.sync.xor", redux_odd},
     {"llvm.nvvm.nanosleep", thread_interrupt},
+    {"llvm.nvvm.rsqrt.approx.ftz.f", reciprocal_rootf},
     {"__nv_rsqrtf", reciprocal_rootf},
     {"__nv_rsqrt", reciprocal_root},
 };

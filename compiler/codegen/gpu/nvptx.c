@@ -33,10 +33,31 @@ static const char *dump_folder(void) {
     return folder && *folder ? folder : NULL;
 }
 
+static bool is_negation(LLVMValueRef value) {
+    return LLVMGetInstructionOpcode(value) == LLVMSub && LLVMIsNull(LLVMGetOperand(value, 0)) &&
+           LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind;
+}
+
+/* ptxas 13.0 can lose a negation that feeds a three-way minimum or maximum on sm_90. So each becomes a
+ * subtraction from a 0 that it cannot see: the block's second coordinate. */
+static void hide_negations(Gen *g, LLVMValueRef function) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+            if (!is_negation(at)) continue;
+            LLVMPositionBuilderBefore(g->builder, at);
+            LLVMValueRef zero = gen_intrinsic(g, "llvm.nvvm.read.ptx.sreg.ctaid.y", NULL, 0, NULL, 0);
+            LLVMSetOperand(at, 0, LLVMBuildIntCast2(g->builder, zero, LLVMTypeOf(at), false, ""));
+        }
+}
+
 void nvptx_optimise(Gen *g) {
     if (dump_folder()) g->backend->portable = LLVMCloneModule(g->module);
     if (g->backend->needs_libdevice) libdevice_link(g);
     gen_optimise(g, g->module, passes);
+    for (LLVMValueRef function = LLVMGetFirstFunction(g->module); function;
+         function = LLVMGetNextFunction(function))
+        hide_negations(g, function);
 }
 
 /* Writes HASH.ptx, and as HASH.bc the optimised module with its calls to libdevice left as calls. */

@@ -14,6 +14,7 @@ typedef struct Strip {
     Val **within; /* by point: its prefix in its vector */
     Val **before; /* by group: all of the strip that comes before the thread's vector */
     Val *total;
+    Val count; /* the total as a u32, if it counts flags */
 } Strip;
 
 static int strip_length(Unroll unroll) { return WARP * unroll.lanes * unroll.groups; }
@@ -33,6 +34,23 @@ static void place_strip(Emitter *e, Strip *s, const Point *row, const Node *alon
             p->at[along->is.number] = index_plus(e, first, lane);
         }
     }
+}
+
+/* Whether the scan counts flags, as under a filter. */
+static bool counts_flags(const Node *scan) {
+    const Node *plain = ir_plain_member(ir_as_reduction(scan).combiner, 0), *input = scan->in[0];
+    return scan->is.width == 1 && plain && plain->is.op == OP_ADD && input->low == 0 && input->high == 1;
+}
+
+static void count_group(Emitter *e, Strip *s, int group, Val *flag) {
+    Gen *g = e->g;
+    Val votes = gpu_ballot(g, gen_with(g, OP_NE, *flag, 0));
+    Val lower = gen_with(g, OP_SUB, gen_binary(g, OP_SHL, gen_number(g, ARR_U32, 1), lane_of_thread(g)), 1);
+    Val before = gen_add(g, s->count, gen_unary(g, OP_POPCOUNT, gen_and(g, votes, lower)));
+    s->count = gen_add(g, s->count, gen_unary(g, OP_POPCOUNT, votes));
+    s->within[group] = e->task->node->is.flags & EXCLUSIVE ? identity_of(e, s->monoid) : flag;
+    s->before[group] = COPY(e->arena, Val, (Val[]){gen_convert(g, flag->type, before)}, 1);
+    s->total = COPY(e->arena, Val, (Val[]){gen_convert(g, flag->type, s->count)}, 1);
 }
 
 static void scan_group(Emitter *e, Strip *s, int group, Val *inputs) {
@@ -66,7 +84,13 @@ static Strip scan_strip(Emitter *e, const Point *row, const Node *along, Val sta
     place_strip(e, &s, row, along, start);
     Val *inputs = scan_inputs(e, s.points, count);
     s.total = identity_of(e, s.monoid);
-    for (int group = 0; group < s.groups; group++) scan_group(e, &s, group, inputs);
+    s.count = gen_number(e->g, ARR_U32, 0);
+    for (int group = 0; group < s.groups; group++) {
+        if (s.lanes == 1 && counts_flags(e->task->node))
+            count_group(e, &s, group, inputs + group);
+        else
+            scan_group(e, &s, group, inputs);
+    }
     return s;
 }
 
@@ -142,10 +166,13 @@ static void scan_by_tiles(Emitter *e, Nodes iotas, const Node *along, Unroll unr
 static Unroll strip_shape(Emitter *e, Node *extent, int most_items) {
     const Node *scan = e->task->node;
     Unroll unroll = unroll_of(e, scan, 1);
-    int bytes = 0, work = cost_of_all(e->s->costs, scan->in, 2 * scan->is.width).work + cost_of_sinks(e).work;
+    int bytes = 0,
+        work = cost_together(e->c, e->s->costs, scan->in, 2 * scan->is.width).work + cost_of_sinks(e).work;
     for (int i = 0; i < scan->is.width; i++) bytes += arr_type_size(scan->in[i]->is.type) > 4 ? 8 : 4;
     if (unroll.lanes > 4) unroll.lanes = 4;
-    if (!is_multiple(e, extent, unroll.lanes)) unroll.lanes = 1;
+    bool packs = counts_flags(scan) && e->task->scatters.count; /* then neighbouring lanes write neighbours */
+    if (packs) bytes = 4;
+    if (packs || !is_multiple(e, extent, unroll.lanes)) unroll.lanes = 1;
     int items = 4 * most_items / bytes / (unroll.lanes == 1 ? 2 : 1),
         affordable = 2 * e->c->tuning.unrolled_work / (work + 1);
     while (2 * unroll.lanes * unroll.groups <= (items < affordable ? items : affordable)) unroll.groups *= 2;
