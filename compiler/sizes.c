@@ -72,6 +72,10 @@ Size size_of_extent(Sizes *sizes, const Node *extent) {
     return size_of_number(sizes, (double)(extent->high < usual ? extent->high : usual));
 }
 
+Size size_plus(Sizes *sizes, Size a, Size b) {
+    return (Size){ir_binary(&sizes->graph, OP_ADD, a.node, b.node)};
+}
+
 static bool is_one(Size size) { return ir_is_const(size.node) && size.node->is.value.f64 == 1; }
 
 Size size_times(Sizes *sizes, Size a, Size b) {

@@ -24,6 +24,7 @@ Size size_of_number(Sizes *sizes, double number);
 Size size_of_extent(Sizes *sizes, const Node *extent);
 Size size_of_iotas(Sizes *sizes, Node *const *iotas, int count);
 Size size_of_axes(Sizes *sizes, const Node *node, Axes axes); /* those of them that the node has */
+Size size_plus(Sizes *sizes, Size a, Size b);
 Size size_times(Sizes *sizes, Size a, Size b);
 static inline Size size_of(Sizes *sizes, const Node *node) { return size_of_axes(sizes, node, node->axes); }
 

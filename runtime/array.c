@@ -1,10 +1,10 @@
-/* Arrays: their layouts, and their ways to and from the device. */
+/* Arrays: their layouts and their lifetimes. */
 #include "runtime/context.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void *host_alloc(arr_context *context, size_t bytes) {
+void *host_alloc(arr_context *context, size_t bytes) {
     void *memory = malloc(bytes);
     if (!memory) error_set(context_error(context), NOWHERE, "out of memory: %zu bytes are needed", bytes);
     return memory;
@@ -34,12 +34,7 @@ static bool lay_out(arr_array *array, arr_context *context, Type type, int rank,
     return true;
 }
 
-/* The bytes that an array reaches over, and how many of them lie before its first element. */
-typedef struct Span {
-    int64_t bytes, before;
-} Span;
-
-static bool measure(const Argument *layout, Span *span) {
+bool array_span(const Argument *layout, Span *span) {
     int64_t size = (int64_t)arr_type_size(layout->type);
     *span = (Span){.bytes = size};
     for (int k = 0; k < layout->rank; k++) {
@@ -61,7 +56,7 @@ static bool set_strides(arr_array *array, const int64_t *strides) {
             layout->strides[k] = strides[k];
             array->row_major = false;
         }
-    return measure(layout, &(Span){0}) ||
+    return array_span(layout, &(Span){0}) ||
            error_set(context_error(array->context), NOWHERE, "the strides reach past the end of any memory");
 }
 
@@ -77,62 +72,6 @@ static bool set_data(arr_array *array, const void *data, arr_memory memory) {
     if (array->bytes && !data) return error_set(error, NOWHERE, "the array has elements, but no data");
     return (uintptr_t)data % alignment == 0 ||
            error_set(error, NOWHERE, "%s data must be aligned to %zu bytes", arr_type_name(type), alignment);
-}
-
-/* ---- Copies */
-
-/* Copies the axes from `axis` on into row-major order, and gives the end of what it wrote. */
-static char *pack(char *to, const char *from, const Argument *layout, int axis) {
-    size_t size = arr_type_size(layout->type);
-    if (axis == layout->rank) return mempcpy(to, from, size);
-    int64_t extent = layout->extents[axis], stride = layout->strides[axis];
-    if (axis == layout->rank - 1 && stride == 1) return mempcpy(to, from, (size_t)extent * size);
-    for (int64_t i = 0; i < extent; i++) to = pack(to, from + i * stride * (int64_t)size, layout, axis + 1);
-    return to;
-}
-
-static bool transfer(Device *device, void *to, const void *from, size_t bytes, Direction direction) {
-    return device->ops->copy(device, to, from, bytes, direction) && device->ops->wait(device);
-}
-
-static bool download_strided(const arr_array *array, void *out) {
-    Span span;
-    measure(&array->layout, &span);
-    const char *lowest = (const char *)array->data - span.before;
-    char *staged = host_alloc(array->context, (size_t)span.bytes);
-    bool ok = staged && transfer(array->context->device, staged, lowest, (size_t)span.bytes, DOWNLOAD);
-    if (ok) pack(out, staged + span.before, &array->layout, 0);
-    free(staged);
-    return ok;
-}
-
-static bool read_elements(const arr_array *array, void *out) {
-    if (!array->bytes) return true;
-    if (array->memory == ARR_DEVICE)
-        return array->row_major ? transfer(array->context->device, out, array->data, array->bytes, DOWNLOAD)
-                                : download_strided(array, out);
-    if (array->row_major)
-        memcpy(out, array->data, array->bytes);
-    else
-        pack(out, array->data, &array->layout, 0);
-    return true;
-}
-
-static bool upload_to(arr_context *context, void *address, const arr_array *array) {
-    Device *device = context->device;
-    if (array->row_major) return device->ops->copy(device, address, array->data, array->bytes, UPLOAD);
-    char *staged = host_alloc(context, array->bytes);
-    if (staged) pack(staged, array->data, &array->layout, 0);
-    bool ok = staged && transfer(device, address, staged, array->bytes, UPLOAD);
-    free(staged);
-    return ok;
-}
-
-Buffer *array_upload(arr_context *context, const arr_array *array) {
-    Buffer *buffer = pool_take(&context->pool, array->bytes);
-    if (!buffer || upload_to(context, buffer->address, array)) return buffer;
-    pool_drop(&context->pool, buffer);
-    return NULL;
 }
 
 /* ---- Making arrays */
@@ -171,8 +110,9 @@ static arr_array *copy_of(arr_context *context, Type type, int rank, const int64
     Buffer *buffer = pool_take(&context->pool, draft.bytes);
     if (!buffer) return NULL;
     Device *device = context->device;
-    bool filled = data ? transfer(device, buffer->address, data, draft.bytes, UPLOAD)
-                       : device->ops->zero(device, buffer->address, draft.bytes);
+    bool filled =
+        data ? device->ops->copy(device, buffer->address, data, draft.bytes, UPLOAD) && context_wait(context)
+             : device->ops->zero(device, buffer->address, draft.bytes);
     arr_array *array = filled ? array_of_buffer(context, type, rank, shape, buffer) : NULL;
     pool_drop(&context->pool, buffer);
     return array;
@@ -199,8 +139,36 @@ arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const i
     return array;
 }
 
+/* An operating system would promise more than it has, and kill the process when the zeros are written. */
+static bool pin(arr_array *draft) {
+    Device *device = draft->context->device;
+    void *data = NULL;
+    if (draft->bytes <= cpu_describe().memory &&
+        !device->ops->pin(device, draft->bytes ? draft->bytes : 1, &data))
+        return false;
+    if (!data)
+        return error_set(device->error, NOWHERE, "out of memory: %zu pinned bytes are needed", draft->bytes);
+    draft->data = memset(data, 0, draft->bytes);
+    return draft->pinned = true;
+}
+
+arr_array *arr_array_pinned(arr_context *context, arr_type type, int rank, const int64_t *shape,
+                            void **data) {
+    if (data) *data = NULL;
+    if (!context) return NULL;
+    context_begin(context);
+    arr_array draft;
+    arr_array *array = lay_out(&draft, context, type, rank, shape) && pin(&draft) ? publish(&draft) : NULL;
+    if (array && data) *data = (void *)array->data;
+    if (!array && draft.pinned) context->device->ops->unpin(context->device, (void *)draft.data);
+    if (!array) context_fail(context);
+    return array;
+}
+
 void arr_array_free(arr_array *array) {
     if (!array) return;
+    Device *device = array->context->device;
+    if (array->pinned) device->ops->unpin(device, (void *)array->data);
     pool_drop(&array->context->pool, array->buffer);
     arr_context_free(array->context);
     free(array);
@@ -218,22 +186,18 @@ int64_t arr_array_size(const arr_array *array) {
     return (int64_t)(array->bytes / arr_type_size(array->layout.type));
 }
 
-bool arr_array_read(const arr_array *array, void *out) {
-    if (!array) return false;
-    Error *error = context_begin(array->context);
-    if (array->bytes && !out) error_set(error, NOWHERE, "there is nowhere to read the array to");
-    return (!error->failed && read_elements(array, out)) || context_fail(array->context);
+bool array_is_reachable(arr_context *context, const arr_array *array) {
+    return array->memory == ARR_HOST || array->context == context ||
+           error_set(context_error(context), NOWHERE, "the array is on the device of another context (%s)",
+                     array->context->device->info.id);
 }
 
 bool array_describe(arr_context *context, const arr_array *array, Argument *argument) {
-    if (array->memory == ARR_DEVICE && array->context != context)
-        return error_set(context_error(context), NOWHERE,
-                         "the array is on the device of another context (%s)",
-                         array->context->device->info.id);
+    if (!array_is_reachable(context, array)) return false;
     *argument = array->layout;
     if (argument->rank == 0) {
         Scalar element;
-        if (!read_elements(array, &element)) return false;
+        if (!array_read(array, &element)) return false;
         argument->value = scalar_load(argument->type, &element);
     }
     bool in_place = argument->rank > 0 && array->bytes && array->memory == context->device->memory;

@@ -3,27 +3,35 @@
 
 #include <arr/cuda.h>
 #include <stdlib.h>
+#include <string.h>
 
 static _Thread_local Report without_context; /* for arr_error(NULL) */
 
 static Error *report_begin(Report *report) {
     error_clear(&report->error);
     report->text[0] = '\0';
+    report->settled = false;
     return &report->error;
 }
 
 static bool report_fail(Report *report) {
-    error_format(&report->error, report->text, sizeof report->text);
+    if (!report->settled) error_format(&report->error, report->text, sizeof report->text);
     return false;
 }
 
-static const Report *report_of(const arr_context *context) {
-    return context ? &context->report : &without_context;
+void report_settle(Report *report) {
+    report_fail(report);
+    report->settled = true;
+    report->error.loc = NOWHERE;
 }
 
-Error *context_begin(arr_context *context) { return report_begin(&context->report); }
-Error *context_error(arr_context *context) { return &context->report.error; }
-bool context_fail(arr_context *context) { return report_fail(&context->report); }
+static Report *report_of(const arr_context *context) {
+    return context ? (Report *)&context->report : &without_context;
+}
+
+Error *context_begin(arr_context *context) { return report_begin(report_of(context)); }
+Error *context_error(arr_context *context) { return &report_of(context)->error; }
+bool context_fail(arr_context *context) { return report_fail(report_of(context)); }
 
 const char *arr_error(const arr_context *context) {
     return report_of(context)->text[0] ? report_of(context)->text : NULL;
@@ -33,19 +41,27 @@ const char *arr_error_message(const arr_context *context) {
     return arr_error(context) ? report_of(context)->error.message : NULL;
 }
 
-arr_context *arr_context_new(const char *name) {
-    Error *error = report_begin(&without_context);
-    arr_context *context = calloc(1, sizeof *context);
-    if (!context) error_set(error, NOWHERE, "out of memory");
-    Device *device = context ? device_open(name, error) : NULL;
-    if (!device) {
-        free(context);
-        report_fail(&without_context);
+static arr_context *context_on(Device *device) {
+    arr_context *context = device ? calloc(1, sizeof *context) : NULL;
+    if (!context) {
+        if (device) device->ops->close(device);
+        error_set(context_error(NULL), NOWHERE, "out of memory");
+        context_fail(NULL);
         return NULL;
     }
     device->error = context_error(context);
     context->device = context->pool.device = device;
+    const char *exact = getenv("ARR_EXACT_MEMORY");
+    context->pool.exact = exact && strcmp(exact, "1") == 0;
     return context_retain(context);
+}
+
+arr_context *arr_context_new(const char *devices) {
+    return context_on(device_open(devices, context_begin(NULL)));
+}
+
+arr_context *arr_cuda_adopt(void *cuda_context, void *stream) {
+    return context_on(cuda_adopt(cuda_context, stream, context_begin(NULL)));
 }
 
 arr_context *context_retain(arr_context *context) {
@@ -55,7 +71,7 @@ arr_context *context_retain(arr_context *context) {
 
 void arr_context_free(arr_context *context) {
     if (!context || --context->references > 0) return;
-    pool_drop(&context->pool, context->status);
+    profile_free(context);
     pool_trim(&context->pool);
     context->device->ops->close(context->device);
     free(context);
@@ -70,8 +86,8 @@ void *arr_cuda_stream(const arr_context *context) { return context ? context->de
 
 Target context_target(const arr_context *context) { return context->device->target; }
 
-bool arr_wait(arr_context *context) {
-    if (!context) return false;
-    context_begin(context);
-    return context->device->ops->wait(context->device) || context_fail(context);
+bool context_wait(arr_context *context) {
+    if (!context->device->ops->wait(context->device)) return false;
+    context->uploading = context->downloading = false;
+    return true;
 }

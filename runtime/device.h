@@ -4,10 +4,23 @@
 
 #include "runtime/plan.h"
 
+#include <arr/devices.h>
+#include <arr/stream.h>
+
 typedef struct Device Device;
 typedef struct Module Module; /* a plan's kernels, loaded */
 
 typedef enum Direction { UPLOAD, DOWNLOAD, WITHIN } Direction;
+
+/* An event is a point in the stream. */
+typedef struct EventOps {
+    bool (*record)(Device *device, void **event); /* makes one if it is NULL, perhaps even on failure */
+    void (*destroy)(Device *device, void *event); /* NULL is fine */
+    bool (*wait)(Device *device, void *event);
+    arr_progress (*poll)(Device *device, void *event); /* NULL stands for the end of the stream */
+    bool (*elapsed)(Device *device, void *start, void *end, double *milliseconds); /* once both are reached */
+    bool (*follow)(Device *device, void *event); /* of any device of the same kind */
+} EventOps;
 
 typedef struct DeviceOps {
     void (*close)(Device *device);
@@ -23,6 +36,11 @@ typedef struct DeviceOps {
     bool (*load)(Device *device, const Plan *plan, Module **module);
     void (*unload)(Device *device, Module *module);
     bool (*launch)(Device *device, const Module *module, int kernel, int64_t blocks, void **operands);
+
+    /* As allocate and release, for host memory that copies can overlap with the host's work. */
+    bool (*pin)(Device *device, size_t bytes, void **address);
+    void (*unpin)(Device *device, void *address);
+    const EventOps *events;
 } DeviceOps;
 
 struct Device {
@@ -34,12 +52,18 @@ struct Device {
     void *context, *stream; /* CUDA's; NULL on the CPU */
 };
 
-/* Opens the device that `name` stands for, as in arr_context_new. */
-Device *device_open(const char *name, Error *error);
+/* Opens a device, as arr_context_new does. */
+Device *device_open(const char *names, Error *error);
 
 arr_device_info cpu_describe(void);
 Device *cpu_open(Error *error);
+extern const EventOps cpu_event_ops;
+double host_milliseconds(void);
 
 int cuda_count(Error *error); /* none comes with a reason */
 bool cuda_describe(int index, arr_device_info *info, Error *error);
 Device *cuda_open(int index, Error *error);
+Device *cuda_adopt(void *context, void *stream, Error *error);
+bool cuda_get_scheduling(int index, arr_scheduling *scheduling, Error *error);
+bool cuda_set_scheduling(int index, arr_scheduling scheduling, Error *error);
+bool cuda_wait_for(Device *device, void *event, Error *error);

@@ -8,7 +8,7 @@
 typedef struct Slot {
     Buffer *buffer;
     void *address; /* the buffer's, where a kernel's operand can point at it */
-    Buffer lent;   /* stands for the memory of an argument, and keeps a reference so that no pool gets it */
+    Buffer lent; /* the caller's memory: an output's, or an argument's with a reference kept against writes */
 } Slot;
 
 typedef struct Launch {
@@ -26,44 +26,13 @@ struct Executable {
     Scalar *registers;
     Slot *slots;
     Launch *launches; /* by kernel */
+    Watch watch;
+    arr_array **results; /* on their way to outputs */
 
     /* The run in progress. */
     const Argument *arguments;
     void *status;
-    int64_t ordinal;
-    bool unchecked; /* a kernel that may fail has run since the status was last read */
 };
-
-/* ---- Failures */
-
-/* The status stays zeroed from run to run, and is only replaced after one that failed. */
-static bool find_status(Executable *e) {
-    arr_context *context = e->context;
-    if (!context->status) {
-        context->status = pool_take(e->pool, sizeof(Status));
-        if (!context->status || !e->device->ops->zero(e->device, context->status->address, sizeof(Status)))
-            return false;
-    }
-    e->status = context->status->address;
-    return true;
-}
-
-/* Waits for the device, and reports any failure of a kernel. */
-static bool settle(Executable *e) {
-    Device *device = e->device;
-    Status status = {0};
-    bool copied = !e->unchecked || device->ops->copy(device, &status, e->status, sizeof status, DOWNLOAD);
-    e->unchecked = false;
-    if (!device->ops->wait(device) || !copied) return false;
-    return !status.rank || site_fail(&e->plan->sites.items[status.site], status.details, device->error);
-}
-
-/* A kernel's failure came before the host's, and may well be its cause. */
-static void prefer_kernel_failure(Executable *e) {
-    Error *error = e->device->error, later = *error;
-    error_clear(error);
-    if (settle(e)) *error = later;
-}
 
 /* ---- Steps */
 
@@ -97,7 +66,7 @@ static bool fetch(Executable *e, const Step *step) {
     Scalar element;
     const void *address = e->slots[step->in[0]].address;
     if (!e->device->ops->copy(e->device, &element, address, arr_type_size(step->type), DOWNLOAD) ||
-        !settle(e))
+        !context_settle(e->context))
         return false;
     e->registers[step->to] = scalar_load(step->type, &element);
     return true;
@@ -114,8 +83,12 @@ static bool alloc(Executable *e, const Step *step) {
     size_t bytes;
     gather(e, step->list.items, step->list.count, extents);
     fill(e, step->to, NULL); /* first, so that its buffer can serve again */
-    return array_bytes(step->type, step->list.count, extents, &bytes, e->device->error) &&
-           fill(e, step->to, pool_take(e->pool, bytes));
+    if (!array_bytes(step->type, step->list.count, extents, &bytes, e->device->error)) return false;
+    Buffer *output = &e->slots[step->to].lent;
+    if (!output->address || output->references || output->bytes != bytes)
+        return fill(e, step->to, pool_take(e->pool, bytes));
+    share(e, step->to, output);
+    return true;
 }
 
 static bool zero(Executable *e, const Buffer *buffer) {
@@ -129,14 +102,26 @@ static bool own(Executable *e, int index) {
            e->device->ops->copy(e->device, e->slots[index].address, shared->address, shared->bytes, WITHIN);
 }
 
-static bool launch(Executable *e, int kernel, int64_t blocks) {
-    const Launch *ready = &e->launches[kernel];
+/* Where the planner could not tell, all that the kernel is given counts. */
+static double bytes_moved(const Executable *e, const Kernel *kernel) {
+    if (kernel->measured) return e->registers[kernel->bytes].f64;
+    double bytes = 0;
+    EACH (operand, kernel->operands)
+        if (operand->kind == OPERAND_SLOT && e->slots[operand->index].buffer)
+            bytes += (double)e->slots[operand->index].buffer->bytes;
+    return bytes;
+}
+
+static bool launch(Executable *e, int index, int64_t blocks) {
+    arr_context *context = e->context;
+    const Kernel *kernel = &e->plan->kernels.items[index];
+    const Launch *ready = &e->launches[index];
     if (blocks <= 0) return true;
-    if (ready->may_fail && !find_status(e)) return false;
-    if (!e->device->ops->launch(e->device, e->module, kernel, blocks, ready->operands)) return false;
-    e->unchecked |= ready->may_fail;
-    e->ordinal++;
-    return true;
+    if (ready->may_fail && !(e->status = watch_begin(context, &e->watch))) return false;
+    if (context->profiling && !profile_enter(context, kernel->name, bytes_moved(e, kernel))) return false;
+    bool launched = e->device->ops->launch(e->device, e->module, index, blocks, ready->operands);
+    if (context->unchecked) context->ordinal++;
+    return profile_leave(context, launched);
 }
 
 static bool sort(Executable *e, const Step *step) {
@@ -147,10 +132,10 @@ static bool sort(Executable *e, const Step *step) {
                 .keys = e->slots[step->in[0]].address,
                 .places = step->to < 0 ? NULL : e->slots[step->to].address};
     Buffer *scratch = pool_take(e->pool, sort_scratch_bytes(&job));
-    if (!scratch) return false;
-    sort_rows(&job, scratch->address);
+    bool ok = scratch && profile_enter(e->context, "sort", 0);
+    if (ok) sort_rows(&job, scratch->address);
     pool_drop(e->pool, scratch);
-    return true;
+    return ok && profile_leave(e->context, true);
 }
 
 static bool run_steps(Executable *e, const Steps *steps);
@@ -230,25 +215,76 @@ static bool make_results(Executable *e, arr_array **results) {
     return true;
 }
 
-static void abandon(Executable *e, arr_array **results) {
-    if (e->unchecked) prefer_kernel_failure(e);
-    pool_drop(e->pool, e->context->status);
-    e->context->status = NULL;
+static void free_results(const Executable *e, arr_array **results) {
     for (int k = 0; k < e->plan->results.count; k++) {
         arr_array_free(results[k]);
         results[k] = NULL;
     }
 }
 
+/* A kernel's failure came before the host's, and may well be its cause; so it takes the place of that. */
+static bool abandon(Executable *e, arr_array **results) {
+    if (e->watch.unchecked) context_settle(e->context);
+    free_results(e, results);
+    return false;
+}
+
+bool executable_start(Executable *e, const arr_array *const *arrays, const Argument *arguments, int count,
+                      arr_array **results) {
+    e->arguments = arguments;
+    for (int k = 0; k < e->plan->results.count; k++) results[k] = NULL;
+    bool ok = (!e->context->profiling || run_steps(e, &e->plan->measure)) &&
+              bind_arguments(e, arrays, count) && run_steps(e, &e->plan->steps) && make_results(e, results);
+    for (int k = 0; k < e->plan->slot_count; k++) fill(e, k, NULL);
+    return ok || abandon(e, results);
+}
+
 bool executable_run(Executable *e, const arr_array *const *arrays, const Argument *arguments, int count,
                     arr_array **results) {
-    e->arguments = arguments;
-    e->ordinal = 0;
-    for (int k = 0; k < e->plan->results.count; k++) results[k] = NULL;
-    bool ok = bind_arguments(e, arrays, count) && run_steps(e, &e->plan->steps) &&
-              (!e->unchecked || settle(e)) && make_results(e, results);
-    if (!ok) abandon(e, results);
-    for (int k = 0; k < e->plan->slot_count; k++) fill(e, k, NULL);
+    if (!executable_start(e, arrays, arguments, count, results)) return false;
+    return !e->watch.unchecked || context_settle(e->context) || abandon(e, results);
+}
+
+/* ---- Runs into the caller's arrays. An output is lent to its result's slot, to be used if a step allocates
+ * just that much there; any other result is copied. */
+
+static bool claim_outputs(Executable *e, arr_array **outputs) {
+    for (int k = 0; k < e->plan->results.count; k++) {
+        if (!outputs[k]) return error_set(e->device->error, NOWHERE, "output %d is missing", k + 1);
+        if (!array_claim(e->context, outputs[k])) return false;
+        for (int earlier = 0; earlier < k; earlier++)
+            if (arrays_overlap(outputs[earlier], outputs[k]))
+                return error_set(e->device->error, NOWHERE, "outputs %d and %d overlap", earlier + 1, k + 1);
+    }
+    return true;
+}
+
+static bool can_lend(const Executable *e, const arr_array *output, const arr_array *const *arrays,
+                     int count) {
+    bool suits = output->memory == e->device->memory && output->bytes && output->bytes % WORD_BYTES == 0 &&
+                 (uintptr_t)output->data % VECTOR_BYTES == 0;
+    for (int k = 0; suits && k < count; k++) suits = !arrays_overlap(output, arrays[k]);
+    return suits;
+}
+
+static void lend(Executable *e, const Result *result, const arr_array *output) {
+    if (result->source.kind != OPERAND_SLOT) return;
+    e->slots[result->source.index].lent =
+        output ? (Buffer){.address = (void *)output->data, .bytes = output->bytes} : (Buffer){0};
+}
+
+bool executable_start_into(Executable *e, const arr_array *const *arrays, const Argument *arguments,
+                           int count, arr_array **outputs) {
+    const Result *results = e->plan->results.items;
+    int result_count = e->plan->results.count;
+    if (!claim_outputs(e, outputs)) return false;
+    for (int k = 0; k < result_count; k++)
+        if (can_lend(e, outputs[k], arrays, count)) lend(e, &results[k], outputs[k]);
+    bool ok = executable_start(e, arrays, arguments, count, e->results);
+    for (int k = 0; ok && k < result_count; k++)
+        ok = array_copy(outputs[k], e->results[k], "a result") || abandon(e, e->results);
+    free_results(e, e->results);
+    for (int k = 0; k < result_count; k++) lend(e, &results[k], NULL);
     return ok;
 }
 
@@ -259,7 +295,7 @@ static void *operand_place(Executable *e, Operand operand) {
     case OPERAND_REGISTER: return &e->registers[operand.index];
     case OPERAND_SLOT: return &e->slots[operand.index].address;
     case OPERAND_STATUS: return &e->status;
-    case OPERAND_ORDINAL: return &e->ordinal;
+    case OPERAND_ORDINAL: return &e->context->ordinal;
     }
     __builtin_unreachable();
 }
@@ -278,6 +314,7 @@ static void prepare(void *executable) {
     const Plan *plan = e->plan;
     e->registers = NEW(&e->arena, Scalar, plan->register_count);
     e->slots = NEW(&e->arena, Slot, plan->slot_count);
+    e->results = NEW(&e->arena, arr_array *, plan->results.count);
     e->launches = NEW(&e->arena, Launch, plan->kernels.count);
     for (int k = 0; k < plan->kernels.count; k++) e->launches[k] = prepare_launch(e, &plan->kernels.items[k]);
     if (plan->kernels.count) e->device->ops->load(e->device, plan, &e->module);
@@ -295,7 +332,8 @@ Executable *executable_new(arr_context *context, Plan *plan) {
                       .device = context->device,
                       .pool = &context->pool,
                       .plan = plan,
-                      .arena = {.error = error}};
+                      .arena = {.error = error},
+                      .watch = {plan}};
     if (error_catch(error, prepare, e)) return e;
     executable_free(e);
     return NULL;
@@ -303,6 +341,7 @@ Executable *executable_new(arr_context *context, Plan *plan) {
 
 void executable_free(Executable *e) {
     if (!e) return;
+    watch_end(e->context, &e->watch);
     if (e->module) e->device->ops->unload(e->device, e->module);
     plan_free(e->plan);
     arena_free(&e->arena);

@@ -4,7 +4,8 @@
 #include "runtime/plan.h"
 
 /* A public call on a context starts with context_begin, which clears the last error, and ends a failure with
- * context_fail, which words it for arr_error while its source text is still alive, and gives false. */
+ * context_fail, which words it for arr_error while its source text is still alive, and gives false. A call
+ * with no context passes NULL. */
 Error *context_begin(arr_context *context);
 Error *context_error(arr_context *context);
 bool context_fail(arr_context *context);
@@ -28,3 +29,9 @@ bool executable_fits(Executable *executable, const Argument *arguments);
  * plan's. It waits for the device only to fetch, and at the end if a kernel that can fail has run. */
 bool executable_run(Executable *executable, const arr_array *const *arrays, const Argument *arguments,
                     int count, arr_array **results);
+
+/* Likewise, but they do not wait at the end: see <arr/stream.h>. */
+bool executable_start(Executable *executable, const arr_array *const *arrays, const Argument *arguments,
+                      int count, arr_array **results);
+bool executable_start_into(Executable *executable, const arr_array *const *arrays, const Argument *arguments,
+                           int count, arr_array **outputs);

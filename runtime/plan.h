@@ -11,6 +11,8 @@
 
 enum { MAX_DETAILS = 2 * ARR_MAX_RANK, VECTOR_BYTES = 16 };
 
+enum { WORD_BYTES = 4 }; /* a kernel may touch all of the aligned word around a narrower element */
+
 /* No argument has a longer axis. The compiler relies on it to prove that index arithmetic does not wrap. */
 #define MAX_ARGUMENT_EXTENT ((int64_t)1 << 48)
 
@@ -34,7 +36,7 @@ typedef enum OperandKind {
     OPERAND_REGISTER, /* by value */
     OPERAND_SLOT,     /* the address of the buffer's first element */
     OPERAND_STATUS,   /* the address of the run's Status */
-    OPERAND_ORDINAL,  /* an i64: how many launches came before this one in the run */
+    OPERAND_ORDINAL,  /* an i64: how many launches came before this one since failures were last sought */
 } OperandKind;
 
 typedef struct Operand {
@@ -50,6 +52,8 @@ typedef struct Kernel {
     int threads; /* in a block, on a GPU */
     LIST(Operand) operands;
     HostKernel *host;
+    bool measured;
+    int bytes; /* if so, an f64 register: what a launch reads and writes */
 } Kernel;
 
 /* What a step can learn of an argument. */
@@ -115,6 +119,7 @@ typedef struct Plan {
      * steps work on registers alone and cannot fail. `steps` go on from the registers that they leave. */
     Steps entry, steps;
     int fits;
+    Steps measure; /* like `entry`, and after it; they work out the bytes of kernels, for a profile */
 
     LIST(Result) results;
     LIST(Site) sites;

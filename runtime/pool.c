@@ -22,6 +22,10 @@ static size_t capacity_for(size_t bytes) {
     return (bytes + step - 1) & -step;
 }
 
+static size_t exact_capacity_for(size_t bytes) {
+    return bytes ? (bytes + WORD_BYTES - 1) & -(size_t)WORD_BYTES : 1;
+}
+
 static Buffer **free_list(Pool *pool, size_t capacity) {
     int doublings = __builtin_ctzll(class_step(capacity));
     return &pool->classes[(size_t)doublings * CLASSES_PER_DOUBLING + ((capacity - 1) >> doublings)];
@@ -76,8 +80,8 @@ static Buffer *create(Pool *pool, size_t capacity) {
 }
 
 Buffer *pool_take(Pool *pool, size_t bytes) {
-    size_t capacity = capacity_for(bytes);
-    Buffer *buffer = reuse(pool, capacity);
+    size_t capacity = pool->exact ? exact_capacity_for(bytes) : capacity_for(bytes);
+    Buffer *buffer = pool->exact ? NULL : reuse(pool, capacity);
     if (!buffer) buffer = create(pool, capacity);
     if (!buffer) {
         const Device *device = pool->device;
@@ -94,9 +98,9 @@ Buffer *pool_take(Pool *pool, size_t bytes) {
 }
 
 void pool_drop(Pool *pool, Buffer *buffer) {
-    if (!buffer || --buffer->references > 0) return;
+    if (!buffer || --buffer->references > 0 || !buffer->capacity) return;
     pool->live -= buffer->capacity;
-    if (pool->idle + buffer->capacity > pool->device->info.memory / 2) {
+    if (pool->exact || pool->idle + buffer->capacity > pool->device->info.memory / 2) {
         destroy(pool, buffer);
         return;
     }

@@ -5,7 +5,7 @@
 
 typedef struct Buffer {
     void *address;
-    size_t bytes, capacity; /* as asked for, and as allocated */
+    size_t bytes, capacity; /* as asked for, and as allocated; memory that is only lent has no capacity */
     int references;
     struct Buffer *next; /* among the idle */
 } Buffer;
@@ -16,6 +16,7 @@ enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING };
 typedef struct Pool {
     Device *device;
     size_t live, idle, peak; /* bytes; the peak is that of `live` */
+    bool exact; /* for finding faults: a buffer is new, and ends with the 4-byte word of its last byte */
     Buffer *classes[SIZE_CLASSES];
 } Pool;
 

@@ -111,9 +111,8 @@ def main() -> int:
     if on_gpu and "cuda:" not in subprocess.check_output([folder / arr, "devices"], text=True):
         total += report("gpu/*", f"there is no GPU\n{len(on_gpu)} skipped", SKIP_STATUS, 0)
         tests = [test for test in tests if test not in on_gpu]
-    wrapper = (
-        ["compute-sanitizer", "--error-exitcode=99", f"--tool={options.sanitize}"] if options.sanitize else []
-    )
+    sanitizer = ["env", "ARR_EXACT_MEMORY=1", "compute-sanitizer", "--error-exitcode=99"]
+    wrapper = [*sanitizer, f"--tool={options.sanitize}"] if options.sanitize else []
     total += run_all(tests, folder, wrapper, options.jobs)
     print(", ".join(f"{total[outcome]} {outcome}" for outcome in OUTCOMES))
     return total["failed"] > 0 or total["passed"] == 0

@@ -17,8 +17,7 @@ static int open_context(void **state UNUSED) {
 
 /* Every test must give back all that it took. */
 static int close_context(void **state UNUSED) {
-    size_t kept = context->status ? context->status->capacity : 0;
-    bool leaked = context->references != 1 || context->pool.live != kept;
+    bool leaked = context->references != 1 || context->pool.live != 0;
     arr_context_free(context);
     return leaked;
 }
@@ -136,6 +135,7 @@ static void describes_arrays_as_kernels_find_them(void **state UNUSED) {
 
 static void pool_recycles_with_little_waste(void **state UNUSED) {
     Pool *pool = &context->pool;
+    pool->exact = false;
     for (size_t bytes = 0; bytes < 60 << 20; bytes += bytes / 3 + 1) {
         Buffer *first = pool_take(pool, bytes);
         assert_in_range(first->capacity, bytes, bytes + 256 + (bytes < 16 << 20 ? bytes / 8 : 2 << 20));
@@ -146,8 +146,21 @@ static void pool_recycles_with_little_waste(void **state UNUSED) {
     }
 }
 
+static void exact_pool_keeps_nothing(void **state UNUSED) {
+    Pool *pool = &context->pool;
+    pool->exact = true;
+    const size_t capacities[] = {1, 4, 4, 4, 4, 8};
+    for (int bytes = 0; bytes < COUNT_OF(capacities); bytes++) {
+        Buffer *buffer = pool_take(pool, bytes);
+        assert_int_equal(buffer->capacity, capacities[bytes]);
+        pool_drop(pool, buffer);
+        assert_int_equal(pool->live + pool->idle, 0);
+    }
+}
+
 static void pool_stays_within_the_device(void **state UNUSED) {
     Pool *pool = &context->pool;
+    pool->exact = false;
     context->device->info.memory = 1000 << 10;
     for (size_t bytes = 100 << 10; bytes < 900 << 10; bytes += 50 << 10) {
         Buffer *buffer = pool_take(pool, bytes);
@@ -213,6 +226,7 @@ static void loops_without_growing(void **state UNUSED) {
                            {STEP_IF, .in = {GOING}, .body = STEPS({STEP_SET, X, {ONE}})}),
                  .results = LIST_OF(Result, NUMBER_IN(X))};
     arr_array *result;
+    context->pool.exact = false;
     assert_true(run(&plan, number(1024), &result));
     ASSERT_ELEMENTS(result, 1023 * 512);
     assert_int_equal(context->pool.idle, 1024 * sizeof(int64_t));
@@ -351,6 +365,7 @@ int main(void) {
         TEST(refuses_bad_arrays),
         TEST(describes_arrays_as_kernels_find_them),
         TEST(pool_recycles_with_little_waste),
+        TEST(exact_pool_keeps_nothing),
         TEST(pool_stays_within_the_device),
         TEST(loops_without_growing),
         TEST(writes_only_what_it_owns),

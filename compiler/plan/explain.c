@@ -73,26 +73,13 @@ static void quote_lines(Report *r, Task *task) {
     }
 }
 
-static double bytes_read(Report *r, const Task *task) {
-    Map seen = {0};
-    double bytes = 0;
-    EACH (node, task->reads) {
-        void **slot = map_slot(r->arena, &seen, &(*node)->id, sizeof(int));
-        if (!*slot) bytes += bytes_of(r, *node);
-        *slot = *node;
-    }
-    return bytes;
-}
-
 static void describe_memory(Report *r, const Task *task) {
     const Schedule *s = r->p->s;
-    double written = 0;
     EACH (node, task->stores) {
         const Buffer *buffer = buffer_of(s, *node);
         bool is_result = buffer->last && buffer->last->kind == TASK_END;
         const char *result = buffer->region->parent ? "the next turn needs it" : "it is a result";
         SAY(r, "stores %s: %s", as_array(r, *node), is_result ? result : fate_of(s, *node)->why);
-        written += bytes_of(r, *node);
     }
     EACH (take, task->takes) {
         const char *array = as_array(r, take->source);
@@ -104,12 +91,10 @@ static void describe_memory(Report *r, const Task *task) {
             SAY(r, "copies %s (%s): the old value is still needed", array,
                 as_bytes(r, bytes_of(r, take->source)));
     }
-    EACH (node, task->scatters)
-        for (int i = 0; i < (*node)->is.width; i++)
-            written += example_of(r, size_of_iotas(&r->p->c->sizes, task->shape.items, task->shape.count)) *
-                       (double)arr_type_size((*node)->in[i]->is.type);
-    if (task->kind == TASK_ELEMENTS && !task->region->thread)
-        SAY(r, "reads up to %s, writes up to %s", as_bytes(r, bytes_read(r, task)), as_bytes(r, written));
+    if (task->kind != TASK_ELEMENTS || task->region->thread) return;
+    Traffic traffic = traffic_of(r->p, task);
+    SAY(r, "reads up to %s, writes up to %s", as_bytes(r, example_of(r, traffic.read)),
+        as_bytes(r, example_of(r, traffic.written)));
 }
 
 static void describe_region(Report *r, const Region *region) {

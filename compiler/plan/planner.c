@@ -48,7 +48,9 @@ static void plan_kernel(Planner *p, Task *task) {
         if (output && !taken) allocate(p, output->slot, output->node);
     }
     if (!stores_only_zeros(p, task)) {
+        task->first_kernel = p->plan->kernels.count;
         launch_task(p, task);
+        task->kernel_count = p->plan->kernels.count - task->first_kernel;
         return;
     }
     EACH (node, task->stores) add_step(p, (Step){STEP_ZERO, buffer_of(p->s, *node)->slot});
@@ -154,4 +156,5 @@ void plan_schedule(Planner *p) {
     run_checks(p, function->effects, true);
     EACH (result, function->results) PUSH(&plan->arena, plan->results, result_for(p, *result));
     plan->fits = register_of(p, p->c->sizes.assumed); /* last, since every stage asks questions */
+    measure_kernels(p);
 }

@@ -18,6 +18,16 @@ typedef struct Planner {
 void plan_schedule(Planner *p);
 const char *explain(Planner *p);
 
+/* ---- Bytes moved (traffic.c) */
+
+typedef struct Traffic {
+    Size read, written;
+    bool guessed; /* some extent depends on data */
+} Traffic;
+
+Traffic traffic_of(Planner *p, const Task *task);
+void measure_kernels(Planner *p); /* those that are a whole task, of known size */
+
 /* ---- For the code generator (steps.c) */
 
 void add_step(Planner *p, Step step);

@@ -50,9 +50,10 @@ struct Task {
     Nodes stores, scatters;
     Nodes reads; /* stored nodes and parameters */
     LIST(Take) takes;
-    LIST(Buffer *) dying; /* those that no later task uses */
-    LIST(Loc) places;     /* of the source that it holds */
-    const char *launches; /* the code generator's account of it */
+    LIST(Buffer *) dying;           /* those that no later task uses */
+    LIST(Loc) places;               /* of the source that it holds */
+    const char *launches;           /* the code generator's account of it */
+    int first_kernel, kernel_count; /* in the plan */
 };
 
 typedef struct Use Use;

@@ -2,6 +2,7 @@
 #include "compiler/pipeline.h"
 #include "frontend/api/program.h"
 
+#include <arr/devices.h>
 #include <stdlib.h>
 #include <string.h>
 

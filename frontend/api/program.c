@@ -4,6 +4,7 @@
 
 #include "compiler/pipeline.h"
 
+#include <arr/stream.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -220,22 +221,44 @@ static Executable *find_executable(arr_program *program, Instance *instance) {
     return add_variant(program, instance);
 }
 
-bool arr_run(arr_program *program, arr_array *const *arguments, int count, arr_array **results,
-             int result_count) {
-    int room = results ? result_count : 0;
-    Instance *instance = NULL;
-    if (program) {
-        context_begin(program->context);
-        instance = program_instance(program, arguments, count, false);
-    }
-    for (int i = 0; i < room; i++) results[i] = NULL; /* only now: they may be where the arguments were */
-    if (!instance) return false;
+typedef bool Runner(Executable *, const arr_array *const *, const Argument *, int, arr_array **);
+
+static Instance *begin_run(arr_program *program, arr_array *const *arguments, int count) {
+    if (!program) return NULL;
+    context_begin(program->context);
+    return program_instance(program, arguments, count, false);
+}
+
+static bool run_instance(arr_program *program, Instance *instance, Runner *runner, arr_array **results,
+                         int room) {
     if (room != instance->function->results.count)
         return refuse(program->context, "the program gives %d results, and there is room for %d",
                       instance->function->results.count, room);
     Executable *executable = find_executable(program, instance);
-    if (executable &&
-        executable_run(executable, program->arrays, program->arguments, program->given, results))
-        return true;
-    return context_fail(program->context);
+    return (executable && runner(executable, program->arrays, program->arguments, program->given, results)) ||
+           context_fail(program->context);
+}
+
+static bool run_for_results(arr_program *program, arr_array *const *arguments, int count, Runner *runner,
+                            arr_array **results, int room) {
+    Instance *instance = begin_run(program, arguments, count);
+    for (int i = 0; i < room; i++) results[i] = NULL; /* only now: they may be where the arguments were */
+    return instance && run_instance(program, instance, runner, results, room);
+}
+
+bool arr_run(arr_program *program, arr_array *const *arguments, int count, arr_array **results,
+             int result_count) {
+    return run_for_results(program, arguments, count, executable_run, results, results ? result_count : 0);
+}
+
+bool arr_run_async(arr_program *program, arr_array *const *arguments, int count, arr_array **results,
+                   int result_count) {
+    return run_for_results(program, arguments, count, executable_start, results, results ? result_count : 0);
+}
+
+bool arr_run_into(arr_program *program, arr_array *const *arguments, int count, arr_array *const *outputs,
+                  int output_count) {
+    Instance *instance = begin_run(program, arguments, count);
+    return instance && run_instance(program, instance, executable_start_into, (arr_array **)outputs,
+                                    outputs ? output_count : 0);
 }

@@ -3,8 +3,10 @@
 #define ARR_ARR_H
 
 #include <arr/cuda.h>
+#include <arr/devices.h>
 #include <arr/graph.h>
 #include <arr/program.h>
 #include <arr/runtime.h>
+#include <arr/stream.h>
 
 #endif

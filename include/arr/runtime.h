@@ -1,4 +1,4 @@
-/* arr's devices, contexts and arrays. Include <arr/arr.h>, which has the rest. */
+/* arr's contexts and arrays. Include <arr/arr.h>, which has the rest. */
 #ifndef ARR_RUNTIME_H
 #define ARR_RUNTIME_H
 
@@ -36,39 +36,25 @@ typedef enum arr_type {
 ARR_API const char *arr_type_name(arr_type type);
 ARR_API size_t arr_type_size(arr_type type);
 
-/* ---- Devices */
-
-typedef struct arr_device_info {
-    char id[16]; /* "cpu" or "cuda:N", as arr_context_new takes it */
-    char name[256];
-    int capability; /* 90 for sm_90; 0 for the CPU */
-    int processors; /* multiprocessors, or the CPU's threads */
-    size_t memory;  /* bytes */
-} arr_device_info;
-
-/* The devices are the GPUs in the driver's order, then the CPU; so there is always one. */
-ARR_API int arr_device_count(void);
-ARR_API bool arr_device_describe(int index, arr_device_info *info);
-
 /* ---- Contexts: a device, a stream on it, a memory pool and the last error. One thread uses one at a time.
  */
 
 typedef struct arr_context arr_context;
 
-/* `device` is "auto", "cpu", "cuda" or "cuda:N". NULL means $ARR_DEVICE, or else "auto": the best GPU, or the
- * CPU where there is none. Gives NULL on failure, and arr_error(NULL) then says why. */
-ARR_API arr_context *arr_context_new(const char *device);
+/* Opens the first of the devices that can be opened. They are named as in <arr/devices.h>: "auto", "cpu",
+ * "cuda", "cuda:N" or a list. NULL is the thread's default, which is usually $ARR_DEVICE, or else the best
+ * GPU, or else the CPU. Gives NULL on failure, and arr_error(NULL) then says why. */
+ARR_API arr_context *arr_context_new(const char *devices);
 
 /* Programs and arrays keep their context alive, so they may be freed in any order. */
 ARR_API void arr_context_free(arr_context *context);
-ARR_API const arr_device_info *arr_context_device(const arr_context *context);
 
 /* Why the last call on the context failed, as "file:line:column: error: message" with the line and a caret,
  * and the message alone. They are NULL if that call succeeded, and valid until the next. */
 ARR_API const char *arr_error(const arr_context *context);
 ARR_API const char *arr_error_message(const arr_context *context);
 
-/* Waits for all the work on the context's stream. */
+/* Waits for all the work on the context's stream, and fails if an asynchronous run has. */
 ARR_API bool arr_wait(arr_context *context);
 
 /* ---- Arrays */
@@ -80,9 +66,9 @@ typedef enum arr_memory { ARR_HOST, ARR_DEVICE } arr_memory;
 ARR_API arr_array *arr_array_new(arr_context *context, arr_type type, int rank, const int64_t *shape,
                                  const void *data);
 
-/* An array over the caller's memory, which must outlive it and any run that was given it. Runs never write to
- * it. `strides` count elements and may be negative; NULL means row-major. On a GPU, host memory is uploaded
- * by each run that is given it. */
+/* An array over the caller's memory, which must outlive it and any run that was given it. A run never writes
+ * to its arguments. `strides` count elements and may be negative; NULL means row-major. On a GPU, host memory
+ * is uploaded by each run that is given it. */
 ARR_API arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const int64_t *shape,
                                   const int64_t *strides, const void *data, arr_memory memory);
 ARR_API void arr_array_free(arr_array *array);

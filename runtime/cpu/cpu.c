@@ -58,8 +58,9 @@ static bool cpu_launch(Device *device, const Module *module, int kernel, int64_t
     return true;
 }
 
-static const DeviceOps cpu_ops = {cpu_close, cpu_wait, cpu_allocate, cpu_release, cpu_zero,
-                                  cpu_copy,  cpu_load, cpu_unload,   cpu_launch};
+static const DeviceOps cpu_ops = {cpu_close,  cpu_wait,     cpu_allocate, cpu_release,
+                                  cpu_zero,   cpu_copy,     cpu_load,     cpu_unload,
+                                  cpu_launch, cpu_allocate, cpu_release,  &cpu_event_ops};
 
 arr_device_info cpu_describe(void) {
     arr_device_info info = {.id = "cpu",

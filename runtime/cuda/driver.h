@@ -9,6 +9,7 @@
  * symbols that fill them follow it. */
 #define DRIVER_FUNCTIONS(X)                                                                                  \
     X(cuInit)                                                                                                \
+    X(cuDriverGetVersion)                                                                                    \
     X(cuGetErrorString)                                                                                      \
     X(cuDeviceGetCount)                                                                                      \
     X(cuDeviceGet)                                                                                           \
@@ -17,13 +18,28 @@
     X(cuDeviceTotalMem)                                                                                      \
     X(cuDevicePrimaryCtxRetain)                                                                              \
     X(cuDevicePrimaryCtxRelease)                                                                             \
+    X(cuDevicePrimaryCtxGetState)                                                                            \
+    X(cuDevicePrimaryCtxSetFlags)                                                                            \
+    X(cuCtxGetCurrent)                                                                                       \
+    X(cuCtxGetDevice)                                                                                        \
+    X(cuCtxGetFlags)                                                                                         \
     X(cuCtxPushCurrent)                                                                                      \
     X(cuCtxPopCurrent)                                                                                       \
     X(cuStreamCreate)                                                                                        \
     X(cuStreamDestroy)                                                                                       \
     X(cuStreamSynchronize)                                                                                   \
+    X(cuStreamGetCtx)                                                                                        \
+    X(cuStreamQuery)                                                                                         \
+    X(cuStreamWaitEvent)                                                                                     \
+    X(cuEventCreate)                                                                                         \
+    X(cuEventDestroy)                                                                                        \
+    X(cuEventRecord)                                                                                         \
+    X(cuEventQuery)                                                                                          \
+    X(cuEventSynchronize)                                                                                    \
     X(cuMemAlloc)                                                                                            \
     X(cuMemFree)                                                                                             \
+    X(cuMemHostAlloc)                                                                                        \
+    X(cuMemFreeHost)                                                                                         \
     X(cuMemsetD8Async)                                                                                       \
     X(cuMemcpyHtoDAsync)                                                                                     \
     X(cuMemcpyDtoHAsync)                                                                                     \
@@ -31,12 +47,16 @@
     X(cuModuleLoadDataEx)                                                                                    \
     X(cuModuleUnload)                                                                                        \
     X(cuModuleGetFunction)                                                                                   \
+    X(cuFuncGetAttribute)                                                                                    \
+    X(cuFuncSetAttribute)                                                                                    \
     X(cuLaunchKernel)
 
 typedef struct Driver {
 #define X(name) __typeof__(name) *name;
     DRIVER_FUNCTIONS(X)
 #undef X
+    __typeof__(cuEventElapsedTime) *cuEventElapsedTime;
+    __typeof__(cuFuncGetParamInfo) *cuFuncGetParamInfo; /* NULL before CUDA 12.4 */
 } Driver;
 
 /* The driver, initialised; or NULL and the reason. */

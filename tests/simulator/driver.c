@@ -1,64 +1,24 @@
-/* The CUDA driver's interface, for one simulated GPU. All work is done by the time its call returns. */
-#pragma GCC visibility push(default)
-#include <cuda.h>
-_Bool simulator_fail_call(long n);
-#pragma GCC visibility pop
+/* The driver's calls for errors, memory and kernels, and the state behind all of its calls. */
+#include "tests/simulator/driver.h"
 
-#include "tests/simulator/simulator.h"
-
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum Kind { STREAM, MODULE } Kind;
+__attribute__((visibility("default"))) bool simulator_fail_call(long n);
 
-/* What a stream's or a module's handle points at. */
-typedef struct Object {
-    struct Object *next;
-    Kind kind;
-    Translation translation;
-} Object;
+Machine gpu = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static struct CUctx_st {
-    pthread_mutex_t lock;
-    bool initialised, failed_as_asked;
-    int capability, processors, retains;
-    size_t memory;
-    long until_failure;
-    Fault fault;
-    Object *objects;
-} gpu = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static _Thread_local int pushes; /* of the only context */
-
-static void unlock(pthread_mutex_t **lock) { pthread_mutex_unlock(*lock); }
-
-#define LOCK()                                                                                               \
-    __attribute__((cleanup(unlock))) pthread_mutex_t *held = &gpu.lock;                                      \
-    pthread_mutex_lock(held)
-
-#define REQUIRE(condition, code)                                                                             \
-    if (!(condition)) return CUDA_ERROR_##code
-
-enum { NEEDS_CONTEXT = 1, MAY_FAIL = 2, WORKS = NEEDS_CONTEXT | MAY_FAIL };
-
-static CUresult admit(int traits) {
+CUresult admit(int traits) {
     REQUIRE(gpu.initialised, NOT_INITIALIZED);
     if (traits & NEEDS_CONTEXT) {
-        REQUIRE(pushes && gpu.retains, INVALID_CONTEXT);
+        REQUIRE(current_context(), INVALID_CONTEXT);
         if (gpu.fault.code != CUDA_SUCCESS) return gpu.fault.code;
     }
     if (!(traits & MAY_FAIL) || !gpu.until_failure || --gpu.until_failure) return CUDA_SUCCESS;
     gpu.failed_as_asked = true;
     return CUDA_ERROR_UNKNOWN;
 }
-
-/* Opens every call. */
-#define ENTER(traits)                                                                                        \
-    LOCK();                                                                                                  \
-    CUresult admitted = admit(traits);                                                                       \
-    if (admitted != CUDA_SUCCESS) return admitted
 
 bool simulator_fail_call(long n) {
     LOCK();
@@ -77,12 +37,14 @@ CUresult cuInit(unsigned flags) {
     LOCK();
     REQUIRE(!flags, INVALID_VALUE);
     if (!gpu.initialised) {
+        gpu.devices = (int)setting("ARR_SIMULATOR_DEVICES", 1);
+        gpu.prohibited = (int)setting("ARR_SIMULATOR_PROHIBITED", -1);
         gpu.capability = (int)setting("ARR_SIMULATOR_CAPABILITY", 90);
         gpu.processors = (int)setting("ARR_SIMULATOR_PROCESSORS", 4);
         gpu.memory = (size_t)setting("ARR_SIMULATOR_MEGABYTES", 4096) << 20;
         gpu.until_failure = setting("ARR_SIMULATOR_FAIL", 0);
         scheduler_seed(setting("ARR_SIMULATOR_SEED", 0));
-        REQUIRE(gpu.processors > 0, NO_DEVICE);
+        REQUIRE(gpu.processors > 0 && gpu.devices > 0 && gpu.devices <= MAX_DEVICES, NO_DEVICE);
         gpu.initialised = true;
     }
     return admit(MAY_FAIL);
@@ -95,6 +57,7 @@ static const char *describe(CUresult code) {
     case CUDA_ERROR_OUT_OF_MEMORY: return "out of memory";
     case CUDA_ERROR_INVALID_CONTEXT: return "invalid device context";
     case CUDA_ERROR_INVALID_HANDLE: return "invalid resource handle";
+    case CUDA_ERROR_DEVICE_UNAVAILABLE: return "CUDA-capable device(s) is/are busy or unavailable";
     case CUDA_ERROR_NOT_FOUND: return "named symbol not found";
     case CUDA_ERROR_UNKNOWN: return "simulator: this call was asked to fail";
     default: return code == gpu.fault.code ? gpu.fault.message : "simulator: the call was refused";
@@ -107,48 +70,6 @@ CUresult cuGetErrorString(CUresult code, const char **text) {
     return CUDA_SUCCESS;
 }
 
-/* ---- The device */
-
-CUresult cuDeviceGetCount(int *count) {
-    ENTER(MAY_FAIL);
-    *count = 1;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGet(CUdevice *device, int ordinal) {
-    ENTER(MAY_FAIL);
-    REQUIRE(ordinal == 0, INVALID_DEVICE);
-    *device = 0;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
-    ENTER(MAY_FAIL);
-    REQUIRE(device == 0, INVALID_DEVICE);
-    snprintf(name, size, "Simulated GPU");
-    return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
-    ENTER(MAY_FAIL);
-    REQUIRE(device == 0, INVALID_DEVICE);
-    *bytes = gpu.memory;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
-    ENTER(MAY_FAIL);
-    REQUIRE(device == 0, INVALID_DEVICE);
-    switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = gpu.capability / 10; break;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = gpu.capability % 10; break;
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = gpu.processors; break;
-    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: *value = THREADS_PER_PROCESSOR; break;
-    default: return CUDA_ERROR_NOT_SUPPORTED;
-    }
-    return CUDA_SUCCESS;
-}
-
 /* ---- Handles */
 
 static Object **link_to(Kind kind, const void *handle) {
@@ -157,92 +78,41 @@ static Object **link_to(Kind kind, const void *handle) {
     return *link && (*link)->kind == kind ? link : NULL;
 }
 
-static void *new_object(Kind kind, Translation translation) {
+Object *object_new(Kind kind) {
     Object *object = malloc(sizeof *object);
     if (!object) abort();
-    *object = (Object){gpu.objects, kind, translation};
+    *object = (Object){gpu.objects, kind, current_context()};
     return gpu.objects = object;
 }
 
-static CUresult destroy(Kind kind, void *handle) {
+Object *object_find(Kind kind, const void *handle) { return link_to(kind, handle) ? (Object *)handle : NULL; }
+
+bool object_is_here(Kind kind, const void *handle) {
+    const Object *object = object_find(kind, handle);
+    return object && object->context == current_context();
+}
+
+CUresult object_destroy(Kind kind, void *handle) {
     Object **link = link_to(kind, handle), *object = handle;
     REQUIRE(link, INVALID_HANDLE);
     *link = object->next;
     translation_free(&object->translation);
+    free(object->bytes);
     free(object);
     return CUDA_SUCCESS;
 }
 
-static bool is_stream(CUstream stream) {
-    return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD || link_to(STREAM, stream);
-}
-
-static bool is_function(const Kernel *kernel) {
-    for (Object *object = gpu.objects; object; object = object->next)
-        EACH (candidate, object->translation.plan.kernels)
-            if (candidate == kernel) return true;
-    return false;
-}
-
-/* ---- The context and streams */
-
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-    ENTER(MAY_FAIL);
-    REQUIRE(device == 0, INVALID_DEVICE);
-    gpu.retains++;
-    *context = &gpu;
-    return CUDA_SUCCESS;
-}
-
 /* After a fault nothing could be freed, so what is left is no leak. */
-static void reset_context(void) {
+void reset_machine(void) {
     if (gpu.fault.code == CUDA_SUCCESS && (gpu.objects || region_total(SPACE_GLOBAL))) {
-        fprintf(stderr, "simulator: the context was released with %zu bytes allocated%s\n",
-                region_total(SPACE_GLOBAL), gpu.objects ? ", and a stream or a module" : "");
+        fprintf(stderr, "simulator: the last context was released with %zu bytes allocated%s\n",
+                region_total(SPACE_GLOBAL), gpu.objects ? ", and a handle that is alive" : "");
         abort();
     }
-    while (gpu.objects) destroy(gpu.objects->kind, gpu.objects);
+    land_downloads(gpu.work);
+    while (gpu.objects) object_destroy(gpu.objects->kind, gpu.objects);
     region_free_all();
     gpu.fault.code = CUDA_SUCCESS;
-}
-
-CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-    ENTER(0);
-    REQUIRE(device == 0 && gpu.retains, INVALID_CONTEXT);
-    if (--gpu.retains == 0) reset_context();
-    return CUDA_SUCCESS;
-}
-
-CUresult cuCtxPushCurrent(CUcontext context) {
-    ENTER(0);
-    REQUIRE(context == &gpu && gpu.retains, INVALID_CONTEXT);
-    pushes++;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuCtxPopCurrent(CUcontext *context) {
-    ENTER(0);
-    REQUIRE(pushes, INVALID_CONTEXT);
-    pushes--;
-    if (context) *context = &gpu;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
-    ENTER(WORKS);
-    REQUIRE(flags <= CU_STREAM_NON_BLOCKING, INVALID_VALUE);
-    *stream = new_object(STREAM, (Translation){0});
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamDestroy(CUstream stream) {
-    ENTER(NEEDS_CONTEXT);
-    return destroy(STREAM, stream);
-}
-
-CUresult cuStreamSynchronize(CUstream stream) {
-    ENTER(WORKS);
-    return is_stream(stream) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 /* ---- Memory */
@@ -274,12 +144,14 @@ static CUresult copy(void *to, const void *from, size_t size, CUstream stream) {
     if (!size) return CUDA_SUCCESS;
     REQUIRE(to && from && !is_device_address((uint64_t)to) && !is_device_address((uint64_t)from),
             INVALID_VALUE);
-    memcpy(to, from, size);
+    gpu.work++;
+    if (!defer_download(to, from, size)) memcpy(to, from, size);
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
     ENTER(WORKS);
+    land_downloads(gpu.work);
     return copy(region_find(to, size), from, size, stream);
 }
 
@@ -304,32 +176,70 @@ static void *option_value(CUjit_option wanted, unsigned count, const CUjit_optio
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *ptx, unsigned count, CUjit_option *options,
                             void **values) {
     ENTER(WORKS);
+#define OPTION(name) option_value(CU_JIT_##name, count, options, values)
     Error error = {0};
     Translation translation;
-    if (translate(ptx, &translation, &error)) {
-        *module = new_object(MODULE, translation);
-        return CUDA_SUCCESS;
+    if (!translate(ptx, &translation, &error)) {
+        snprintf(OPTION(ERROR_LOG_BUFFER), (size_t)OPTION(ERROR_LOG_BUFFER_SIZE_BYTES), "%s", error.message);
+        return CUDA_ERROR_INVALID_PTX;
     }
-    char *log = option_value(CU_JIT_ERROR_LOG_BUFFER, count, options, values);
-    size_t size = (size_t)option_value(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, count, options, values);
-    if (log) snprintf(log, size, "%s", error.message);
-    return CUDA_ERROR_INVALID_PTX;
+    Object *object = object_new(MODULE);
+    object->translation = translation;
+    *module = (CUmodule)object;
+    if (OPTION(LOG_VERBOSE))
+        snprintf(OPTION(INFO_LOG_BUFFER), (size_t)OPTION(INFO_LOG_BUFFER_SIZE_BYTES),
+                 "simulator: at most %zu registers, at level %zu", (size_t)OPTION(MAX_REGISTERS),
+                 (size_t)OPTION(OPTIMIZATION_LEVEL));
+    return CUDA_SUCCESS;
+#undef OPTION
 }
 
 CUresult cuModuleUnload(CUmodule module) {
     ENTER(NEEDS_CONTEXT);
-    return destroy(MODULE, module);
+    return object_destroy(MODULE, module);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
     ENTER(WORKS);
-    REQUIRE(link_to(MODULE, module), INVALID_HANDLE);
+    REQUIRE(object_is_here(MODULE, module), INVALID_HANDLE);
     EACH (kernel, ((Object *)module)->translation.plan.kernels) {
         if (strcmp(kernel->name, name) != 0) continue;
         *function = (CUfunction)kernel;
         return CUDA_SUCCESS;
     }
     return CUDA_ERROR_NOT_FOUND;
+}
+
+static bool is_function(const Kernel *kernel) {
+    for (Object *object = gpu.objects; object; object = object->next)
+        EACH (candidate, object->translation.plan.kernels)
+            if (candidate == kernel) return object->context == current_context();
+    return false;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    ENTER(WORKS);
+    const Kernel *kernel = (const Kernel *)function;
+    REQUIRE(is_function(kernel), INVALID_HANDLE);
+    *value = 0;
+    if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+        *value = kernel->threads ? kernel->threads : MAX_THREADS;
+    return CUDA_SUCCESS;
+}
+
+/* No kernel that runs here has dynamic shared memory. */
+CUresult cuFuncSetAttribute(CUfunction function UNUSED, CUfunction_attribute attribute UNUSED,
+                            int value UNUSED) {
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+/* It only tells whether there is such a parameter. */
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
+    ENTER(WORKS);
+    const Kernel *kernel = (const Kernel *)function;
+    REQUIRE(is_function(kernel), INVALID_HANDLE);
+    *offset = *size = 0;
+    return index < (size_t)kernel->operands.count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -341,6 +251,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     REQUIRE(grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && !shared && !extra, NOT_SUPPORTED);
     REQUIRE(grid_x && grid_x <= INT32_MAX && block_x && block_x <= MAX_THREADS, INVALID_VALUE);
     REQUIRE(!kernel->threads || kernel->threads == (int)block_x, INVALID_VALUE);
-    scheduler_run((Launch){kernel, operands, grid_x, (int)block_x, gpu.processors}, &gpu.fault);
+    gpu.launches++, gpu.work++;
+    scheduler_run((Launch){kernel, operands, grid_x, (int)block_x, processors_of(current_context()->device)},
+                  &gpu.fault);
     return CUDA_SUCCESS;
 }

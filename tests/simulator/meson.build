@@ -1,8 +1,10 @@
 # A stand-in for the CUDA driver: see README.md. Sanitizers cannot follow its fibers, so it is built without.
-simulator = shared_library('cuda', 'collectives.c', 'driver.c', 'fiber.c', 'memory.c', 'scheduler.c', 'translate.c',
+simulator = shared_library('cuda', 'collectives.c', 'devices.c', 'driver.c', 'fiber.c', 'memory.c', 'scheduler.c',
+                           'streams.c', 'translate.c',
                            soversion: '1', c_args: ['-O2', '-fno-sanitize=all'],
                            dependencies: [gen_dep, cuda_headers])
-simulator_env = environment({'ARR_DEVICE': 'cuda', 'ARR_DUMP': meson.project_build_root() / 'dump'})
+simulator_env = environment({'ARR_DEVICE': 'cuda', 'ARR_EXACT_MEMORY': '1',
+                             'ARR_DUMP': meson.project_build_root() / 'dump'})
 simulator_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
 
 test('simulator', executable('simulator_test', 'simulator_test.c', dependencies: [rig_dep, cuda_headers]),

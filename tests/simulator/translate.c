@@ -189,14 +189,14 @@ static int required_threads(Gen *g, LLVMValueRef kernel) {
 /* Gives the kernel's name to a HostKernel that loads its operands and calls it. */
 static void wrap_kernel(Gen *g, Plan *plan, LLVMValueRef kernel) {
     const char *name = arena_printf(g->arena, "%s", name_of(kernel));
-    PUSH(g->arena, plan->kernels, (Kernel){.name = name, .threads = required_threads(g, kernel)});
+    int count = (int)LLVMCountParams(kernel);
+    PUSH(g->arena, plan->kernels, (Kernel){name, required_threads(g, kernel), {.count = count}});
     rename_to(kernel, arena_printf(g->arena, "%s.thread", name));
     LLVMSetFunctionCallConv(kernel, LLVMCCallConv);
     LLVMTypeRef pointer = host_pointer(g), i64 = gen_type(g, ARR_I64);
     LLVMTypeRef type =
         LLVMFunctionType(LLVMVoidTypeInContext(g->context), (LLVMTypeRef[]){pointer, i64, i64}, 3, false);
     gen_begin_function(g, LLVMAddFunction(g->module, name, type));
-    int count = (int)LLVMCountParams(kernel);
     LLVMValueRef *args = NEW(g->arena, LLVMValueRef, count);
     for (int i = 0; i < count; i++) {
         Ptr slot = gen_offset(g, (Ptr){LLVMGetParam(g->function, 0), ARR_U64}, gen_int(g, i));
