@@ -87,8 +87,12 @@ def measure_row(worker: Worker, row: Row, options: argparse.Namespace) -> None:
             row.arr = Timing("arr", problem=f"FAILED: {failure}")
 
 
+def default_library() -> Path:
+    bundled = ROOT / "lib/libarr.so"
+    return bundled if bundled.exists() else ROOT / "build/frontend/libarr.so"
+
+
 def parse_options() -> argparse.Namespace:
-    bundled, built = ROOT / "lib/libarr.so", ROOT / "build/frontend/libarr.so"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "names", nargs="*", help="workloads, or the groups 'primitive' and 'program' (default: all)"
@@ -103,7 +107,7 @@ def parse_options() -> argparse.Namespace:
         "--timeout", type=float, default=30, metavar="S", help="for arr on a workload (default: 30)"
     )
     parser.add_argument(
-        "--library", type=Path, default=bundled if bundled.exists() else built, help="libarr.so"
+        "--library", type=Path, default=default_library(), help="libarr.so"
     )
     options = parser.parse_args()
     if options.shrink < 1:

@@ -8,7 +8,8 @@
     X(block, 256, 1)           /* threads in a block */                                                      \
     X(map_items, 4, 1)         /* the fewest elements that a thread of a light map takes at once */          \
     X(fold_items, 16, 8)       /* the most that a thread of a fold loads before it combines them */          \
-    X(scan_items, 32, 1)       /* elements of a scan's tile that each thread holds, at 4 bytes each */       \
+    X(scan_items, 64, 1)       /* elements of a scan's tile that each thread holds, at 4 bytes each */       \
+    X(scan_blocks, 2, 1)       /* tiles of a scan that a multiprocessor must have registers for */           \
     X(sort_items, 28, 1)       /* the most keys of a tile that each thread of a sort holds */                \
     X(short_sort, 256, 1)      /* the longest row that is sorted by merging */                               \
     X(bin_writes, 4096, 1)     /* the fewest writes of a scatter that go through bins */                     \

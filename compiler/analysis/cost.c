@@ -71,11 +71,10 @@ static Cost cost_of_index(const Cost *costs, const Node *node) {
     return cost;
 }
 
-static Cost cost_of_fold(const Cost *costs, const Node *node) {
-    Reduction fold = ir_as_reduction(node);
-    Cost cost = cost_of_all(costs, node->in, 2 * node->is.width);
-    const Node *extent = ir_extent(fold.iota);
-    cost.tangled = cost.loops || cost.work > LIGHT_WORK || pattern_of(costs, node) != PATTERN_ACROSS;
+static Cost cost_of_fold(Compilation *c, const Cost *costs, const Node *node) {
+    Cost cost = cost_together(c, costs, node->in, 2 * node->is.width);
+    const Node *extent = ir_extent(ir_as_reduction(node).iota);
+    cost.tangled = cost.work > LIGHT_WORK || pattern_of(costs, node) == PATTERN_ALONG;
     cost.work = is_short(extent) ? capped(cost.work * extent->high) : HEAVY_WORK;
     cost.loops = true;
     cost.axes &= node->axes;
@@ -99,7 +98,7 @@ static Cost cost_of(Compilation *c, const Cost *costs, const Node *node) {
     case NODE_OP: return cost_of_operands(costs, node, 0, work_of(node->is.op));
     case NODE_CHECK: return cost_of_operands(costs, node, 0, 1);
     case NODE_INDEX: return cost_of_index(costs, node);
-    case NODE_FOLD: return cost_of_fold(costs, node);
+    case NODE_FOLD: return cost_of_fold(c, costs, node);
     case NODE_MEMBER: return cost_of_member(costs, node);
     case NODE_LOOP: return (Cost){HEAVY_WORK, true, true};
     case NODE_CONST:

@@ -12,7 +12,7 @@ enum {
 typedef struct Cost {
     int work;         /* operations, counted as in a tree, up to HEAVY_WORK */
     bool loops;       /* it holds a fold or a loop */
-    bool tangled;     /* ... other than a light fold whose neighbouring rows are neighbours in memory */
+    bool tangled;     /* ... other than a light fold whose neighbouring rows gain by sharing a loop */
     uint64_t streams; /* the arrays that it reads, hashed */
     int bytes;        /* in the widest element that it reads */
 

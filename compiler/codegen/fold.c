@@ -75,7 +75,7 @@ Val *inputs_at(Emitter *e, const Node *reduction, const Point *points, int count
 
 Unroll unroll_of(Emitter *e, const Node *reduction, int items) {
     Cost cost = cost_together(e->c, e->s->costs, reduction->in, 2 * reduction->is.width);
-    if (e->task->holds_rows) cost.work = 0; /* what looks heavy there is shared by the team */
+    if (e->task->holds_rows) cost.work = 0, items *= 2; /* what looks heavy there is shared by the team */
     return unroll_for(e, cost, pattern_of(e->s->costs, reduction) != PATTERN_ACROSS, items);
 }
 
@@ -203,8 +203,8 @@ static void fold_rows(Emitter *e, Accesses rows, Node *extent) {
     for (int i = 0; i < rows.count; i++)
         f.totals[i] =
             new_total(e, (Monoid){ir_as_reduction(node).combiner, &rows.items[i].point}, !is_short(extent));
-    walk(e, solo(e), ir_int(e->graph, 0), extent, unroll_of(e, node, e->c->tuning.fold_items / rows.count),
-         fold_some, &f);
+    Unroll unroll = unroll_of(e, node, e->c->tuning.fold_items / rows.count);
+    walk(e, solo(e), ir_int(e->graph, 0), extent, unroll, fold_some, &f);
     for (int i = 0; i < rows.count; i++)
         remember(e, node, &rows.items[i].point, total_so_far(e, f.totals[i]));
 }

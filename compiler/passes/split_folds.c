@@ -24,6 +24,10 @@ typedef struct Chunks {
 
 static Node *at_least(Graph *g, Node *a, int64_t least) { return ir_binary(g, OP_MAX, a, ir_int(g, least)); }
 
+static Node *rounded_up(Graph *g, Node *a, int64_t step) {
+    return ir_binary(g, OP_MUL, ir_ceiling(g, a, ir_int(g, step)), ir_int(g, step));
+}
+
 static Chunks runs_of(Graph *g, int axis, Node *extent, Node *size) {
     Node *iota = ir_iota(g, axis, ir_ceiling(g, extent, size));
     Node *start = ir_binary(g, OP_MUL, iota, size);
@@ -58,21 +62,21 @@ static Node *parts_for(Graph *g, Node *whole, int64_t total) {
 }
 
 static Node *split_rows(Compilation *c, Graph *g, Node *whole) {
-    Node *extent = ir_extent(ir_as_reduction(whole).iota), *step = ir_int(g, CHUNK_STEP);
+    Node *extent = ir_extent(ir_as_reduction(whole).iota);
     Node *size = at_least(g, ir_ceiling(g, extent, parts_for(g, whole, c->tuning.chunks)), c->tuning.chunk);
-    size = ir_binary(g, OP_MUL, ir_ceiling(g, size, step), step);
+    size = rounded_up(g, size, CHUNK_STEP);
     return in_stages(g, whole, runs_of(g, top_bit(whole->axes) + 1, extent, size), 0);
 }
 
 /* The chunk's axis goes first, so that neighbouring threads still own neighbouring columns. Where order does
  * not matter chunks interleave, and then threads read neighbours even in a thin matrix. */
-static Node *split_columns(Compilation *c, Graph *g, Node *whole) {
+static Node *split_columns(Compilation *c, Graph *g, Node *whole, bool interleaves) {
     Node *extent = ir_extent(ir_as_reduction(whole).iota), *size = ir_int(g, COLUMN_RUN);
     if (!for_gpu(c)) return in_stages(g, whole, runs_of(g, 0, extent, size), 1);
     Node *parts = parts_for(g, whole, (int64_t)device_threads(c) * c->tuning.column_waves);
-    size = at_least(g, ir_ceiling(g, extent, parts), COLUMN_RUN);
+    size = rounded_up(g, at_least(g, ir_ceiling(g, extent, parts), COLUMN_RUN), interleaves ? 1 : COLUMN_RUN);
     Chunks chunks = runs_of(g, 0, extent, size);
-    if (whole->is.flags & COMMUTES) {
+    if (interleaves) {
         Node *count = ir_extent(chunks.iota),
              *length = ir_ceiling(g, ir_binary(g, OP_SUB, extent, chunks.iota), count);
         chunks = (Chunks){chunks.iota, chunks.iota, count, ir_binary(g, OP_MIN, size, length)};
@@ -85,6 +89,12 @@ static bool is_long(Compilation *c, const Node *fold, int64_t length, int64_t mo
     Size rows = size_of(sizes, fold), row = size_of_extent(sizes, ir_extent(ir_as_reduction(fold).iota));
     return size_reaches(sizes, size_times(sizes, rows, row), 4. * c->tuning.chunk) &&
            size_reaches(sizes, row, (double)length) && !size_reaches(sizes, rows, (double)most_rows);
+}
+
+/* Chunks leave enough threads that each can take several rows, and load once for them all. */
+static bool is_all_pairs(Compilation *c, const Node *fold) {
+    return is_long(c, fold, 4 * LONG_COLUMN, device_threads(c)) &&
+           size_reaches(&c->sizes, size_of(&c->sizes, fold), device_threads(c) / 64.);
 }
 
 static bool can_split(const Splitting *s, const Node *fold) {
@@ -100,13 +110,16 @@ static Node *split(Rewrite *r, Node *old) {
     const Splitting *s = r->env;
     if (!can_split(s, old)) return NULL;
     Node *fold = copied(r, old);
-    if (pattern_of(s->costs, old) != PATTERN_ACROSS) {
+    Pattern pattern = pattern_of(s->costs, old);
+    if (pattern == PATTERN_SHARED && for_gpu(c) && is_all_pairs(c, fold))
+        return split_columns(c, r->g, fold, false);
+    if (pattern != PATTERN_ACROSS) {
         int64_t enough = (int64_t)ROWS_PER_PROCESSOR * c->options.target.processors;
         return is_long(c, fold, 4 * (int64_t)c->tuning.chunk, enough) ? split_rows(c, r->g, fold) : fold;
     }
     int64_t enough = for_gpu(c) ? device_threads(c) / 2 : INT64_MAX;
     for (int stages = 1; stages < MAX_STAGES && is_long(c, fold, LONG_COLUMN, enough); stages++)
-        fold = split_columns(c, r->g, fold);
+        fold = split_columns(c, r->g, fold, fold->is.flags & COMMUTES);
     return fold;
 }
 

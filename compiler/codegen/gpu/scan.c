@@ -9,93 +9,132 @@ enum { SHORT_ROW = 32, WARP_ROW = 2048 };
 typedef struct Strip {
     Monoid monoid;
     int lanes, groups;
+    bool slides; /* the last strip slides back to end with the row */
+    bool counts; /* the scan counts flags */
     Point *points;
-    Val *exists;  /* by group: the thread's vector is inside the row */
+    Val *exists;  /* by group: the thread's vector is this strip's to scan */
     Val **within; /* by point: its prefix in its vector */
     Val **before; /* by group: all of the strip that comes before the thread's vector */
     Val *total;
-    Val count; /* the total as a u32, if it counts flags */
+    Val votes, earlier; /* of a group, if it counts flags */
 } Strip;
 
 static int strip_length(Unroll unroll) { return WARP * unroll.lanes * unroll.groups; }
 
-/* A vector past the end stands on the row's first, so the loads need no branch. */
-static void place_strip(Emitter *e, Strip *s, const Point *row, const Node *along, Val start) {
-    Gen *g = e->g;
-    Val length = index_value(e, ir_extent(along)),
-        own = gen_add(g, start, gen_with(g, OP_MUL, lane_of_thread(g), s->lanes));
-    for (int group = 0; group < s->groups; group++) {
-        Val at = gen_with(g, OP_ADD, own, (int64_t)group * WARP * s->lanes);
-        s->exists[group] = gen_less(g, at, length);
-        Node *first = local(e, gen_select(g, s->exists[group], at, gen_int(g, 0)), s->lanes);
-        for (int lane = 0; lane < s->lanes; lane++) {
-            Point *p = &s->points[group * s->lanes + lane];
-            *p = *row;
-            p->at[along->is.number] = index_plus(e, first, lane);
-        }
+static void place_group(Emitter *e, Strip *s, int group, const Point *row, const Node *along, Node *first) {
+    for (int lane = 0; lane < s->lanes; lane++) {
+        Point *p = &s->points[group * s->lanes + lane];
+        *p = *row;
+        p->at[along->is.number] = index_plus(e, first, lane);
     }
 }
 
-/* Whether the scan counts flags, as under a filter. */
-static bool counts_flags(const Node *scan) {
-    const Node *plain = ir_plain_member(ir_as_reduction(scan).combiner, 0), *input = scan->in[0];
-    return scan->is.width == 1 && plain && plain->is.op == OP_ADD && input->low == 0 && input->high == 1;
+/* Loads need no branch either way. A strip that slides has constant offsets, which saves many registers; in a
+ * row that may be too short for that, a vector past the end stands on the row's first. */
+static void place_strip(Emitter *e, Strip *s, const Point *row, const Node *along, Val start) {
+    Gen *g = e->g;
+    int64_t step = (int64_t)WARP * s->lanes, whole = step * s->groups;
+    Val length = index_value(e, ir_extent(along)), own = gen_with(g, OP_MUL, lane_of_thread(g), s->lanes);
+    Val slid = s->slides ? gen_binary(g, OP_MIN, start, gen_with(g, OP_SUB, length, whole)) : start;
+    Val overlap =
+        gen_convert(g, ARR_I32, gen_sub(g, gen_with(g, OP_MIN, gen_sub(g, start, slid), whole), own));
+    Node *first = local(e, gen_add(g, slid, own), s->lanes);
+    for (int group = 0; group < s->groups; group++) {
+        Node *at = index_plus(e, first, group * step);
+        s->exists[group] =
+            s->slides ? gen_with(g, OP_LE, overlap, group * step) : gen_less(g, index_value(e, at), length);
+        if (!s->slides)
+            at = local(e, gen_select(g, s->exists[group], index_value(e, at), gen_int(g, 0)), s->lanes);
+        place_group(e, s, group, row, along, at);
+    }
 }
 
-static void count_group(Emitter *e, Strip *s, int group, Val *flag) {
+/* Whether the scan counts flags to pack what they keep, as a filter does. */
+static bool counts_flags(const Task *task) {
+    const Node *scan = task->node, *plain = ir_plain_member(ir_as_reduction(scan).combiner, 0),
+               *input = scan->in[0];
+    return task->scatters.count && scan->is.width == 1 && plain && plain->is.op == OP_ADD &&
+           input->low == 0 && input->high == 1;
+}
+
+/* Lane k keeps the votes of group k, so they cost one register in all. */
+static void count_strip(Emitter *e, Strip *s, const Val *flags) {
     Gen *g = e->g;
-    Val votes = gpu_ballot(g, gen_with(g, OP_NE, *flag, 0));
-    Val lower = gen_with(g, OP_SUB, gen_binary(g, OP_SHL, gen_number(g, ARR_U32, 1), lane_of_thread(g)), 1);
-    Val before = gen_add(g, s->count, gen_unary(g, OP_POPCOUNT, gen_and(g, votes, lower)));
-    s->count = gen_add(g, s->count, gen_unary(g, OP_POPCOUNT, votes));
-    s->within[group] = e->task->node->is.flags & EXCLUSIVE ? identity_of(e, s->monoid) : flag;
-    s->before[group] = COPY(e->arena, Val, (Val[]){gen_convert(g, flag->type, before)}, 1);
-    s->total = COPY(e->arena, Val, (Val[]){gen_convert(g, flag->type, s->count)}, 1);
+    Val count = gen_number(g, ARR_U32, 0);
+    s->votes = s->earlier = count;
+    for (int group = 0; group < s->groups; group++) {
+        Val votes = gpu_ballot(g, gen_and(g, s->exists[group], gen_with(g, OP_NE, flags[group], 0)));
+        Val keeps = gen_with(g, OP_EQ, lane_of_thread(g), group);
+        s->votes = gen_select(g, keeps, votes, s->votes);
+        s->earlier = gen_select(g, keeps, count, s->earlier);
+        count = gen_add(g, count, gen_unary(g, OP_POPCOUNT, votes));
+    }
+    s->total = COPY(e->arena, Val, (Val[]){gen_convert(g, flags->type, count)}, 1);
+}
+
+static void finish_counts(Emitter *e, const Strip *s, Val prefix) {
+    Gen *g = e->g;
+    Val own = gen_binary(g, OP_SHL, gen_number(g, ARR_U32, e->task->node->is.flags & EXCLUSIVE ? 1 : 2),
+                         lane_of_thread(g));
+    for (int group = 0; group < s->groups; group++) {
+        Val votes = gpu_shuffle(g, SHUFFLE_FROM, s->votes, gen_int(g, group));
+        Val earlier = gpu_shuffle(g, SHUFFLE_FROM, s->earlier, gen_int(g, group));
+        Val before =
+            gen_add(g, earlier, gen_unary(g, OP_POPCOUNT, gen_and(g, votes, gen_with(g, OP_SUB, own, 1))));
+        set_prefix(e, &s->points[group], (Val[]){gen_add(g, prefix, gen_convert(g, prefix.type, before))});
+        GEN_IF (g, s->exists[group]) run_sinks(e, &s->points[group], 1);
+    }
 }
 
 static void scan_group(Emitter *e, Strip *s, int group, Val *inputs) {
     Monoid m = s->monoid;
     int width = m.combiner.width;
-    bool may_fail = false;
-    for (int i = 0; i < width; i++) may_fail |= m.combiner.results[i]->may_fail;
     Val *own = identity_of(e, m);
     for (int i = group * s->lanes; i < (group + 1) * s->lanes; i++) {
-        Val *input = inputs + (ptrdiff_t)i * width;
-        if (may_fail) input = choose(e, width, s->exists[group], input, identity_of(e, m));
-        Val *next = combine(e, m, own, input);
+        Val *next = combine(e, m, own, inputs + (ptrdiff_t)i * width);
         s->within[i] = e->task->node->is.flags & EXCLUSIVE ? own : next;
         own = next;
     }
-    const Val *through = warp_scan(e, m, own), *below = shuffle_all(e, SHUFFLE_UP, through, width, 1);
+    const Val *through = warp_scan(e, m, choose(e, width, s->exists[group], own, identity_of(e, m)));
+    const Val *below = shuffle_all(e, SHUFFLE_UP, through, width, 1);
     Val is_first = gen_with(e->g, OP_EQ, lane_of_thread(e->g), 0);
     s->before[group] = combine(e, m, s->total, choose(e, width, is_first, identity_of(e, m), below));
     s->total = combine(e, m, s->total, shuffle_all(e, SHUFFLE_FROM, through, width, WARP - 1));
 }
 
+/* A combiner that can fail must not see elements out of their order. */
+static void blank_strays(Emitter *e, const Strip *s, Val *inputs) {
+    Combiner combiner = s->monoid.combiner;
+    bool may_fail = false;
+    for (int i = 0; i < combiner.width; i++) may_fail |= combiner.results[i]->may_fail;
+    for (int i = 0; may_fail && i < s->groups * s->lanes * combiner.width; i++)
+        inputs[i] = gen_select(e->g, s->exists[i / combiner.width / s->lanes], inputs[i],
+                               identity_of(e, s->monoid)[i % combiner.width]);
+}
+
 static Strip scan_strip(Emitter *e, const Point *row, const Node *along, Val start, Unroll unroll) {
+    Sizes *sizes = &e->c->sizes;
+    Node *extent = ir_extent(along);
     int count = unroll.lanes * unroll.groups;
-    Strip s = {scan_monoid(e, row),
-               unroll.lanes,
-               unroll.groups,
-               NEW(e->arena, Point, count),
-               NEW(e->arena, Val, unroll.groups),
-               NEW(e->arena, Val *, count),
-               NEW(e->arena, Val *, unroll.groups)};
+    Strip s = {scan_monoid(e, row), unroll.lanes, unroll.groups, .counts = counts_flags(e->task)};
+    s.slides = size_is_known(sizes, extent) &&
+               size_reaches(sizes, size_of_extent(sizes, extent), strip_length(unroll));
+    s.points = NEW(e->arena, Point, count);
+    s.exists = NEW(e->arena, Val, s.groups);
+    s.within = NEW(e->arena, Val *, count);
+    s.before = NEW(e->arena, Val *, s.groups);
+    s.total = identity_of(e, s.monoid);
     place_strip(e, &s, row, along, start);
     Val *inputs = scan_inputs(e, s.points, count);
-    s.total = identity_of(e, s.monoid);
-    s.count = gen_number(e->g, ARR_U32, 0);
-    for (int group = 0; group < s.groups; group++) {
-        if (s.lanes == 1 && counts_flags(e->task->node))
-            count_group(e, &s, group, inputs + group);
-        else
-            scan_group(e, &s, group, inputs);
-    }
+    blank_strays(e, &s, inputs);
+    if (s.counts) count_strip(e, &s, inputs);
+    for (int group = 0; !s.counts && group < s.groups; group++) scan_group(e, &s, group, inputs);
     return s;
 }
 
 static void finish_strip(Emitter *e, const Strip *s, const Val *prefix) {
-    for (int group = 0; group < s->groups; group++) {
+    if (s->counts) finish_counts(e, s, *prefix);
+    for (int group = 0; !s->counts && group < s->groups; group++) {
         const Val *before = combine(e, s->monoid, prefix, s->before[group]);
         int first = group * s->lanes;
         for (int i = first; i < first + s->lanes; i++)
@@ -140,6 +179,7 @@ static Val *scan_warps(Emitter *e, Monoid m, const Val *own, Val **all) {
 
 static void scan_by_tiles(Emitter *e, Nodes iotas, const Node *along, Unroll unroll) {
     Gen *g = e->g;
+    e->resident = e->c->tuning.scan_blocks;
     int tile_length = strip_length(unroll) * (e->threads / WARP);
     Node *rows = ir_count(e->graph, iotas.items, iotas.count);
     Node *tiles = ir_ceiling(e->graph, ir_extent(along), ir_int(e->graph, tile_length));
@@ -166,15 +206,14 @@ static void scan_by_tiles(Emitter *e, Nodes iotas, const Node *along, Unroll unr
 static Unroll strip_shape(Emitter *e, Node *extent, int most_items) {
     const Node *scan = e->task->node;
     Unroll unroll = unroll_of(e, scan, 1);
-    int bytes = 0,
+    int words = 0,
         work = cost_together(e->c, e->s->costs, scan->in, 2 * scan->is.width).work + cost_of_sinks(e).work;
-    for (int i = 0; i < scan->is.width; i++) bytes += arr_type_size(scan->in[i]->is.type) > 4 ? 8 : 4;
+    for (int i = 0; i < scan->is.width; i++) words += arr_type_size(scan->in[i]->is.type) > 4 ? 2 : 1;
     if (unroll.lanes > 4) unroll.lanes = 4;
-    bool packs = counts_flags(scan) && e->task->scatters.count; /* then neighbouring lanes write neighbours */
-    if (packs) bytes = 4;
-    if (packs || !is_multiple(e, extent, unroll.lanes)) unroll.lanes = 1;
-    int items = 4 * most_items / bytes / (unroll.lanes == 1 ? 2 : 1),
-        affordable = 2 * e->c->tuning.unrolled_work / (work + 1);
+    if (counts_flags(e->task) || !is_multiple(e, extent, unroll.lanes)) unroll.lanes = 1;
+    int items = counts_flags(e->task) ? (most_items / 2 < WARP ? most_items / 2 : WARP)
+                                      : most_items / words / (unroll.lanes == 1 ? 2 : 1);
+    int affordable = 4 * e->c->tuning.unrolled_work / (work + 1);
     while (2 * unroll.lanes * unroll.groups <= (items < affordable ? items : affordable)) unroll.groups *= 2;
     return unroll;
 }
