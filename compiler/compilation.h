@@ -18,6 +18,8 @@ typedef struct Compilation {
 
 static inline bool for_gpu(const Compilation *c) { return c->options.target.capability != 0; }
 
+static inline bool can_fuse_stencils(const Compilation *c) { return for_gpu(c) && !c->options.unfused; }
+
 /* How many threads it takes to keep the device busy. */
 static inline int device_threads(const Compilation *c) {
     Target target = c->options.target;

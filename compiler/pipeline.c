@@ -19,6 +19,7 @@ static void run_stages(void *env) {
     if (!c->options.unfused) merge_folds(c);
     contract_products(c);
     place_loops(c);
+    if (can_fuse_stencils(c)) unroll_steps(c);
     split_folds(c);
     order_writes(c);
     store_operands(c);

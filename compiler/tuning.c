@@ -19,7 +19,8 @@ static void override(Tuning *tuning, const char *text, Error *error) {
         int *field = find_value(tuning, text, length);
         char *end = NULL;
         long value = field && text[length] ? strtol(text + length + 1, &end, 10) : 0;
-        if (value < 1 || value > MAX_VALUE || (value & (value - 1)) || (*end && *end != ','))
+        bool takes_any = !strncmp(text, "march_", strlen("march_"));
+        if (value < 1 || value > MAX_VALUE || (value & (value - 1) && !takes_any) || (*end && *end != ','))
             error_throw(error, NOWHERE, "ARR_TUNE wants a known name and a power of two, not '%s'", text);
         *field = (int)value;
         text = end + (*end == ',');

@@ -15,6 +15,12 @@
     X(bin_writes, 4096, 1)     /* the fewest writes of a scatter that go through bins */                     \
     X(bin_copies, 32, 1)       /* the most copies of a bin that threads share */                             \
     X(bin_waves, 2, 1)         /* how many times over a scatter into bins fills the device */                \
+    X(march_fill, 200, 1)      /* the smallest array that marches, in percent of the device's threads */     \
+    X(march_steps, 10, 1)      /* the most time steps in one march */                                        \
+    X(march_rows, 24, 1)       /* rows that a march keeps in registers, at 4 bytes an element */             \
+    X(march_work, 100, 1)      /* operations on each element of a march */                                   \
+    X(march_band, 8, 1)        /* the most rows in a tile, for each that it takes to warm up */              \
+    X(march_tiles, 48, 1)      /* tiles that a march wants for each multiprocessor */                        \
     X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
     X(row_items, 16, 1)        /* elements of a row for each thread of its team */                           \
     X(held_items, 32, 1)       /* the most elements of a row that a thread keeps in registers */             \

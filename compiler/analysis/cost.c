@@ -9,6 +9,8 @@ static int work_of(Op op) {
     return (op >= OP_DIV && op <= OP_IMOD) || op == OP_SQRT || op == OP_RSQRT ? DIVIDE_WORK : 1;
 }
 
+int work_of_node(const Node *node) { return node->is.kind == NODE_OP ? work_of(node->is.op) : 0; }
+
 static void include(Cost *sum, Cost part) {
     sum->work = capped(sum->work + part.work);
     sum->loops |= part.loops;

@@ -22,6 +22,8 @@ typedef struct Cost {
 
 Cost *find_costs(Compilation *c); /* by id */
 
+int work_of_node(const Node *node); /* of an operation, without its operands */
+
 /* Of computing all the nodes together. */
 Cost cost_of_all(const Cost *costs, Node *const *nodes, int count);
 

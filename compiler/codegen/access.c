@@ -62,10 +62,12 @@ static Place place_of(Emitter *e, const Node *node, const Point *p, Sharing shar
     return (Place){storage.base, offset_in(e, storage, node, p), true};
 }
 
-Val load(Emitter *e, Node *node, const Point *p) {
-    Place place = place_of(e, node, p, READ_ONLY);
-    return gen_get(e->g, address_at(e, place.base, place.offset));
+Ptr address_of(Emitter *e, const Node *node, const Point *p, Sharing sharing) {
+    Place place = place_of(e, node, p, sharing);
+    return address_at(e, place.base, place.offset);
 }
+
+Val load(Emitter *e, Node *node, const Point *p) { return gen_get(e->g, address_of(e, node, p, READ_ONLY)); }
 
 /* ---- Vectors */
 

@@ -155,6 +155,7 @@ typedef struct Storage {
 Storage storage_of(Emitter *e, const Buffer *buffer, Sharing sharing);
 void bind_storage(Emitter *e, const Buffer *buffer, Storage storage);
 Ptr address_in(Emitter *e, Storage storage, const Node *shape, const Point *p);
+Ptr address_of(Emitter *e, const Node *node, const Point *p, Sharing sharing); /* of a stored node */
 Val load(Emitter *e, Node *node, const Point *p);
 
 typedef struct Access {

@@ -2,6 +2,7 @@
  * written in a draft, against placeholders, and then moved. */
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/gpu.h"
+#include "compiler/codegen/gpu/march.h"
 
 #include <string.h>
 
@@ -191,6 +192,8 @@ void launch_task(Planner *p, Task *task) {
         launch_sort(p, task);
     else if (task->kind == TASK_THREAD_LOOP)
         launch_loop(p, task);
+    else if (is_marching(task))
+        launch_march(p, task);
     else if (task->node)
         launch_scan(p, task);
     else

@@ -21,4 +21,5 @@ gen_dep = declare_dependency(link_with: gen_lib, dependencies: [runtime_dep, llv
 
 kernel_sources = files('access.c', 'element.c', 'failure.c', 'fold.c', 'indices.c', 'kernel.c', 'loop.c', 'rows.c',
                        'scan.c', 'sinks.c', 'sort.c', 'walk.c', 'gpu/bins.c', 'gpu/collective.c', 'gpu/combine.c',
+                       'gpu/march.c', 'gpu/packed.c',
                        'gpu/lookback.c', 'gpu/scan.c', 'gpu/segments.c', 'gpu/tiles.c', 'gpu/radix.c', 'gpu/radix_passes.c', 'gpu/sort.c')

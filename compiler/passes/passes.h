@@ -16,6 +16,9 @@ void contract_products(Compilation *c);
 /* Marks the loops that run inside a thread, and gives the rest one condition for the host to test. */
 void place_loops(Compilation *c);
 
+/* Makes a counted loop of stencils take several steps a turn. Needs loops placed. */
+void unroll_steps(Compilation *c);
+
 /* Cuts folds with too few rows to fill the device into a fold of chunks and a fold of those. Needs loops
  * placed. */
 void split_folds(Compilation *c);

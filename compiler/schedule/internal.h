@@ -1,7 +1,7 @@
 /* What the parts of the scheduler share. */
 #pragma once
 
-#include "compiler/schedule/schedule.h"
+#include "compiler/schedule/march.h"
 
 /* A loop of a kernel, with how often its body runs in all. */
 typedef struct Nest {
@@ -46,6 +46,12 @@ Size visits_of(const Node *node, Use use);
 bool is_shared_by_row(const Node *node, Use use); /* it stands in a fold, the same along the last axis */
 Use computed_once(Schedule *s, const Node *node, Use use);
 bool follows_task(const Node *node, Use use); /* its axes are the first of the task's, at the same index */
+bool is_at_tasks_index(const Node *node, Use use); /* likewise for all of them, whatever the extents */
+
+/* march.c */
+bool pass_to_stages(Schedule *s, Node *node, Use *use); /* true if that is all there is to pass down */
+bool is_too_much_for(const Schedule *s, const Task *task, const Node *node);
+bool overfills_march(const Schedule *s, const Node *node);
 
 /* tasks.c */
 Task *new_task(Schedule *s, TaskKind kind, Region *region, int level, Nodes shape);

@@ -96,6 +96,7 @@ static const char *why_store(Schedule *s, Node *node) {
     }
     if (s->c->options.unfused) return "fusion is off";
     if (s->regions.of[node->id]->thread && !(node->axes & ~s->regions.of[node->id]->owner->axes)) return NULL;
+    if (overfills_march(s, node)) return "it is too much for the stencils that read it to take on";
     const char *why = why_not_copy(s, node);
     if (why) return why;
     EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);
@@ -316,6 +317,7 @@ Schedule *schedule(Compilation *c) {
         (Schedule){c, find_regions(c), find_costs(c), NODE_TABLE_OF(c, Fate), c->function.graph->nodes.count};
     EACH (node, c->nodes)
         for (int i = 0; i < (*node)->count; i++) fate_of(s, (*node)->in[i])->users++;
+    if (can_fuse_stencils(c)) s->shifts = find_shifts(c);
     find_host_values(s);
     find_needs(s);
     find_hazards(s);

@@ -47,6 +47,8 @@ struct Task {
     bool holds_rows; /* the last axis stays in the team's registers, and folds along it may stand inside
                         others */
 
+    struct March *march; /* see march.h */
+
     Nodes stores, scatters;
     Nodes reads; /* stored nodes and parameters */
     LIST(Take) takes;
@@ -85,6 +87,7 @@ typedef struct Schedule {
     int node_count, task_count;
     bool device_checks; /* some kernel can fail */
     LIST(Buffer *) buffers;
+    struct Shift **shifts; /* by id, if tasks may march */
     Map seen, siblings;
 } Schedule;
 

@@ -42,6 +42,7 @@ bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
     if (task->kind != TASK_ELEMENTS || task->node || task->region != s->regions.of[node->id] ||
         task->region->thread)
         return false;
+    if (is_marching(task)) return false;
     if (task->rows >= 0) return task->rows == rows && !task->holds_rows;
     return rows == task->shape.count ||
            !size_reaches(&c->sizes, size_of_iotas(&c->sizes, task->shape.items, task->shape.count),
@@ -55,7 +56,7 @@ bool can_hold_rows(Schedule *s, const Task *task) {
     if (!for_gpu(s->c) || task->kind != TASK_ELEMENTS || task->node || task->scatters.count ||
         task->region->thread)
         return false;
-    if (task->rows >= 0 || task->shape.count < 2) return false;
+    if (task->rows >= 0 || task->shape.count < 2 || is_marching(task)) return false;
     const Node *extent = ir_extent(task->shape.items[task->shape.count - 1]);
     Size length = size_of_extent(sizes, extent);
     return size_is_known(sizes, extent) && size_reaches(sizes, length, HELD_TEAM) &&

@@ -106,6 +106,14 @@ bool follows_task(const Node *node, Use use) {
     return true;
 }
 
+bool is_at_tasks_index(const Node *node, Use use) {
+    if (!use.at || rank_of(node->axes) != use.task->shape.count) return false;
+    int place = 0;
+    EACH_AXIS (k, node->axes)
+        if (use.at[k].hash != hash_of_axis(use.task, place++)) return false;
+    return true;
+}
+
 static void pass_to_source(Schedule *s, const Node *index, Use use) {
     Node *source = index->in[0], *positions[MAX_AXES];
     ir_positions(index, positions);
@@ -142,6 +150,7 @@ void pass_down(Schedule *s, Node *node, Use use) {
     NodeKind kind = node->is.kind;
     if (kind == NODE_IOTA || kind == NODE_VAR) return;
     if (node->loc.source) PUSH(s->c->arena, use.task->places, node->loc);
+    if (pass_to_stages(s, node, &use)) return;
     if (kind == NODE_INDEX) pass_to_source(s, node, use);
     if (kind == NODE_FOLD) use = inside_fold(s, node, use);
     for (int i = kind == NODE_INDEX; i < node->count; i++) add_use(s, node->in[i], use);

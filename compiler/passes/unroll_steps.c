@@ -1,0 +1,133 @@
+/* A counted loop of stencils becomes a loop that takes many steps a turn, and then loops of fewer for the
+ * rest. To the schedule the steps of a turn are one chain of stencils. */
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/regions.h"
+#include "compiler/analysis/shifts.h"
+#include "compiler/passes/passes.h"
+
+enum { FEWER = 3, MAX_HALO = 12 };
+
+/* What one step asks of a march. */
+typedef struct Footprint {
+    bool irregular; /* it does more to its arrays than shift them and combine them */
+    const Node *stencil;
+    int work, rows_kept, reach;
+} Footprint;
+
+typedef struct Survey {
+    Footprint *loops; /* by id */
+    int *reach;       /* by id: how far away the state lies that a node depends on */
+    Interval *rows;   /* by id: the offsets down at which it is read */
+} Survey;
+
+static int larger(int a, int b) { return a > b ? a : b; }
+
+static void add_shift(Survey *survey, Footprint *step, const Node *node, const Shift *shift) {
+    const Node *source = node->in[0];
+    Interval all = interval_join(shift->along[DOWN].all, shift->along[ACROSS].all);
+    Interval before = survey->rows[source->id], after = interval_join(before, shift->along[DOWN].all);
+    survey->rows[source->id] = after;
+    survey->reach[node->id] += larger(-all.low, all.high);
+    step->rows_kept += (after.high - after.low - before.high + before.low) * words_in(node->is.type);
+    if (shift->is_stencil) step->stencil = node;
+}
+
+static void add_node(Survey *survey, Footprint *step, const Node *node, const Shift *shift) {
+    for (int i = 0; i < node->count; i++) {
+        const Node *operand = node->in[i];
+        survey->reach[node->id] = larger(survey->reach[node->id], survey->reach[operand->id]);
+        bool is_coefficient = node->axes && operand->axes == node->axes && !operand->formula &&
+                              top_bit(operand->free) < top_bit(node->free);
+        if (is_coefficient) step->rows_kept += words_in(operand->is.type);
+    }
+    if (shift)
+        add_shift(survey, step, node, shift);
+    else if (node->axes && is_pointwise(node))
+        step->work += work_of_node(node);
+    else
+        step->irregular |= node->is.kind != NODE_VAR && !(node->is.kind == NODE_OP && node->formula);
+    step->irregular |= node->is.kind == NODE_STORE;
+    step->reach = larger(step->reach, survey->reach[node->id]);
+}
+
+static int steps_a_turn(Compilation *c, Footprint step) {
+    if (step.irregular || !step.stencil || !shift_is_large(c, step.stencil)) return 1;
+    int steps = c->tuning.march_steps;
+    while (steps > 1 && (steps * step.reach > MAX_HALO || steps * step.rows_kept > c->tuning.march_rows ||
+                         steps * step.work > c->tuning.march_work))
+        steps--;
+    return steps;
+}
+
+/* The slot of the variable that counts from 0 up to an invariant limit, if that alone ends the loop; or 0. */
+static int find_counter(Graph *g, Loop loop) {
+    Node *goes_on = loop.nexts[0];
+    if (!ir_is_op(goes_on, OP_LT) || goes_on->axes || goes_on->in[1]->free & loop.vars[0]->free) return 0;
+    for (int i = 1; i < loop.width; i++)
+        if (loop.nexts[i] == goes_on->in[0] && ir_is_int(loop.inits[i], 0) &&
+            loop.vars[i]->is.type == ARR_I64 &&
+            loop.nexts[i] == ir_binary(g, OP_ADD, loop.vars[i], ir_int(g, 1)) &&
+            loop.inits[0] == ir_binary(g, OP_LT, loop.inits[i], goes_on->in[1]))
+            return i;
+    return 0;
+}
+
+/* Runs from `inits` while `steps` more are due. */
+static Node *unrolled(Graph *g, Loop loop, int counter, Node **inits, int steps) {
+    int level = loop.vars[0]->is.binder.level;
+    Binder binder = ir_loop_binder(g, level);
+    Node **vars = NEW(&g->arena, Node *, loop.width), **state = vars;
+    for (int i = 0; i < loop.width; i++)
+        vars[i] = ir_var(g, binder, i, loop.vars[i]->is.type, loop.vars[i]->in, loop.vars[i]->count);
+    for (int k = 0; k < steps; k++) {
+        Node **nexts = COPY(&g->arena, Node *, loop.nexts, loop.width);
+        state[0] = k ? ir_bool(g, true) : vars[0];
+        ir_substitute(g, nexts, loop.width, level, state);
+        state = nexts;
+    }
+    Node *limit = ir_binary(g, OP_SUB, loop.nexts[0]->in[1], ir_int(g, steps - 1));
+    inits[0] = ir_binary(g, OP_LT, inits[counter], limit);
+    state[0] = ir_binary(g, OP_LT, state[counter], limit);
+    return ir_loop(g, (Loop){loop.width, vars, inits, state});
+}
+
+static bool fills_its_state(Loop loop) {
+    bool all = true;
+    for (int i = 0; i < loop.width; i++) all &= loop.nexts[i]->axes == loop.vars[i]->axes;
+    return all;
+}
+
+static Node *unroll(Rewrite *r, Node *old) {
+    const Footprint *loops = r->env;
+    if (old->is.kind != NODE_LOOP || old->is.flags & IN_THREAD || !loops[old->id].stencil) return NULL;
+    Node *node = copied(r, old);
+    Loop loop = ir_as_loop(node);
+    int counter = fills_its_state(loop) ? find_counter(r->g, loop) : 0;
+    int most = counter ? steps_a_turn(r->c, loops[old->id]) : 1;
+    if (most == 1) return node;
+
+    const Node *limit = loop.nexts[0]->in[1];
+    int64_t left = limit->high;
+    Node **inits = COPY(r->c->arena, Node *, loop.inits, loop.width);
+    for (int steps = most; left > 0; steps = larger(steps / FEWER, 1)) {
+        if (left < steps) steps = (int)left;
+        node = unrolled(r->g, loop, counter, inits, steps);
+        for (int i = 1; i < loop.width; i++) inits[i] = ir_member(r->g, node, i);
+        left = ir_is_const(limit) ? left % steps : steps - 1;
+    }
+    return node;
+}
+
+void unroll_steps(Compilation *c) {
+    Regions regions = find_regions(c);
+    Shift **shifts = find_shifts(c);
+    Survey survey = {NODE_TABLE_OF(c, Footprint), NODE_TABLE_OF(c, int), NODE_TABLE_OF(c, Interval)};
+    bool any = false;
+    EACH (node, c->nodes) {
+        const Node *owner = regions.of[(*node)->id]->owner;
+        if (!owner) continue;
+        add_node(&survey, &survey.loops[owner->id], *node, shifts[(*node)->id]);
+        any |= survey.loops[owner->id].stencil != NULL;
+    }
+    if (any) rewrite(c, unroll, survey.loops);
+}
