@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_STEPS = 400, MAX_FACTOR = 1 << 30, LEAST_WIDTH = 64 };
+enum { MAX_STEPS = 1000, MAX_FACTOR = 1 << 30, LEAST_WIDTH = 64 };
 
 /* i * (the reader's place) + n * (the length) + c. A bool is the constant 0 or 1. */
 typedef struct Form {
@@ -74,7 +74,7 @@ static bool is_small(int64_t factor) { return factor > -MAX_FACTOR && factor < M
 static Form evaluate(Zone *z, const Node *node);
 
 /* The position itself is never computed, so each of its checks must be seen to pass. */
-static bool hides_check(const Node *node) { return node->axes && node->may_fail; }
+static bool hides_check(const Node *node) { return !node->formula && node->may_fail; }
 
 /* Either operand may settle it: a check's guards often concern other axes. */
 static Form evaluate_or(Zone *z, const Node *node) {
