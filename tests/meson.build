@@ -27,6 +27,7 @@ on_devices += {'runtime': executable('runtime_test', 'runtime_test.c', dependenc
 subdir('reference')
 subdir('random')
 subdir('language')
+subdir('devices')
 
 # Each device is a suite. scripts/test.py skips the GPU's where there is none, and a bundle holds only those.
 devices = {'cpu': {'ARR_DEVICE': 'cpu'}, 'gpu': {'ARR_DEVICE': 'cuda'}}

@@ -18,7 +18,7 @@ typedef struct Words {
 
 typedef struct Options {
     const char *device, *entry, *arch, *emit; /* NULL if not given */
-    bool unfused;
+    bool unfused, profile, json;
     Words operands, outputs;
 } Options;
 
@@ -32,6 +32,9 @@ int command_explain(const Options *options);
 int command_check(const Options *options);
 int command_test(const Options *options);
 int command_devices(const Options *options);
+
+/* To standard error, since results go to standard output. */
+void print_profile(const arr_profile *profile, const arr_device_info *device);
 
 /* ---- support.c. What cannot go on says why and exits. */
 

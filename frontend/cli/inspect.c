@@ -1,4 +1,4 @@
-/* The commands that run no program: arr ptx, arr explain, arr check and arr devices. */
+/* The commands that look at a program and do not run it: arr ptx, arr explain and arr check. */
 #include "frontend/cli/cli.h"
 
 #include <string.h>
@@ -86,18 +86,5 @@ int command_check(const Options *options) {
     else
         check_library(&call);
     call_free(&call);
-    return 0;
-}
-
-int command_devices(const Options *options) {
-    (void)options;
-    arr_device_info info;
-    for (int i = 0; i < arr_device_count(); i++) {
-        if (!arr_device_describe(i, &info)) fail(EXIT_ERROR, "device %d does not answer", i);
-        printf("%-8s%s, ", info.id, info.name);
-        if (info.capability) printf("sm_%d, ", info.capability);
-        printf("%d %s, %.1f GiB\n", info.processors, info.capability ? "multiprocessors" : "threads",
-               (double)info.memory / (1 << 30));
-    }
     return 0;
 }

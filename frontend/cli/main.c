@@ -16,44 +16,48 @@ static const char HELP[] =
     "  arr explain FILE [ARG]...           show its kernels and what each one fused\n"
     "  arr check FILE [ARG]...             look for errors without running it\n"
     "  arr test FILE...                    run the '# test:' comments\n"
-    "  arr devices                         list the devices\n"
+    "  arr devices [NEED=N]...             list the devices, or describe the best that meets the needs\n"
     "\n"
     "An ARG is a .npy file or an expression: 3, -1, '[[1, 2], [3, 4]]', 'normal(1, [4096])'.\n"
     "\n"
     "  -o OUT            write a result to a .npy file, once for each; or a listing to a text file\n"
-    "  --device DEVICE   auto, cpu, cuda or cuda:N (default: $ARR_DEVICE, or else auto)\n"
+    "  --device DEVICE   auto, cpu, cuda, cuda:N or a list to try in turn (default: $ARR_DEVICE, or else "
+    "auto)\n"
     "  --entry NAME      the function to use (default: main)\n"
     "  --arch ARCH       for ptx and explain: sm_75 to sm_120, or cpu (default: the device's)\n"
     "  --emit ir|llvm    for explain: show the graph or the LLVM module instead\n"
     "  --unfused         store every intermediate array\n"
+    "  --profile         for run and eval: show each kernel's time and bandwidth\n"
+    "  --json            for devices: give all their properties as JSON\n"
     "  --                what follows is not an option\n"
     "  -h, --help        show this\n"
     "  --version         show the version\n"
     "\n"
     "The exit status is 0; 1 for an error in the program, its input or the device; 2 for wrong usage.\n";
 
-typedef enum Option { OUTPUT, DEVICE, ENTRY, ARCH, EMIT, UNFUSED, OPTION_COUNT } Option;
+typedef enum Option { OUTPUT, DEVICE, ENTRY, ARCH, EMIT, UNFUSED, PROFILE, JSON, OPTION_COUNT } Option;
 
-static const char *const option_names[] = {"-o", "--device", "--entry", "--arch", "--emit", "--unfused"};
+static const char *const option_names[] = {"-o",     "--device",  "--entry",   "--arch",
+                                           "--emit", "--unfused", "--profile", "--json"};
 
 typedef struct Command {
     const char *name;
     int (*run)(const Options *);
-    const char *operand; /* what the first one is; NULL if it takes none */
+    const char *operand; /* what the first one is; NULL if it needs none */
     int options;         /* a mask of (1 << Option) */
 } Command;
 
 enum { RUNNING = 1 << DEVICE | 1 << ENTRY | 1 << UNFUSED, LISTING = RUNNING | 1 << OUTPUT | 1 << ARCH };
 
 static const Command commands[] = {
-    {"run", command_run, "a file", RUNNING | 1 << OUTPUT},
-    {"eval", command_eval, "an expression", 1 << DEVICE | 1 << UNFUSED | 1 << OUTPUT},
+    {"run", command_run, "a file", RUNNING | 1 << OUTPUT | 1 << PROFILE},
+    {"eval", command_eval, "an expression", 1 << DEVICE | 1 << UNFUSED | 1 << OUTPUT | 1 << PROFILE},
     {"bench", command_bench, "a file", RUNNING},
     {"ptx", command_ptx, "a file", LISTING},
     {"explain", command_explain, "a file", LISTING | 1 << EMIT},
     {"check", command_check, "a file", 1 << DEVICE | 1 << ENTRY},
     {"test", command_test, "a file", RUNNING},
-    {"devices", command_devices, NULL, 0},
+    {"devices", command_devices, NULL, 1 << DEVICE | 1 << JSON},
 };
 
 static const Command *find_command(const char *name) {
@@ -92,8 +96,9 @@ static Option find_option(const char *word) {
 /* Gives the option's value, from `--name=value` or from the next word, which it then steps over. */
 static const char *option_value(Option option, char ***word) {
     const char *equals = strchr(**word, '=');
-    if (option == UNFUSED && equals) fail(EXIT_USAGE, "--unfused takes no value");
-    if (option == UNFUSED) return "";
+    bool is_switch = option == UNFUSED || option == PROFILE || option == JSON;
+    if (is_switch && equals) fail(EXIT_USAGE, "%s takes no value", option_names[option]);
+    if (is_switch) return "";
     const char *value = equals ? equals + 1 : *++*word;
     if (!value || !*value) fail(EXIT_USAGE, "%s needs a value", option_names[option]);
     return value;
@@ -121,7 +126,7 @@ static const Command *parse(char **word, Options *options) {
             fail(EXIT_USAGE, "'arr %s' does not take %s", command->name, option_names[option]);
     options->device = values[DEVICE], options->entry = values[ENTRY];
     options->arch = values[ARCH], options->emit = values[EMIT];
-    options->unfused = values[UNFUSED] != NULL;
+    options->unfused = values[UNFUSED], options->profile = values[PROFILE], options->json = values[JSON];
     return command;
 }
 
@@ -131,7 +136,5 @@ int main(int argc, char **argv) {
     const Command *command = parse(argv + (argc > 0), &options);
     if (command->operand && !options.operands.count)
         fail(EXIT_USAGE, "'arr %s' needs %s", command->name, command->operand);
-    if (!command->operand && options.operands.count)
-        fail(EXIT_USAGE, "'arr %s' takes no arguments", command->name);
     return flushed(command->run(&options));
 }

@@ -29,6 +29,15 @@ static void execute(Run *run) {
         fail_on(call->context);
 }
 
+static void execute_with_profile(Run *run) {
+    arr_context *context = run->call.context;
+    if (!arr_profile_start(context)) fail_on(context);
+    execute(run);
+    const arr_profile *profile = arr_profile_stop(context);
+    if (!profile) fail_on(context);
+    print_profile(profile, arr_context_device(context));
+}
+
 static int finish(Run *run) {
     if (!arr_wait(run->call.context)) fail_on(run->call.context);
     free_arrays(run->results, run->count);
@@ -67,7 +76,10 @@ static int run_once(Run *run, const Options *options) {
     prepare(run, options);
     if (outputs.count && outputs.count != run->count)
         fail(EXIT_ERROR, "expected one -o for each result: %d, not %d", run->count, outputs.count);
-    execute(run);
+    if (options->profile)
+        execute_with_profile(run);
+    else
+        execute(run);
     for (int i = 0; i < run->count; i++) {
         Tensor tensor = read_tensor(run->results[i]);
         if (!tensor.data) fail_on(run->call.context);

@@ -1,5 +1,6 @@
 """The commands: what they print, their messages and their exit statuses."""
 
+import json
 import os
 import re
 import shutil
@@ -90,6 +91,7 @@ def test_output_that_cannot_be_written(arr):
             "run p.arr -o",
         ),
         *("run p.arr --arch sm_90", "run p.arr -o out.doc", "run p.arr --unfused=1", "eval 1 2"),
+        *("devices memory=x", "devices ecc=2", "devices --json=1", "devices --device cpu ecc=0"),
         *("explain p.arr --emit prose", "ptx p.arr --arch cpu", "ptx p.arr -o a -o b"),
     ],
 )
@@ -101,6 +103,23 @@ def test_help_version_and_devices(arr):
     assert arr("--help") == arr("run", "-h") and "arr explain" in arr("--help")
     assert re.fullmatch(r"arr \d+\.\d+\.\d+\n", arr("--version"))
     assert arr("devices").splitlines()[-1].startswith("cpu ")
+
+
+def test_devices_as_json_and_by_need(arr):
+    cpu = json.loads(arr("devices", "--json"))[-1]
+    assert cpu["id"] == "cpu" and cpu["capability"] == 0 and cpu["processors"] > 0 and cpu["memory"] > 0
+    assert json.loads(arr("devices", "--device", "cuda:99,cpu", "--json")) == [cpu]
+    assert dict(line.split(None, 1) for line in arr("devices", "--device=cpu").splitlines())["name"] == cpu["name"]
+    assert "processors" in arr("devices", "processors=1", "memory=1e6")
+    assert "no device meets" in arr.fails("devices", "capability=9999")
+
+
+def test_profile(arr):
+    done = arr.call("eval", "sum(sort(2 * range(100000) % 7))", "--profile")
+    assert (done.returncode, done.stdout) == (0, f"{sum(2 * i % 7 for i in range(100000))}\n")
+    header, *rows, total = (line.split() for line in done.stderr.splitlines())
+    assert header[:3] == ["kernel", "launches", "ms"] and "sort" in [row[0] for row in rows]
+    assert total[0] == "total" and int(total[1]) == sum(int(row[1]) for row in rows) and total[3] == "100.0%"
 
 
 def test_check(arr, program):
