@@ -16,6 +16,7 @@ static void run_stages(void *env) {
     c->nodes = ir_reachable(c->arena, &c->function);
 
     fix_short_extents(c);
+    stream_sequences(c);
     if (!c->options.unfused) merge_folds(c);
     contract_products(c);
     place_loops(c);

@@ -4,7 +4,7 @@ syntax_dep = declare_dependency(link_with: syntax_lib, dependencies: runtime_dep
 subdir('builder')
 
 library_files = files('library/arrays.arr', 'library/complex.arr', 'library/elementwise.arr',
-                      'library/folds.arr', 'library/random.arr', 'library/sorting.arr')
+                      'library/folds.arr', 'library/random.arr', 'library/sequences.arr', 'library/sorting.arr')
 library_c = custom_target('library.c', input: library_files, output: 'library.c', capture: true,
                           command: [find_program('elaborate/embed.sh'), '@INPUT@'])
 

@@ -2,6 +2,7 @@
 #include "runtime/context.h"
 
 #include <arr/cuda.h>
+#include <arr/sequences.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,6 +84,12 @@ const arr_device_info *arr_context_device(const arr_context *context) {
 
 void *arr_cuda_context(const arr_context *context) { return context ? context->device->context : NULL; }
 void *arr_cuda_stream(const arr_context *context) { return context ? context->device->stream : NULL; }
+
+void arr_context_set_memory(arr_context *context, size_t bytes) {
+    if (!context) return;
+    context->pool.budget = bytes;
+    pool_trim(&context->pool);
+}
 
 Target context_target(const arr_context *context) { return context->device->target; }
 

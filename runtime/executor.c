@@ -2,6 +2,7 @@
  * call to the device. */
 #include "runtime/context.h"
 #include "runtime/cpu/sort.h"
+#include "runtime/flow/flow.h"
 
 #include <stdlib.h>
 
@@ -153,6 +154,7 @@ static bool run_step(Executable *e, const Step *step) {
     case STEP_ARGUMENT:
         e->registers[step->to] = argument_property(&e->arguments[in[0]], step->property, in[1]);
         break;
+    case STEP_FIT: e->registers[step->to].i = elements_that_fit(e->pool, e->registers[in[0]].f64); break;
     case STEP_OP: e->registers[step->to] = apply(e, step); break;
     case STEP_SET: e->registers[step->to] = e->registers[in[0]]; break;
     case STEP_SHARE: share(e, step->to, e->slots[in[0]].buffer); break;

@@ -78,6 +78,7 @@ typedef enum StepKind {
     STEP_DROP, /* empties slot `to` */
     STEP_LAUNCH, /* runs `kernel` on as many blocks as register in[0] says; none is fine */
     STEP_SORT,   /* on the CPU: see below */
+    STEP_FIT,    /* register `to` = the elements in a chunk, if each takes the bytes in f64 register in[0] */
     STEP_WHILE,  /* runs `body` for as long as register in[0] holds */
     STEP_IF,     /* runs `body` if register in[0] holds */
 } StepKind;

@@ -9,6 +9,7 @@ enum {
     SMALLEST = 256,
     MOST_WASTE = 2 << 20, /* in one new buffer */
     SPARE = 64 << 20,     /* may lie idle however little has been in use */
+    LEAST_CAP = 64 << 20, /* a budget below this only makes chunks smaller */
 };
 
 /* The distance between neighbouring classes around this size. */
@@ -56,11 +57,16 @@ static Buffer *reuse(Pool *pool, size_t capacity) {
     return buffer;
 }
 
+size_t pool_cap(const Pool *pool) {
+    size_t cap = pool->budget < LEAST_CAP ? LEAST_CAP : pool->budget, all = pool->device->info.memory;
+    return pool->budget && cap < all ? cap : all;
+}
+
 /* Leaves `*address` NULL if there is no room. The device's size is checked here, since an operating system
  * would promise more than it has, and kill the process later. */
 static bool allocate(Pool *pool, size_t capacity, void **address) {
     Device *device = pool->device;
-    size_t room = device->info.memory - pool->live;
+    size_t room = pool->live < pool_cap(pool) ? pool_cap(pool) - pool->live : 0;
     if (capacity > room) return true;
     if (pool->idle > room - capacity || pool->idle > 2 * pool->peak + SPARE) pool_trim(pool);
     if (!device->ops->allocate(device, capacity, address)) return false;
@@ -86,8 +92,9 @@ Buffer *pool_take(Pool *pool, size_t bytes) {
     if (!buffer) {
         const Device *device = pool->device;
         error_set(device->error, NOWHERE,
-                  "out of memory on %s: %zu bytes are needed, and arrays already hold %zu of its %zu",
-                  device->info.id, bytes, pool->live, device->info.memory);
+                  "out of memory on %s: %zu bytes are needed, and arrays already hold %zu of %s %zu",
+                  device->info.id, bytes, pool->live,
+                  pool_cap(pool) < device->info.memory ? "the budget's" : "its", pool_cap(pool));
         return NULL;
     }
     buffer->bytes = bytes;

@@ -16,6 +16,7 @@ enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING };
 typedef struct Pool {
     Device *device;
     size_t live, idle, peak; /* bytes; the peak is that of `live` */
+    size_t budget;           /* 0 for none */
     bool exact; /* for finding faults: a buffer is new, and ends with the 4-byte word of its last byte */
     Buffer *classes[SIZE_CLASSES];
 } Pool;
@@ -25,6 +26,8 @@ typedef struct Pool {
 Buffer *pool_take(Pool *pool, size_t bytes);
 void pool_drop(Pool *pool, Buffer *buffer); /* gives up one reference; NULL is fine */
 void pool_trim(Pool *pool);                 /* gives the idle buffers back to the device */
+
+size_t pool_cap(const Pool *pool); /* the most that its buffers may take */
 
 /* The bytes in a row-major array. Fails for a negative extent, or for more than can be counted. */
 bool array_bytes(Type type, int rank, const int64_t *extents, size_t *bytes, Error *error);

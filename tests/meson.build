@@ -53,6 +53,13 @@ foreach device, env : devices
       test(name + '-unfused', arr, args: ['test', '--unfused', file], suite: device, env: env, timeout: 300)
     endif
   endforeach
+  # A budget of 1 is one element to a chunk, which is too many launches for the long sequences on a GPU.
+  foreach name, budgets : {'passes': ['1', '100'], 'sequences': device == 'cpu' ? ['1', '3000', '1M'] : ['300K']}
+    foreach budget : budgets
+      test(name + '-in-' + budget, arr, args: ['test', '--memory', budget, programs / name + '.arr'],
+           suite: device, env: env, timeout: 300)
+    endforeach
+  endforeach
   test('language.md', arr, args: ['test', language_examples], suite: device, env: env, timeout: 300)
   test('samples', arr, args: ['test', sample_files], suite: device, env: env, timeout: 300)
   foreach file : device == 'simulator' ? [] : sample_files

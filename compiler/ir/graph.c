@@ -149,6 +149,21 @@ Node *ir_param(Graph *g, int param, Type type, Node *const *iotas, int rank) {
     return ir_make(g, (Attributes){NODE_PARAM, type, .number = param}, iotas, rank);
 }
 
+Node *ir_window(Graph *g, const Node *param, Node *iota) {
+    Node **iotas = COPY(&g->arena, Node *, param->in, param->count);
+    iotas[0] = iota;
+    return ir_make(g,
+                   (Attributes){NODE_PARAM, param->is.type, .number = param->is.number, .flags = CHUNK_ROWS},
+                   iotas, param->count);
+}
+
+Binder ir_window_binder(const Node *window) {
+    int level = top_bit(window->in[0]->free);
+    const Node *node = window->in[0];
+    while (node->is.kind != NODE_VAR) node = node->in[top_bit(node->in[0]->free) == level ? 0 : 1];
+    return node->is.binder;
+}
+
 Node *ir_table(Graph *g, Type type, const void *elements, int64_t count) {
     Node *iota = ir_iota(g, 0, ir_int(g, count));
     return ir_make(g, with_data(g, NODE_TABLE, type, elements, (size_t)count * arr_type_size(type)), &iota,

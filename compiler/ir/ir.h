@@ -53,13 +53,15 @@ typedef struct Binder {
 } Binder;
 
 enum NodeFlags {
-    COMMUTES = 1,    /* a combiner's operands may swap */
-    EXCLUSIVE = 2,   /* a scan leaves each element out of its own prefix */
-    UNIQUE = 4,      /* no two writes of a scatter meet */
-    COMBINES = 8,    /* a scatter has a combiner */
-    UNSET = 16,      /* a store whose elements are all overwritten before any is read */
-    IN_THREAD = 32,  /* a loop that each element of the batch runs by itself */
-    DESCENDING = 64, /* a sort puts the greatest first */
+    COMMUTES = 1,     /* a combiner's operands may swap */
+    EXCLUSIVE = 2,    /* a scan leaves each element out of its own prefix */
+    UNIQUE = 4,       /* no two writes of a scatter meet */
+    COMBINES = 8,     /* a scatter has a combiner */
+    UNSET = 16,       /* a store whose elements are all overwritten before any is read */
+    IN_THREAD = 32,   /* a loop that each element of the batch runs by itself */
+    DESCENDING = 64,  /* a sort puts the greatest first */
+    CHUNKED = 128,    /* a loop over the chunks of a sequence */
+    CHUNK_ROWS = 256, /* a param that is only a chunk's rows */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */
@@ -217,9 +219,26 @@ typedef struct Loop {
     int width;
     Node *const *vars, *const *inits, *const *nexts;
     bool in_thread; /* the back end's choice */
+    bool chunked;
 } Loop;
 
 Node *ir_loop(Graph *g, Loop loop);
+
+/* A chunked loop has no batch, and these variables after its condition. Each turn takes min(size, length -
+ * start) elements of a sequence. The size's init counts for nothing: whoever runs the loop chooses any from 1
+ * up. */
+typedef enum ChunkSlot { CHUNK_START = 1, CHUNK_SIZE, CHUNK_LENGTH, CHUNK_SLOTS } ChunkSlot;
+
+/* A turn's rows of a param. The iota is on axis 0, and its extent is the number of elements in the turn. */
+Node *ir_window(Graph *g, const Node *param, Node *iota);
+Binder ir_window_binder(const Node *window);
+
+static inline bool ir_is_chunked(const Node *node) {
+    return node->is.kind == NODE_LOOP && node->is.flags & CHUNKED;
+}
+static inline bool ir_is_window(const Node *node) {
+    return node->is.kind == NODE_PARAM && node->is.flags & CHUNK_ROWS;
+}
 
 Node *ir_member(Graph *g, Node *tuple, int place);
 

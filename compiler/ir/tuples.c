@@ -97,7 +97,8 @@ Node *ir_loop(Graph *g, Loop loop) {
     append(g, &in, loop.vars, loop.width);
     append(g, &in, loop.inits, loop.width);
     append(g, &in, loop.nexts, loop.width);
-    Attributes is = {NODE_LOOP, .width = loop.width, .flags = loop.in_thread ? IN_THREAD : 0,
+    Attributes is = {NODE_LOOP, .width = loop.width,
+                     .flags = (loop.in_thread ? IN_THREAD : 0) | (loop.chunked ? CHUNKED : 0),
                      .binder = loop.vars[0]->is.binder};
     return ir_make(g, is, in.items, in.count);
 }
@@ -105,7 +106,8 @@ Node *ir_loop(Graph *g, Loop loop) {
 Loop ir_as_loop(const Node *node) {
     int width = node->is.width;
     Node *const *inits = node->in + width;
-    return (Loop){width, node->in, inits, inits + width, node->is.flags & IN_THREAD};
+    return (Loop){
+        width, node->in, inits, inits + width, node->is.flags & IN_THREAD, node->is.flags & CHUNKED};
 }
 
 Node *ir_member(Graph *g, Node *tuple, int place) {

@@ -7,6 +7,9 @@
 /* Makes the short extents of large arguments constants. */
 void fix_short_extents(Compilation *c);
 
+/* Settles how chunked loops read their arguments and write their results. */
+void stream_sequences(Compilation *c);
+
 /* Joins independent folds over one axis, so that they share a loop. */
 void merge_folds(Compilation *c);
 

@@ -32,7 +32,7 @@ static bool crosses_batch(const Node *node, const Region *region) {
 static bool needs_host(const Node *node, const Region *region) {
     NodeKind kind = node->is.kind;
     bool in_memory = kind == NODE_VAR || kind == NODE_SCAN || kind == NODE_SCATTER;
-    return kind == NODE_SORT || crosses_batch(node, region) ||
+    return kind == NODE_SORT || ir_is_chunked(region->owner) || crosses_batch(node, region) ||
            (in_memory && has_changing_extent(node, region));
 }
 

@@ -106,7 +106,8 @@ static void describe_region(Report *r, const Region *region) {
                             : region->thread ? "pass"
                                              : "clearing";
         if (task->kind == TASK_HOST_LOOP)
-            SAY(r, "%s", "loop on the host");
+            SAY(r, "%s",
+                ir_is_chunked(task->node) ? "pass over the chunks of a sequence" : "loop on the host");
         else
             SAY(r, "%s over %s", title, as_shape(r, task->shape));
         r->indent += 2;

@@ -98,6 +98,7 @@ static void plan_loop(Planner *p, const Task *task) {
     Loop loop = ir_as_loop(task->node);
     const Region *body = body_of(p->s, task);
     start_loop(p, task, loop);
+    if (loop.chunked) start_chunks(p, task);
 
     Step step = {STEP_WHILE, .in = {register_of(p, loop.vars[condition_slot(task->node)])}, .body = {0}};
     Steps *outer = p->steps, *shadowed = p->bodies[body->level];

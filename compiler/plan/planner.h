@@ -28,6 +28,10 @@ typedef struct Traffic {
 Traffic traffic_of(Planner *p, const Task *task);
 void measure_kernels(Planner *p); /* those that are a whole task, of known size */
 
+/* ---- For a chunked loop (chunks.c) */
+
+void start_chunks(Planner *p, const Task *task); /* once its variables have their inits */
+
 /* ---- For the code generator (steps.c) */
 
 void add_step(Planner *p, Step step);

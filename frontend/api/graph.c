@@ -116,9 +116,10 @@ static Value *add_param(Builder *b, Request *r) {
         build_fail(b, "the type of %s is a tuple; declare a parameter for each member", name);
 
     int number = g->parameters.count;
-    PUSH(b->arena, g->parameters, describe_parameter(b->arena, name, type));
+    arr_parameter parameter = describe_parameter(b->arena, name, type);
+    PUSH(b->arena, g->parameters, parameter);
     declare_sizes(&g->scope, (Asts){0}, type, number);
-    Value *value = declare_argument(&g->scope, (Asts){0}, type, number, name, type->element);
+    Value *value = declare_argument(&g->scope, (Asts){0}, type, number, name, parameter.type);
     scope_let(&g->scope, name, value);
     return value;
 }

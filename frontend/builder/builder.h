@@ -34,6 +34,7 @@ struct Builder {
     struct Guard *turn;    /* that of the innermost loop of this call */
     Node *asserted;        /* NULL, or a true bool that has under it this lambda's or turn's assertions */
     Map names, facts;      /* what build_lookup gave; what is known of extents */
+    Map passes;            /* what is known of chunked loops, by binder */
     Function function;
 };
 
@@ -57,6 +58,7 @@ typedef enum ValueKind {
     VALUE_SLICE,
     VALUE_BOUNDARY,
     VALUE_WINDOW, /* what a stencil gives its function */
+    VALUE_SEQUENCE,
 } ValueKind;
 
 typedef struct Arguments {
@@ -157,6 +159,9 @@ Value *build_size(Builder *b, Value *value, int axis, int rank, const char *what
 /* Widens and broadcasts to type[extents]. Bind all the type's new size names first. */
 Value *build_coerce(Builder *b, Value *value, Type type, Value *const *extents, int rank, const char *what);
 
+/* An element of a sequence, good only for its type and shape. */
+Value *build_element_like(Builder *b, Value *sequence);
+
 /* ---- The entry function */
 
 /* The extent of an argument. Bind each size name to the first that it names, before any build_parameter. */
@@ -166,7 +171,11 @@ Value *build_argument_size(Builder *b, int number, int axis);
  * anything. Declare every argument, used or not. */
 Value *build_parameter(Builder *b, int number, const char *name, Type type, Value *const *extents, int rank);
 
-/* The results are the arrays in `result`, with tuples flattened in order; None is no result. */
+/* The slices of an argument along its first axis, as a sequence that is read once. */
+Value *build_sequence_parameter(Builder *b, Value *argument, const char *name);
+
+/* The results are the arrays in `result`, with tuples flattened in order and sequences stacked; None is no
+ * result. */
 Function *build_finish(Builder *b, const char *name, Value *result);
 
 /* ---- Variables and control */

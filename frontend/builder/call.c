@@ -129,9 +129,9 @@ static Value *run_primitive(Builder *b, Arguments arguments, void *env) {
 /* ---- Names */
 
 static Value *find_primitive(Builder *b, const char *name) {
-    const Primitive *const lists[] = {element_primitives, fold_primitives,    join_primitives,
-                                      lambda_primitives,  reflect_primitives, scatter_primitives,
-                                      sort_primitives,    stencil_primitives, view_primitives};
+    const Primitive *const lists[] = {
+        element_primitives, fold_primitives, join_primitives,    lambda_primitives, reflect_primitives,
+        scatter_primitives, sort_primitives, stencil_primitives, view_primitives,   sequence_primitives};
     for (int i = 0; i < COUNT_OF(lists); i++)
         for (const Primitive *row = lists[i]; row->name; row++)
             if (strcmp(row->name, name) == 0)
@@ -155,9 +155,7 @@ static Value *refuse(Builder *b, Arguments arguments, void *name) {
 }
 
 static Value *find_unsupported(Builder *b, const char *name) {
-    static const char *const names[] = {"fft",    "ifft",       "rfft",    "irfft",   "fftn",
-                                        "ifftn",  "rfftn",      "irfftn",  "toSeq",   "generateSeq",
-                                        "mapSeq", "zipWithSeq", "foldSeq", "scanSeq", "fromSeq"};
+    static const char *const names[] = {"fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn"};
     for (int i = 0; i < COUNT_OF(names); i++)
         if (strcmp(name, names[i]) == 0) return build_function(b, name, refuse, (void *)names[i]);
     return NULL;

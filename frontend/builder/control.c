@@ -111,6 +111,7 @@ Value *build_outermost(Builder *b, Block block) {
     inside.frames = b->frames;
     inside.names = b->names;
     inside.facts = b->facts;
+    inside.passes = b->passes;
     inside.function = b->function;
     *b = inside;
     return value;

@@ -1,5 +1,5 @@
 /* The entry function: its arguments, and the roots of its graph. */
-#include "frontend/builder/internal.h"
+#include "frontend/builder/sequence.h"
 
 static Node *argument_extent(Builder *b, int number, int axis) {
     return ir_property(b->graph, number, PROPERTY_EXTENT, axis, ARR_I64);
@@ -34,15 +34,18 @@ Value *build_parameter(Builder *b, int number, const char *name, Type type, Valu
 }
 
 Function *build_finish(Builder *b, const char *name, Value *result) {
+    if (result) result = stack_sequences(b, result);
     Function *function = COPY(b->arena, Function, &b->function, 1);
     function->name = arena_printf(b->arena, "%s", name);
     bool is_nothing = !result || result->kind == VALUE_NONE;
     if (!is_nothing && result->kind != VALUE_TUPLE) as_array(b, result, "the result of the entry function");
     Values arrays = is_nothing ? (Values){0} : leaves_of(b, result);
     EACH (array, arrays) {
-        size_of(b, shape_of(*array));
+        const Node *node = (*array)->node;
+        if (node->is.kind != NODE_MEMBER || !ir_is_chunked(node->in[0])) size_of(b, shape_of(*array));
         PUSH(b->arena, function->results, (*array)->rank ? stored(b, *array) : (*array)->node);
     }
     if (b->asserted) PUSH(b->arena, function->effects, b->asserted);
+    share_passes(b, function);
     return function;
 }

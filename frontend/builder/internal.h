@@ -50,7 +50,8 @@ typedef struct Primitive {
 
 /* Each list ends with a zeroed row. */
 extern const Primitive element_primitives[], fold_primitives[], join_primitives[], lambda_primitives[],
-    reflect_primitives[], scatter_primitives[], sort_primitives[], stencil_primitives[], view_primitives[];
+    reflect_primitives[], scatter_primitives[], sequence_primitives[], sort_primitives[],
+    stencil_primitives[], view_primitives[];
 
 Value *call(Builder *b, Value *function, Value *const *values, int count);
 void expect_positional(Builder *b, const char *function, Arguments arguments, int least, int most);

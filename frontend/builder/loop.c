@@ -1,6 +1,6 @@
 /* Loops. The variables that a loop changes become its state. The body is built on the hope that each keeps
  * its kind and its extents, and again for as long as that proves wrong. */
-#include "frontend/builder/internal.h"
+#include "frontend/builder/sequence.h"
 
 /* One array of the state. */
 typedef struct Cell {
@@ -17,6 +17,7 @@ typedef struct Looping {
     Block condition, body;
     Value *array; /* what a `for` walks, */
     Node *turns;  /* and its length */
+    bool chunked;
 
     LIST(Cell) cells;
     Binder binder;
@@ -201,9 +202,11 @@ static void run_loop(Builder *b, Looping *loop, Node *first_condition) {
     }
     /* A `while` may end only if the assertions hold, so those that no turn computes come before the first. */
     Node **starts = &loop->inits.items[0];
-    if (!loop->array && outer_asserted) *starts = BINARY(AND, outer_asserted, *starts);
-    if (!loop->array && asserted && !carries) *starts = BINARY(AND, asserted, *starts);
-    Loop parts = {loop->vars.count, loop->vars.items, loop->inits.items, loop->nexts.items};
+    bool may_go_on = !loop->array && !loop->chunked;
+    if (may_go_on && outer_asserted) *starts = BINARY(AND, outer_asserted, *starts);
+    if (may_go_on && asserted && !carries) *starts = BINARY(AND, asserted, *starts);
+    Loop parts = {loop->vars.count, loop->vars.items, loop->inits.items, loop->nexts.items,
+                  .chunked = loop->chunked};
     Nodes finals = members_of(b, ir_loop(b->graph, parts));
     EACH (cell, loop->cells) cell->current = put_together(b, cell, finals.items + cell->slot);
     set_variables(b, loop);
@@ -226,7 +229,19 @@ void build_while(Builder *b, Variable *const *changed, int count, Block conditio
     run_loop(b, &loop, as_condition(b, condition.run(b, NULL, condition.env)));
 }
 
+Binder chunked_while(Builder *b, Variable *const *changed, int count, Block condition, Block body) {
+    Looping loop = start(b, changed, count, body);
+    loop.condition = condition;
+    loop.chunked = true;
+    run_loop(b, &loop, as_condition(b, condition.run(b, NULL, condition.env)));
+    return loop.binder;
+}
+
 void build_for(Builder *b, Variable *const *changed, int count, Value *array, Block body) {
+    if (array->kind == VALUE_SEQUENCE) {
+        for_in_sequence(b, changed, count, array, body);
+        return;
+    }
     Looping loop = start(b, changed, count, body);
     loop.array = array;
     loop.turns = shared_length(b, array);

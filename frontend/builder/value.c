@@ -83,6 +83,7 @@ const char *build_describe(Builder *b, Value *value) {
     case VALUE_SLICE: return "a slice";
     case VALUE_BOUNDARY: return "a boundary";
     case VALUE_WINDOW: return "a stencil's window";
+    case VALUE_SEQUENCE: return "a sequence";
     }
     return "";
 }

@@ -64,6 +64,7 @@ static int find_parameter(const Call *call, const char *name, int size) {
 }
 
 void call_bind(Call *call, const Options *options) {
+    arr_context_set_memory(call->context, options->memory);
     arr_program_set_unfused(call->program, options->unfused);
     call->count = arr_program_parameter_count(call->program);
     call->arguments = allocate(call->count, sizeof(arr_array *));

@@ -19,6 +19,7 @@ typedef struct Words {
 typedef struct Options {
     const char *device, *entry, *arch, *emit; /* NULL if not given */
     bool unfused, profile, json;
+    size_t memory; /* 0 if not given */
     Words operands, outputs;
 } Options;
 

@@ -23,6 +23,7 @@ static const char HELP[] =
     "  -o OUT            write a result to a .npy file, once for each; or a listing to a text file\n"
     "  --device DEVICE   auto, cpu, cuda, cuda:N or a list to try in turn (default: $ARR_DEVICE, or else "
     "auto)\n"
+    "  --memory SIZE     cap the device's memory, as in 512M or 2G; sequences run in chunks that fit\n"
     "  --entry NAME      the function to use (default: main)\n"
     "  --arch ARCH       for ptx and explain: sm_75 to sm_120, or cpu (default: the device's)\n"
     "  --emit ir|llvm    for explain: show the graph or the LLVM module instead\n"
@@ -35,9 +36,20 @@ static const char HELP[] =
     "\n"
     "The exit status is 0; 1 for an error in the program, its input or the device; 2 for wrong usage.\n";
 
-typedef enum Option { OUTPUT, DEVICE, ENTRY, ARCH, EMIT, UNFUSED, PROFILE, JSON, OPTION_COUNT } Option;
+typedef enum Option {
+    OUTPUT,
+    MEMORY,
+    DEVICE,
+    ENTRY,
+    ARCH,
+    EMIT,
+    UNFUSED,
+    PROFILE,
+    JSON,
+    OPTION_COUNT
+} Option;
 
-static const char *const option_names[] = {"-o",     "--device",  "--entry",   "--arch",
+static const char *const option_names[] = {"-o",     "--memory",  "--device",  "--entry", "--arch",
                                            "--emit", "--unfused", "--profile", "--json"};
 
 typedef struct Command {
@@ -47,11 +59,15 @@ typedef struct Command {
     int options;         /* a mask of (1 << Option) */
 } Command;
 
-enum { RUNNING = 1 << DEVICE | 1 << ENTRY | 1 << UNFUSED, LISTING = RUNNING | 1 << OUTPUT | 1 << ARCH };
+enum {
+    RUNNING = 1 << MEMORY | 1 << DEVICE | 1 << ENTRY | 1 << UNFUSED,
+    LISTING = RUNNING | 1 << OUTPUT | 1 << ARCH
+};
 
 static const Command commands[] = {
     {"run", command_run, "a file", RUNNING | 1 << OUTPUT | 1 << PROFILE},
-    {"eval", command_eval, "an expression", 1 << DEVICE | 1 << UNFUSED | 1 << OUTPUT | 1 << PROFILE},
+    {"eval", command_eval, "an expression",
+     1 << MEMORY | 1 << DEVICE | 1 << UNFUSED | 1 << OUTPUT | 1 << PROFILE},
     {"bench", command_bench, "a file", RUNNING},
     {"ptx", command_ptx, "a file", LISTING},
     {"explain", command_explain, "a file", LISTING | 1 << EMIT},
@@ -104,6 +120,17 @@ static const char *option_value(Option option, char ***word) {
     return value;
 }
 
+static size_t parse_size(const char *text) {
+    static const char units[] = "KMGT";
+    char *end;
+    double bytes = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) bytes *= (double)((size_t)1 << 10 * (unit - units + 1));
+    if (end[unit != NULL] || !(bytes >= 1 && bytes < 0x1p63))
+        fail(EXIT_USAGE, "--memory takes a size such as 512M or 2G, not '%s'", text);
+    return (size_t)bytes;
+}
+
 static const Command *parse(char **word, Options *options) {
     const Command *command = NULL;
     const char *values[OPTION_COUNT] = {0};
@@ -127,6 +154,7 @@ static const Command *parse(char **word, Options *options) {
     options->device = values[DEVICE], options->entry = values[ENTRY];
     options->arch = values[ARCH], options->emit = values[EMIT];
     options->unfused = values[UNFUSED], options->profile = values[PROFILE], options->json = values[JSON];
+    if (values[MEMORY]) options->memory = parse_size(values[MEMORY]);
     return command;
 }
 

@@ -3,11 +3,20 @@
 
 /* ---- Parameters */
 
+/* The argument for a sequence is an array with one more axis, the first. */
+static bool is_sequence(const Ast *type) { return type->kind == AST_SEQ_TYPE; }
+static const Ast *array_type(const Ast *type) { return is_sequence(type) ? type->type : type; }
+
 arr_parameter describe_parameter(Arena *arena, const char *name, const Ast *type) {
     if (!type) return (arr_parameter){.name = name};
-    if (type->kind == AST_SEQ_TYPE) error_throw(arena->error, type->loc, "sequences are not supported yet");
-    arr_parameter parameter = {name, .typed = true, .type = type->element, .rank = type->items.count};
-    for (int axis = 0; axis < parameter.rank; axis++) parameter.extents[axis] = type->items.items[axis]->text;
+    const Ast *array = array_type(type);
+    if (array->kind != AST_TYPE || array->items.count + is_sequence(type) > ARR_MAX_RANK)
+        error_throw(arena->error, type->loc,
+                    "wrong type: the elements of %s must be arrays of rank %d or less", name,
+                    ARR_MAX_RANK - 1);
+    arr_parameter parameter = {name, .typed = true, .type = array->element, .sequence = is_sequence(type)};
+    if (parameter.sequence) parameter.extents[parameter.rank++] = "_";
+    EACH (extent, array->items) parameter.extents[parameter.rank++] = (*extent)->text;
     return parameter;
 }
 
@@ -59,10 +68,12 @@ const Entry *entry_find(Arena *arena, const Module *module, const char *name) {
 /* ---- Arguments */
 
 void declare_sizes(Scope *scope, Asts params, const Ast *type, int number) {
-    for (int axis = 0; axis < type->items.count; axis++) {
-        const char *name = size_name(params, type->items.items[axis]);
+    int axis = is_sequence(type);
+    EACH (extent, array_type(type)->items) {
+        const char *name = size_name(params, *extent);
         if (name && !scope_find(scope, name))
             scope_let(scope, name, build_argument_size(builder_of(scope), number, axis));
+        axis++;
     }
 }
 
@@ -70,12 +81,15 @@ void declare_sizes(Scope *scope, Asts params, const Ast *type, int number) {
 Value *declare_argument(const Scope *scope, Asts params, const Ast *type, int number, const char *name,
                         Type element) {
     Value *extents[ARR_MAX_RANK] = {0};
-    for (int axis = 0; axis < type->items.count; axis++) {
-        const Ast *extent = type->items.items[axis]->value;
-        if (!is_blank(extent) && !mentions_parameter(extent, params, 0))
-            extents[axis] = evaluate(scope, extent);
+    int rank = is_sequence(type);
+    EACH (item, array_type(type)->items) {
+        const Ast *extent = (*item)->value;
+        bool is_known = !is_blank(extent) && !mentions_parameter(extent, params, 0);
+        extents[rank++] = is_known ? evaluate(scope, extent) : NULL;
     }
-    return build_parameter(at(scope, type), number, name, element, extents, type->items.count);
+    Builder *b = at(scope, type);
+    Value *argument = build_parameter(b, number, name, element, extents, rank);
+    return is_sequence(type) ? build_sequence_parameter(b, argument, name) : argument;
 }
 
 /* A walk over the flattened parameters, made once for the sizes and once more for the values. */
@@ -100,6 +114,11 @@ static Value *next_array(Elaboration *e, const Ast *type) {
     int number = e->number++;
     bool as_declared =
         type && argument.rank == parameter->rank; /* if not, the call broadcasts or refuses it */
+    if (parameter->sequence && !as_declared)
+        build_fail(b,
+                   "the shape of the argument %s has rank %d, and must have rank %d: the first axis counts "
+                   "its elements",
+                   parameter->name, argument.rank, parameter->rank);
     if (e->sizes_only && as_declared) declare_sizes(&e->scope, params, type, number);
     if (e->sizes_only) return NULL;
     return as_declared ? declare_argument(&e->scope, params, type, number, parameter->name, argument.type)

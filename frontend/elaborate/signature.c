@@ -61,6 +61,10 @@ static bool is_new_size(const Subject *subject, const char *name) {
 
 /* With `whole`, only from arrays that have all their axes, since the others will be broadcast. */
 static void bind_sizes(const Subject *subject, const Ast *type, Value *value, bool whole) {
+    if (type->kind == AST_SEQ_TYPE) {
+        bind_sizes(subject, type->type, build_element_like(at_subject(subject), value), whole);
+        return;
+    }
     int count = type->items.count;
     for (int i = 0; i < count; i++) {
         if (type->kind == AST_TUPLE) {
@@ -73,8 +77,30 @@ static void bind_sizes(const Subject *subject, const Ast *type, Value *value, bo
     }
 }
 
+static Value *coerce(const Subject *subject, const Ast *type, Value *value);
+
+/* The elements of a sequence are coerced whenever it is read, which may be after the call. */
+typedef struct Coercion {
+    Scope scope;
+    Subject subject;
+    const Ast *type;
+} Coercion;
+
+static Value *coerce_element(Builder *b UNUSED, Arguments arguments, void *env) {
+    const Coercion *coercion = env;
+    return coerce(&coercion->subject, coercion->type, arguments.values[0]);
+}
+
+static Value *coerce_sequence(const Subject *subject, const Ast *type, Value *value) {
+    Builder *b = at_subject(subject);
+    Coercion *coercion = NEW(b->arena, Coercion, 1);
+    *coercion = (Coercion){scope_capture(subject->scope), *subject, type->type};
+    coercion->subject.scope = &coercion->scope;
+    return CALL(b, "mapSeq", build_function(b, NULL, coerce_element, coercion), value);
+}
+
 static Value *coerce(const Subject *subject, const Ast *type, Value *value) {
-    if (type->kind == AST_SEQ_TYPE) build_fail(at(subject->scope, type), "sequences are not supported yet");
+    if (type->kind == AST_SEQ_TYPE) return coerce_sequence(subject, type, value);
     int count = type->items.count;
     Value **parts = NEW(builder_of(subject->scope)->arena, Value *, count);
     for (int i = 0; i < count; i++) {

@@ -45,6 +45,17 @@ static void parameters(void **state) {
     arr_program_free(again);
 }
 
+static void sequences(void **state) {
+    arr_graph *g = arr_graph_new();
+    arr_val s = arr_param(g, "s", "seq i64[n]");
+    arr_val squares = ARR_CALL(g, "zipWithSeq", arr_lambda(g, 2, times, NULL), s, s);
+    arr_val total = ARR_CALL(g, "foldSeq", arr_name(g, "+"), arr_name(g, "n"), squares);
+    arr_context_set_memory(context, 1);
+    gives(g, arr_tuple(g, ARR_LIST(total, squares)), TEXTS("[[1, 2], [3, 4], [5, 6]]"),
+          TEXTS("[37, 58]", "[[1, 4], [9, 16], [25, 36]]"));
+    arr_context_set_memory(context, 0);
+}
+
 static void constants(void **state) {
     arr_graph *g = arr_graph_new();
     arr_val table = arr_constant(g, ARR_U8, 2, (int64_t[]){2, 2}, (uint8_t[]){1, 2, 3, 255});
@@ -242,9 +253,9 @@ static void mistakes(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(parameters),  cmocka_unit_test(constants),
-                                       cmocka_unit_test(short_forms), cmocka_unit_test(calls),
-                                       cmocka_unit_test(indexing),    cmocka_unit_test(loops_in_a_lambda),
-                                       cmocka_unit_test(breaks),      cmocka_unit_test(mistakes)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parameters),        cmocka_unit_test(sequences), cmocka_unit_test(constants),
+        cmocka_unit_test(short_forms),       cmocka_unit_test(calls),     cmocka_unit_test(indexing),
+        cmocka_unit_test(loops_in_a_lambda), cmocka_unit_test(breaks),    cmocka_unit_test(mistakes)};
     return cmocka_run_group_tests(tests, open_context, close_context);
 }

@@ -102,10 +102,13 @@ static Scalar param_element(Machine *m, const Node *node, const Point *point) {
     const Tensor *tensor = &m->arguments[node->is.number];
     require(&m->heap, tensor->type == node->is.type && tensor->rank == node->count,
             "an argument does not fit");
-    int64_t offset = 0;
+    int64_t offset = 0, first = 0;
+    if (ir_is_window(node))
+        first = grid_get(frame_on(m, ir_window_binder(node).level)->variables[CHUNK_START], 0).i;
     for (int k = 0; k < tensor->rank; k++) {
-        require(&m->heap, point->on[k] < tensor->shape[k], "a parameter is larger than its argument");
-        offset = offset * tensor->shape[k] + point->on[k];
+        int64_t position = point->on[k] + (k ? 0 : first);
+        require(&m->heap, position < tensor->shape[k], "a parameter is larger than its argument");
+        offset = offset * tensor->shape[k] + position;
     }
     return stored_element(tensor->data, tensor->type, offset);
 }

@@ -9,4 +9,8 @@ if is_variable('elaborate_dep')
   foreach file : program_files
     test(fs.stem(file) + '-interpreted', reference, args: file, suite: 'host', timeout: 300)
   endforeach
+  foreach name, chunks : {'passes': '1000', 'sequences': '50'}
+    test(name + '-interpreted-in-' + chunks, reference, args: programs / name + '.arr', suite: 'host', timeout: 300,
+         env: {'ARR_CHUNKS': chunks})
+  endforeach
 endif

@@ -283,10 +283,20 @@ static void turn(Machine *m, Frame *frame, const Loop *loop) {
     release_held(m, held);
 }
 
+/* A sequence runs in $ARR_CHUNKS chunks, or three, unless it has fewer elements. */
+static Grid *chunk_size(Machine *m, const Loop *loop, const Grid *length) {
+    const char *setting = getenv("ARR_CHUNKS");
+    int64_t chunks = setting ? strtoll(setting, NULL, 10) : 0;
+    Grid *size = new_grid(m, loop->inits[CHUNK_SIZE], ARR_I64);
+    grid_set(size, 0, (Scalar){.i = grid_get(length, 0).i / (chunks > 0 ? chunks : 3) + 1});
+    return size;
+}
+
 void run_loop(Machine *m, const Node *node, Grid **out) {
     Loop loop = ir_as_loop(node);
     Grid *inits[loop.width];
     interpret_all(m, loop.inits, loop.width, inits);
+    if (loop.chunked) inits[CHUNK_SIZE] = chunk_size(m, &loop, inits[CHUNK_LENGTH]);
     Frame frame;
     enter_frame(m, &frame, node, out);
     assign(m, &frame, &loop, inits);

@@ -1,0 +1,185 @@
+/* Folds and scans of sequences. Each chunk is combined by itself, and then joins what is carried.
+ *
+ * A function that is one plain operation on each member becomes ordinary folds along the chunk, and a
+ * function of single numbers one ordinary fold. Any other runs on batches of pairs: see
+ * library/sequences.arr. */
+#include "frontend/builder/sequence.h"
+
+typedef struct Joiner {
+    Value *function;
+    Value *like;  /* an element, with the kinds that the function settles on */
+    Values plain; /* an operation for each leaf, or none */
+} Joiner;
+
+/* `value`, with the structure, kinds and shapes of `like`. */
+static Value *held_to(Builder *b, Value *like, Value *value) {
+    Values models = leaves_of(b, like), leaves = leaves_like(b, like, value, true);
+    for (int i = 0; i < leaves.count; i++) {
+        Value *leaf = widen(b, leaves.items[i], kind_of(models.items[i]), "the combined element");
+        leaves.items[i] = conform(b, leaf, shape_of(models.items[i]));
+    }
+    return computed(b, from_leaves(b, like, leaves.items));
+}
+
+static Value *widened(Builder *b, Value *value, Value *other) {
+    Values leaves = leaves_of(b, value), others = leaves_like(b, value, other, true);
+    for (int i = 0; i < leaves.count; i++)
+        leaves.items[i] =
+            adapt(b, leaves.items[i], promote(b, kind_of(leaves.items[i]), kind_of(others.items[i])));
+    return from_leaves(b, value, leaves.items);
+}
+
+/* ---- Running the function on variables */
+
+static Value *unknown_like(Builder *b, Value *like, Binder binder, int *slot) {
+    Values leaves = leaves_of(b, like);
+    EACH (leaf, leaves) {
+        Shape shape = shape_of(*leaf);
+        Node *iotas[MAX_RANK];
+        for (int k = 0; k < shape.rank; k++) iotas[k] = own_iota(b, shape, k);
+        Node *var = ir_var(b->graph, binder, (*slot)++, (*leaf)->type, iotas, shape.rank);
+        *leaf = new_array(b, var, shape, (*leaf)->weak);
+    }
+    return from_leaves(b, like, leaves.items);
+}
+
+static Value *recognise(Builder *b, Value *result, Value *left, Value *right) {
+    static const struct {
+        const char *name;
+        int types;
+    } candidates[] = {{"+", INTEGERS | INEXACT}, {"*", INTEGERS | INEXACT}, {"_min", ~COMPLEXES},
+                      {"_max", ~COMPLEXES},      {"&", BOOLS | INTEGERS},   {"|", BOOLS | INTEGERS},
+                      {"^", BOOLS | INTEGERS}};
+    for (int i = 0; result->rank == left->rank && i < COUNT_OF(candidates); i++)
+        if (type_in(left->type, candidates[i].types) &&
+            CALL(b, candidates[i].name, left, right)->node == result->node)
+            return build_lookup(b, candidates[i].name);
+    return NULL;
+}
+
+/* Tells whether the kinds are settled. With `adapts`, they may widen to what the function gives. */
+static bool try_function(Builder *b, Joiner *j, bool adapts) {
+    Node *asserted = b->asserted;
+    Binder binder = ir_loop_binder(b->graph, b->level++);
+    int slot = 0;
+    Value *p = unknown_like(b, j->like, binder, &slot), *q = unknown_like(b, j->like, binder, &slot);
+    Value *result = call(b, j->function, (Value *[]){p, q}, 2);
+    if (adapts) j->like = widened(b, j->like, result);
+
+    Values lefts = leaves_of(b, p), rights = leaves_of(b, q), likes = leaves_of(b, j->like);
+    bool settled = true, plain = b->asserted == asserted;
+    j->plain = leaves_like(b, p, result, true);
+    for (int i = 0; i < lefts.count; i++) {
+        settled &= same_kind(kind_of(lefts.items[i]), kind_of(likes.items[i]));
+        j->plain.items[i] = recognise(b, j->plain.items[i], lefts.items[i], rights.items[i]);
+        plain &= j->plain.items[i] != NULL;
+    }
+    if (!plain) j->plain.count = 0;
+    b->level--;
+    b->asserted = asserted;
+    return settled;
+}
+
+static const Joiner *find_joiner(Builder *b, Value *function, Value *seed, const Sequence *sequence) {
+    Joiner j = {function, widened(b, element_like(b, sequence), seed)};
+    Values seeds = leaves_of(b, seed);
+    bool adapts = false;
+    EACH (leaf, seeds) adapts |= (*leaf)->weak;
+    while (!try_function(b, &j, adapts)) continue;
+    return COPY(b->arena, Joiner, &j, 1);
+}
+
+/* ---- Plain operations. Floats are carried in 64 bits, so that no number of chunks makes a sum drift. */
+
+static Value *as_carried(Builder *b, Value *array) {
+    if (array->weak || !type_in(array->type, INEXACT)) return array;
+    return convert(b, array, type_in(array->type, COMPLEXES) ? ARR_C128 : ARR_F64);
+}
+
+static Value *first_carry(Builder *b, const Joiner *j, Value *seed) {
+    Values leaves = leaves_of(b, held_to(b, j->like, seed));
+    for (int i = 0; i < j->plain.count; i++) leaves.items[i] = as_carried(b, leaves.items[i]);
+    return from_leaves(b, j->like, leaves.items);
+}
+
+/* Back from the carried types. */
+static Value *narrowed(Builder *b, const Joiner *j, Value *value) {
+    Values leaves = leaves_of(b, value), likes = leaves_of(b, j->like);
+    for (int i = 0; i < leaves.count; i++)
+        if (leaves.items[i]->type != likes.items[i]->type)
+            leaves.items[i] = convert(b, leaves.items[i], likes.items[i]->type);
+    return from_leaves(b, value, leaves.items);
+}
+
+/* `along` is the library's fold or scan with no seed. */
+static Value *join_plainly(Builder *b, const Joiner *j, const char *along, Value *carry, Value *chunk) {
+    Values carries = leaves_of(b, carry), leaves = leaves_of(b, chunk);
+    for (int i = 0; i < leaves.count; i++) {
+        Value *operation = j->plain.items[i], *leaf = leaves.items[i];
+        if (type_in(leaf->type, HALVES)) leaf = convert(b, leaf, ARR_F32);
+        Value *own = as_carried(b, CALL(b, along, operation, leaf, build_int(b, 0)));
+        leaves.items[i] = call(b, operation, (Value *[]){carries.items[i], own}, 2);
+    }
+    return from_leaves(b, chunk, leaves.items);
+}
+
+/* ---- Chunks */
+
+static Value *join(Builder *b, Arguments arguments, void *env) {
+    const Joiner *j = env;
+    return held_to(b, j->like, build_call(b, j->function, arguments));
+}
+
+static bool joins_numbers(Builder *b, const Joiner *j) {
+    Values leaves = leaves_of(b, j->like);
+    EACH (leaf, leaves)
+        if ((*leaf)->rank) return false;
+    return true;
+}
+
+static Value *as_chunk(Builder *b, const Joiner *j, Value *chunk, Stretch stretch) {
+    Lambda lambda = lambda_open(b, (Shape){1, {stretch.count}});
+    Value *element = CALL(b, "_peek", chunk, new_scalar(b, lambda.iotas[0]));
+    return lambda_close(b, lambda, held_to(b, j->like, element));
+}
+
+typedef struct Folding {
+    const Joiner *joiner;
+    Variable *total;
+} Folding;
+
+static void fold_chunk(Builder *b, Value *chunk, Stretch stretch, void *env) {
+    const Folding *folding = env;
+    const Joiner *j = folding->joiner;
+    Value *total = folding->total->value, *function = build_function(b, NULL, join, (void *)j);
+    const char *general = joins_numbers(b, j) ? "fold" : stretch.in_turn ? "_foldByPairs" : "_foldInOrder";
+    chunk = as_chunk(b, j, chunk, stretch);
+    folding->total->value = j->plain.count ? join_plainly(b, j, "_reduce", total, chunk)
+                                           : CALL(b, general, function, total, chunk);
+}
+
+Value *fold_sequence(Builder *b, Value **in) {
+    const Sequence *sequence = as_sequence(b, in[2]);
+    const Joiner *j = find_joiner(b, in[0], in[1], sequence);
+    Folding folding = {j, build_variable(b, "the fold", first_carry(b, j, in[1]))};
+    run_pass(b, sequence, (Consumer){fold_chunk, &folding, &folding.total, 1});
+    return narrowed(b, j, folding.total->value);
+}
+
+static Value *make_scanned(Builder *b, const Sequence *sequence, Stretch stretch) {
+    const Joiner *j = sequence->joiner;
+    Value *chunk = as_chunk(b, j, stretch.inputs[0], stretch), *carry = *stretch.carry;
+    const char *general = joins_numbers(b, j) ? "scan" : "_scanByPairs";
+    chunk = j->plain.count ? join_plainly(b, j, "_prefixes", carry, chunk)
+                           : CALL(b, general, build_function(b, NULL, join, (void *)j), carry, chunk);
+    *stretch.carry = CALL(b, "_peek", chunk, new_scalar(b, BINARY(SUB, stretch.count, INT(1))));
+    return narrowed(b, j, chunk);
+}
+
+Value *scan_sequence(Builder *b, Value **in) {
+    const Sequence *source = as_sequence(b, in[2]);
+    Sequence scanned = {make_scanned, source->length, .joiner = find_joiner(b, in[0], in[1], source)};
+    scanned.first_carry = first_carry(b, scanned.joiner, in[1]);
+    PUSH(b->arena, scanned.sources, source);
+    return new_sequence(b, scanned);
+}

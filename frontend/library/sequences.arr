@@ -1,0 +1,29 @@
+# Folds and scans of one chunk of a sequence, by a function of whole arrays.
+
+fn _foldInOrder(f, z, a) {
+  var total = z
+  for x in a { total = f(total, x) }
+  total
+}
+
+# Each turn joins neighbours, as one batch. The chunk is not empty.
+fn _foldByPairs(f, z, a) {
+  var rest = a
+  while len(rest) > 1 {
+    rest = generate([_clip(len(rest) - (len(rest) >> 1))], i => {
+      let left = _peek(rest, 2 * i)
+      if 2 * i + 1 < len(rest) { f(left, _peek(rest, 2 * i + 1)) } else { left }
+    })
+  }
+  f(z, _peek(rest, 0))
+}
+
+# Each turn doubles the number of elements that a prefix holds.
+fn _scanByPairs(f, z, a) {
+  var (prefixes, held) = (a, 1i64)
+  while held < len(a) {
+    prefixes = generate([len(a)], i => if i >= held { f(_peek(prefixes, i - held), _peek(prefixes, i)) } else { _peek(prefixes, i) })
+    held *= 2
+  }
+  generate([len(a)], i => f(z, _peek(prefixes, i)))
+}
