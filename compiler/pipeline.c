@@ -21,6 +21,7 @@ static void run_stages(void *env) {
     contract_products(c);
     place_loops(c);
     if (can_fuse_stencils(c)) unroll_steps(c);
+    if (!c->options.unfused) ride_scans(c);
     split_folds(c);
     order_writes(c);
     store_operands(c);

@@ -22,7 +22,7 @@
     X(march_band, 8, 1)        /* the most rows in a tile, for each that it takes to warm up */              \
     X(march_tiles, 48, 1)      /* tiles that a march wants for each multiprocessor */                        \
     X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
-    X(row_items, 16, 1)        /* elements of a row for each thread of its team */                           \
+    X(row_items, 16, 1)        /* the most elements of a row for each thread, until its team is a block */   \
     X(held_items, 32, 1)       /* the most elements of a row that a thread keeps in registers */             \
     X(segment_team, 4, 1)      /* threads for a segment of ordinary length */                                \
     X(tile_turns, 1, 1)        /* squares of a transposing tile that each thread moves */                    \

@@ -146,6 +146,7 @@ Cost cost_together(Compilation *c, const Cost *costs, Node *const *nodes, int co
 Pattern pattern_of(const Cost *costs, const Node *reduction) {
     Axes axis = AXIS(ir_as_reduction(reduction).iota->is.number);
     Cost cost = cost_of_all(costs, reduction->in, reduction->is.width);
-    if (!(cost.axes & axis) || (cost.axes == axis && reduction->axes & ~axis)) return PATTERN_SHARED;
+    Axes rows = reduction->axes & ~axis, neighbours = rows ? AXIS(top_bit(rows)) : 0;
+    if (!(cost.axes & axis) || (neighbours & ~cost.axes && cost.along & axis)) return PATTERN_SHARED;
     return cost.along & axis || cost.axes == axis ? PATTERN_ALONG : PATTERN_ACROSS;
 }

@@ -34,7 +34,7 @@ Cost cost_together(Compilation *c, const Cost *costs, Node *const *nodes, int co
 typedef enum Pattern {
     PATTERN_ALONG,  /* a row's own are neighbours, so its threads should be */
     PATTERN_ACROSS, /* neighbours belong to different rows */
-    PATTERN_SHARED, /* all rows read the same ones, or none */
+    PATTERN_SHARED, /* neighbouring rows read the same ones, or none */
 } Pattern;
 
 Pattern pattern_of(const Cost *costs, const Node *reduction);

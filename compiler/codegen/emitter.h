@@ -79,6 +79,7 @@ typedef struct Emitter {
 
     Team team; /* that owns the current row */
     Held held;
+    struct Total *ridden; /* of the task's rider, in the current row */
 
     Var site; /* 1 + that of the thread's first failure */
     Var details[MAX_DETAILS];
@@ -184,6 +185,9 @@ typedef void Visit(Emitter *e, Node *const *positions, int count, int lanes, voi
 Team solo(Emitter *e);
 Unroll unroll_for(Emitter *e, Cost cost, bool along, int items);
 
+/* Rows whose length spoils their alignment have no vectors, and then neighbouring threads take neighbours. */
+Unroll for_rows_of(Emitter *e, Unroll unroll, const Node *length);
+
 /* The team's threads take turns over [first, end). `first` is a multiple of the lanes. */
 void walk(Emitter *e, Team team, Node *first, Node *end, Unroll unroll, Visit *visit, void *env);
 
@@ -225,6 +229,7 @@ void set_total(Emitter *e, Total total, const Val *values);
 
 /* The inputs of a fold or a scan at several points: `width` values for each. */
 Val *inputs_at(Emitter *e, const Node *reduction, const Point *points, int count);
+Val *as_tree(Emitter *e, Monoid m, Val *values, int count);
 Unroll unroll_of(Emitter *e, const Node *reduction, int items);
 
 /* Each thread of the team gets the result. All the threads of a block must come here, unless the team is
@@ -256,8 +261,18 @@ Nodes scan_rows(const Emitter *e, Node **along);
 Monoid scan_monoid(Emitter *e, const Point *row);
 Val *scan_inputs(Emitter *e, const Point *points, int count);
 void set_prefix(Emitter *e, const Point *p, const Val *prefix); /* for the sinks to find */
+void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, bool sinks);
 void scan_row(Emitter *e, const Point *p, void *unused);
 void launch_scan(Planner *p, Task *task);
+
+/* rider.c; these do nothing if the task has no rider. */
+bool is_ridden_total(const Task *task, const Node *node);
+void begin_riding(Emitter *e, const Point *row);
+void ride(Emitter *e, const Point *points, int count);
+void end_riding(Emitter *e, int team);
+const int *end_riding_tile(Emitter *e,
+                           Val tile); /* gives the slots of the tiles' totals, for the next call */
+void fold_ridden_tiles(Emitter *e, const int *slots, Node *tiles); /* a kernel of its own */
 
 Val *run_loop(Emitter *e, Node *node, const Point *p);
 void launch_loop(Planner *p, Task *task);

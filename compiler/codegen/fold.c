@@ -104,7 +104,7 @@ static void chain_products(Emitter *e, const Node *node, const Point *points, in
         }
 }
 
-static Val *as_tree(Emitter *e, Monoid m, Val *values, int count) {
+Val *as_tree(Emitter *e, Monoid m, Val *values, int count) {
     if (count == 1) return values;
     int half = count / 2;
     const Val *left = as_tree(e, m, values, half);
@@ -181,8 +181,11 @@ Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count) 
     Total total = new_total(e, m, !is_held && !is_short(count));
     Folding f = {node, 1, &total};
     Unroll unroll = unroll_of(e, node, e->c->tuning.fold_items);
-    if (is_segment(ir_as_reduction(node).iota))
+    const Node *iota = ir_as_reduction(node).iota;
+    if (is_segment(iota))
         unroll = (Unroll){1, unroll.lanes * unroll.groups < 4 ? 1 : 4};
+    else if (threads > 1 && in_turns && node->axes & ~iota->axes)
+        unroll = for_rows_of(e, unroll, count);
     if (is_held)
         fold_held(e, &f);
     else if (in_turns)

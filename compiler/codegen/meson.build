@@ -19,7 +19,31 @@ gen_lib = static_library('gen', 'convert.c', 'gen.c', 'memory.c', 'module.c', 's
                          dependencies: [runtime_dep, llvm_headers_dep], pic: true)
 gen_dep = declare_dependency(link_with: gen_lib, dependencies: [runtime_dep, llvm_dep])
 
-kernel_sources = files('access.c', 'element.c', 'failure.c', 'fold.c', 'indices.c', 'kernel.c', 'loop.c', 'rows.c',
-                       'scan.c', 'sinks.c', 'sort.c', 'walk.c', 'gpu/bins.c', 'gpu/collective.c', 'gpu/combine.c',
-                       'gpu/march.c', 'gpu/packed.c',
-                       'gpu/lookback.c', 'gpu/scan.c', 'gpu/segments.c', 'gpu/tiles.c', 'gpu/radix.c', 'gpu/radix_passes.c', 'gpu/sort.c')
+kernel_sources = files(
+  'access.c',
+  'element.c',
+  'failure.c',
+  'fold.c',
+  'indices.c',
+  'kernel.c',
+  'loop.c',
+  'rider.c',
+  'rows.c',
+  'scan.c',
+  'sinks.c',
+  'sort.c',
+  'walk.c',
+  'gpu/bins.c',
+  'gpu/collective.c',
+  'gpu/columns.c',
+  'gpu/combine.c',
+  'gpu/lookback.c',
+  'gpu/march.c',
+  'gpu/packed.c',
+  'gpu/radix.c',
+  'gpu/radix_passes.c',
+  'gpu/scan.c',
+  'gpu/segments.c',
+  'gpu/sort.c',
+  'gpu/tiles.c',
+)

@@ -96,7 +96,8 @@ static void run_row(Emitter *e, Node *row, Val exists) {
         else if (count == e->held.length)
             visit_held(e, &span);
         else
-            walk(e, e->team, ir_int(e->graph, 0), count, unroll_of_sinks(e), visit_points, &span);
+            walk(e, e->team, ir_int(e->graph, 0), count, for_rows_of(e, unroll_of_sinks(e), count),
+                 visit_points, &span);
     }
 }
 

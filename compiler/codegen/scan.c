@@ -32,6 +32,7 @@ typedef struct Scanning {
     const Point *row;
     int axis;
     Total total;
+    bool sinks;
 } Scanning;
 
 static void scan_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
@@ -49,7 +50,17 @@ static void scan_some(Emitter *e, Node *const *positions, int count, int lanes, 
         add_to_total(e, s->total, inputs);
         set_prefix(e, &points[j], scan->is.flags & EXCLUSIVE ? before : total_so_far(e, s->total));
     }
-    run_sinks(e, points, count);
+    if (s->sinks) run_sinks(e, points, count);
+}
+
+void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, bool sinks) {
+    Node *along;
+    scan_rows(e, &along);
+    Scanning s = {row, along->is.number, total, sinks};
+    Unroll unroll = gen_on_gpu(e->g) ? unroll_of(e, e->task->node, e->c->tuning.fold_items / (sinks ? 2 : 1))
+                                     : (Unroll){1, 1};
+    unroll.whole = false; /* constant positions would let the sinks leave the scope that has the prefixes */
+    walk(e, solo(e), first, end, unroll, scan_some, &s);
 }
 
 void scan_row(Emitter *e, const Point *p, void *unused) {
@@ -57,11 +68,9 @@ void scan_row(Emitter *e, const Point *p, void *unused) {
     Node *along;
     scan_rows(e, &along);
     Node *extent = ir_extent(along);
-    Scanning s = {p, along->is.number, new_total(e, scan_monoid(e, p), !is_short(extent))};
-    Unroll unroll =
-        gen_on_gpu(e->g) ? unroll_of(e, e->task->node, e->c->tuning.fold_items / 2) : (Unroll){1, 1};
-    unroll.whole = false; /* constant positions would let the sinks leave the scope that has the prefixes */
-    walk(e, solo(e), ir_int(e->graph, 0), extent, unroll, scan_some, &s);
+    begin_riding(e, p);
+    scan_part(e, p, ir_int(e->graph, 0), extent, new_total(e, scan_monoid(e, p), !is_short(extent)), true);
+    end_riding(e, 1);
 }
 
 static void visit_row(Emitter *e, Node *const *rows, int count, int lanes, void *env) {

@@ -27,7 +27,10 @@ static Nodes operands_of(const Emitter *e, Scatter scatter) {
 Cost cost_of_sinks(const Emitter *e) {
     Nodes nodes = {0};
     int bytes = 0;
+    for (int i = 0; e->task->rider && i < e->task->rider->is.width; i++)
+        PUSH(e->arena, nodes, e->task->rider->in[i]);
     EACH (node, e->task->stores) {
+        if (is_ridden_total(e->task, *node)) continue;
         PUSH(e->arena, nodes, (*node)->is.kind == NODE_STORE ? (*node)->in[0] : *node);
         if ((int)arr_type_size((*node)->is.type) > bytes) bytes = (int)arr_type_size((*node)->is.type);
     }
@@ -100,7 +103,9 @@ static Point domain_point(const Emitter *e, const Node *node, const Point *p) {
 static Accesses stores_at(Emitter *e, const Point *points, int count) {
     Accesses stores = {0};
     for (const Point *p = points; p < points + count; p++)
-        EACH (node, e->task->stores) PUSH(e->arena, stores, (Access){*node, point_of(e, *node, p)});
+        EACH (node, e->task->stores)
+            if (!is_ridden_total(e->task, *node))
+                PUSH(e->arena, stores, (Access){*node, point_of(e, *node, p)});
     return stores;
 }
 
@@ -119,6 +124,7 @@ void run_sinks(Emitter *e, const Point *points, int count) {
     Accesses stores = stores_at(e, points, count);
     EACH (store, stores) store->value = compute(e, store->node, &store->point);
     store_all(e, stores);
+    ride(e, points, count);
     for (const Point *p = points; p < points + count; p++)
         EACH (node, e->task->scatters) {
             Point q = domain_point(e, *node, p);

@@ -15,6 +15,11 @@ Unroll unroll_for(Emitter *e, Cost cost, bool along, int items) {
     return unroll;
 }
 
+Unroll for_rows_of(Emitter *e, Unroll unroll, const Node *length) {
+    while (!is_multiple(e, length, unroll.lanes)) unroll.lanes /= 2, unroll.groups *= 2;
+    return unroll;
+}
+
 /* Takes whole turns of that size, from `next` on, while they fit. */
 static void walk_turns(Emitter *e, Team team, Var next, Node *end, Unroll unroll, Visit *visit, void *env) {
     Gen *g = e->g;

@@ -62,6 +62,7 @@ enum NodeFlags {
     DESCENDING = 64,  /* a sort puts the greatest first */
     CHUNKED = 128,    /* a loop over the chunks of a sequence */
     CHUNK_ROWS = 256, /* a param that is only a chunk's rows */
+    RIDES_SCAN = 512, /* a fold that takes the prefixes of a scan as they are made */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */

@@ -22,6 +22,9 @@ void place_loops(Compilation *c);
 /* Makes a counted loop of stencils take several steps a turn. Needs loops placed. */
 void unroll_steps(Compilation *c);
 
+/* Marks the folds that a scan alone feeds, along its own axis. Needs loops placed. */
+void ride_scans(Compilation *c);
+
 /* Cuts folds with too few rows to fill the device into a fold of chunks and a fold of those. Needs loops
  * placed. */
 void split_folds(Compilation *c);

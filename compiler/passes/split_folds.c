@@ -98,7 +98,9 @@ static bool is_all_pairs(Compilation *c, const Node *fold) {
 }
 
 static bool can_split(const Splitting *s, const Node *fold) {
-    if (fold->is.kind != NODE_FOLD || fold->ragged || s->regions.of[fold->id]->thread) return false;
+    if (fold->is.kind != NODE_FOLD || fold->is.flags & RIDES_SCAN || fold->ragged ||
+        s->regions.of[fold->id]->thread)
+        return false;
     Reduction parts = ir_as_reduction(fold);
     Axes captured = parts.iota->ragged;
     for (int i = 0; i < fold->is.width; i++) captured |= parts.combiner.results[i]->axes;

@@ -154,6 +154,49 @@ static void store(Schedule *s, Node *node, const char *why) {
     pass_down(s, node, use_by_task(s, task, shape));
 }
 
+/* The scan under a fold that rides it. */
+static Node *ridden_scan(Schedule *s, Map *seen, Node *node, const Node *iota) {
+    void **visited = map_slot(s->c->arena, seen, &node->id, sizeof node->id);
+    if (*visited || !(node->axes & iota->axes)) return NULL;
+    *visited = node;
+    NodeKind kind = node->is.kind;
+    if (kind == NODE_SCAN) return ir_as_reduction(node).iota == iota ? node : NULL;
+    Node *scan = NULL;
+    for (int i = 0;
+         !scan && i < node->count && (kind == NODE_OP || kind == NODE_CHECK || kind == NODE_MEMBER); i++)
+        scan = ridden_scan(s, seen, node->in[i], iota);
+    return scan;
+}
+
+static bool place_rider(Schedule *s, Node *fold) {
+    Reduction parts = ir_as_reduction(fold);
+    Node *scan = NULL;
+    Map seen = {0};
+    for (int i = 0; !scan && i < fold->is.width; i++)
+        scan = ridden_scan(s, &seen, parts.inputs[i], parts.iota);
+    if (!scan || scan->axes != (fold->axes | parts.iota->axes) || fate_of(s, scan)->task ||
+        !can_store(s, scan))
+        return false;
+    Task *task = new_task(s, TASK_ELEMENTS, s->regions.of[fold->id], level_before_uses(s, fold),
+                          ir_shape(s->c->function.graph, scan));
+    task->node = scan;
+    task->rider = fold;
+    fate_of(s, scan)->task = task;
+    store_members(s, fold, task, "it is the total of a scan");
+    Use use = use_by_task(s, task, task->shape);
+    for (int i = 0; i < fold->count; i++) add_use(s, fold->in[i], use);
+    pass_down(s, scan, use);
+    return true;
+}
+
+/* A scan that a fold rides has a task already. Any other reader gets a scan of its own. */
+static void place_scan(Schedule *s, Node *node) {
+    const Fate *fate = fate_of(s, node);
+    bool is_placed = fate->task && !fate->needed;
+    EACH (use, fate->uses) is_placed &= use->task == fate->task && follows_task(node, *use);
+    if (!is_placed) store(s, node, "a scan is read elsewhere");
+}
+
 static void take(Schedule *s, Task *task, Node *source, Node *tuple, int place) {
     Buffer **output = &fate_of(s, tuple)->outputs[place];
     if (!*output) *output = new_buffer(s, source, task->region, task);
@@ -231,7 +274,7 @@ static void place_tuple(Schedule *s, Node *node) {
         error_throw(s->c->arena->error, node->loc,
                     "this needs an array in memory, which cannot be had inside a combiner or where an extent "
                     "varies; use foldSeg");
-    if (node->is.kind == NODE_SCAN) store(s, node, "a scan is read elsewhere");
+    if (node->is.kind == NODE_SCAN) place_scan(s, node);
     if (node->is.kind == NODE_SCATTER) place_scatter(s, node);
     if (node->is.kind == NODE_SORT) place_sort(s, node);
     if (node->is.kind == NODE_LOOP) place_loop(s, node);
@@ -276,6 +319,7 @@ static void visit_host_value(Schedule *s, Node *node) {
 }
 
 static void visit_value(Schedule *s, Node *node) {
+    if (node->is.kind == NODE_FOLD && node->is.flags & RIDES_SCAN && place_rider(s, node)) return;
     const char *why = why_store(s, node);
     if (why)
         store(s, node, why);

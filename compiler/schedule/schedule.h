@@ -50,6 +50,7 @@ struct Task {
     struct March *march; /* see march.h */
 
     Nodes stores, scatters;
+    Node *rider; /* a fold that is a sink of the scan; its members are among the stores */
     Nodes reads; /* stored nodes and parameters */
     LIST(Take) takes;
     LIST(Buffer *) dying;           /* those that no later task uses */

@@ -8,8 +8,8 @@ enum {
     LONG_SHARE = 256, /* with so many elements each, more threads cost nothing */
 };
 
-/* Few sizes, since each is a size class. */
-static int next_team(int team) { return team < 16 ? 4 * team : team == 32 ? 128 : 2 * team; }
+/* A team of two would waste half of each sector. */
+static int next_team(int team) { return team == 1 ? 4 : 2 * team; }
 
 /* Enough that loads coalesce, if the row lies along memory; and more where there are too few rows. */
 static int team_for(Schedule *s, Size rows, Size length, bool along) {
@@ -18,7 +18,7 @@ static int team_for(Schedule *s, Size rows, Size length, bool along) {
     if (!for_gpu(c) || !size_reaches(&c->sizes, length, along ? SHORT_EXTENT + 1 : SHORT_ROW)) return team;
     if (along) team = next_team(team);
     for (int next = next_team(team); next <= c->tuning.block; team = next, next = next_team(team)) {
-        if (along && size_reaches(&c->sizes, length, (double)next * c->tuning.row_items)) continue;
+        if (along && size_reaches(&c->sizes, length, (double)team * c->tuning.row_items + 1)) continue;
         if (!size_reaches(&c->sizes, length, 4. * next)) break;
         double enough =
             device_threads(c) / (size_reaches(&c->sizes, length, (double)LONG_SHARE * next) ? 2. : 8.);

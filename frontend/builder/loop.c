@@ -92,7 +92,9 @@ static bool close_cell(Builder *b, Looping *loop, Cell *cell, Value *next) {
     cell->kind = kind_of(next);
     for (int k = 0; k < shape.rank; k++) {
         if (cell->varying >> k & 1) continue;
-        if (known_equal(b, shape.extents[k], before.extents[k]))
+        /* A lambda's loop cannot change an extent, so there one that may be the same must be. */
+        bool may_be_same = b->depth && !ir_is_int(BINARY(EQ, shape.extents[k], before.extents[k]), false);
+        if (may_be_same || known_equal(b, shape.extents[k], before.extents[k]))
             require_equal(b, shape, k, before, k);
         else
             cell->varying |= AXIS(k);

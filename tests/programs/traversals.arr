@@ -46,6 +46,49 @@ fn unevenSegments(x: i64[n], k: i64) {
   digest(materialize(foldSeg((+), 0, x, min(cumsum(lengths), n))))
 }
 
+# Scans down a few long columns, in chunks; the operator does not commute.
+# test: reshape(range(15005) * 7919 % 101 - 50, [3001, 5]) => 16351830409470648; -76332633
+# test: reshape(range(90300) * 7919 % 101 - 50, [129, 700]) => 96839167335174337; -2144260
+# test: reshape(range(12800) * 7919 % 101 - 50, [200, 64]) => 13666927293526673; -4905451
+fn downColumns(a: i32[m, n]) {
+  let maps = scan((p, q) => (p.0 * q.0, q.0 * p.1 + q.1), (1, 0), (2 * u32(a) + 1, u32(a)), axis=0)
+  (digest(materialize(maps.1)), digest(materialize(scan((+), 0, f32(a), axis=0, exclusive=true))))
+}
+
+# All pairs, in chunks, with several rows to a thread.
+# test: reshape(range(1100) * 7919 % 101 - 50, [1100]) => 19027211267
+# test: reshape(range(1027) * 7919 % 101 - 50, [1027]) => 17623451089
+fn allPairs(x: f32[n]) = digest(materialize(generate([n], i => sum(abs(x - x[i])))))
+
+# Folds that take a scan's prefixes as they are made: by a thread, by a warp and in tiles.
+# test: reshape(range(350) * 7919 % 101 - 50, [50, 7]) => 96982; 26693
+# test: reshape(range(12000) * 7919 % 101 - 50, [300, 40]) => 4411947; 5411789
+# test: reshape(range(3500) * 7919 % 101 - 50, [5, 700]) => 1500; 30580
+# test: reshape(range(80008) * 7919 % 101 - 50, [2, 40004]) => 300; 351702
+# test: reshape(range(33333) * 7919 % 101 - 50, [1, 33333]) => 100; 95051
+fn riders(a: i32[m, n]) = (
+  digest(materialize(max(cummax(a) - a, axis=1))),
+  digest(materialize(sum(cumsum(a) % 7, axis=1))),
+)
+
+# One whose scan is also read after an assignment, and one with no elements.
+# test: [3, 1, 4] => 5; [9, 1, 4]; 0
+fn ridesBeside(x: i64[n]) {
+  var a = x + 0
+  let gaps = cumsum(a) - 2 * a + 2
+  a[0] = 9
+  (sum(gaps), a, sum(cumsum(x[:0]) * 2))
+}
+
+# In a lambda, a loop's arrays may swap if their extents turn out equal.
+# test: [[1, 2], [3, 4]]; [5, 6] => [[6, 8], [8, 10]]
+# test: [[1, 2]]; [5] => error: shape
+fn swapsRows(a: i64[m, n], v: i64[k]) = generate([m], i => {
+  var (u, w) = (a[i], v)
+  for t in range(2) { (u, w) = (w, u + w) }
+  u
+})
+
 # Negations under a chain of minima, which an assembler may fuse.
 # test: reshape(range(144) * 7919 % 101 - 50, [12, 12]) => -3771
 fn negatedMinima(a: i32[n, n]) = digest(materialize(min(-min(max(a * 2, materialize(transpose(a))), a + 3), axis=1)))

@@ -64,3 +64,30 @@ Val *warp_scan(Emitter *e, Monoid m, Val *values) {
     }
     return values;
 }
+
+Val *from_lane_below(Emitter *e, Monoid m, const Val *values) {
+    const Val *below = shuffle_all(e, SHUFFLE_UP, values, m.combiner.width, 1);
+    return choose(e, m.combiner.width, gen_with(e->g, OP_EQ, lane_of_thread(e->g), 0), identity_of(e, m),
+                  below);
+}
+
+Val *scan_warps(Emitter *e, Monoid m, const Val *own, Val **all) {
+    Gen *g = e->g;
+    int width = m.combiner.width, warps = e->threads / WARP;
+    const Ptr *totals = shared_tuples(e, m, warps);
+    GEN_IF (g, gen_with(g, OP_EQ, lane_of_thread(g), 0))
+        store_tuple(e, totals, width, warp_of_thread(g), own);
+    gpu_barrier(g);
+    Val which = gen_with(g, OP_AND, gpu_thread(g), warps - 1), *each = load_tuple(e, totals, width, which);
+    gpu_barrier(g); /* a next row writes them again */
+    *all = team_fold(e, m, each, warps);
+    return team_fold(e, m, choose(e, width, gen_less(g, which, warp_of_thread(g)), each, identity_of(e, m)),
+                     warps);
+}
+
+Val *block_prefix(Emitter *e, Monoid m, Val *values) {
+    Val *through = warp_scan(e, m, values), *all;
+    const Val *earlier =
+        scan_warps(e, m, shuffle_all(e, SHUFFLE_FROM, through, m.combiner.width, WARP - 1), &all);
+    return combine(e, m, earlier, from_lane_below(e, m, through));
+}

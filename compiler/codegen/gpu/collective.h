@@ -18,4 +18,10 @@ void store_tuple(Emitter *e, const Ptr *arrays, int width, Val index, const Val 
  * Every thread gets its team's result. */
 Val *team_fold(Emitter *e, Monoid m, Val *values, int size);
 
-Val *warp_scan(Emitter *e, Monoid m, Val *values); /* inclusive */
+Val *warp_scan(Emitter *e, Monoid m, Val *values);             /* inclusive */
+Val *from_lane_below(Emitter *e, Monoid m, const Val *values); /* the identity in the first */
+
+/* From each warp's total, gives that of the block's earlier warps, and sets `all`. */
+Val *scan_warps(Emitter *e, Monoid m, const Val *own, Val **all);
+
+Val *block_prefix(Emitter *e, Monoid m, Val *values); /* exclusive */

@@ -4,7 +4,9 @@
  * once. */
 #include "compiler/codegen/gpu/scan.h"
 
-enum { SHORT_ROW = 32, WARP_ROW = 2048 };
+#include "compiler/codegen/gpu/columns.h"
+
+enum { SHORT_ROW = 32, WARP_ROW = 2048, FEW_COLUMNS = 4, LONG_COLUMN = 128 };
 
 typedef struct Strip {
     Monoid monoid;
@@ -96,9 +98,7 @@ static void scan_group(Emitter *e, Strip *s, int group, Val *inputs) {
         own = next;
     }
     const Val *through = warp_scan(e, m, choose(e, width, s->exists[group], own, identity_of(e, m)));
-    const Val *below = shuffle_all(e, SHUFFLE_UP, through, width, 1);
-    Val is_first = gen_with(e->g, OP_EQ, lane_of_thread(e->g), 0);
-    s->before[group] = combine(e, m, s->total, choose(e, width, is_first, identity_of(e, m), below));
+    s->before[group] = combine(e, m, s->total, from_lane_below(e, m, through));
     s->total = combine(e, m, s->total, shuffle_all(e, SHUFFLE_FROM, through, width, WARP - 1));
 }
 
@@ -153,33 +153,21 @@ static void scan_by_warps(Emitter *e, Nodes iotas, const Node *along, Unroll unr
     GEN_FOR (g, row, own, count, gen_with(g, OP_MUL, gpu_block_count(g), warps)) {
         Point p = {0};
         unflatten(e, iotas.items, iotas.count, local(e, row, 1), 1, &p);
+        begin_riding(e, &p);
         Total carried = new_total(e, scan_monoid(e, &p), true);
         GEN_FOR (g, start, gen_int(g, 0), length, gen_int(g, strip_length(unroll))) {
             Strip strip = scan_strip(e, &p, along, start, unroll);
             finish_strip(e, &strip, total_so_far(e, carried));
             add_to_total(e, carried, strip.total);
         }
+        end_riding(e, WARP);
     }
     end_kernel(e, "scan", "a warp a row");
 }
 
-/* Gives what the block's earlier warps hold, and sets `all`. */
-static Val *scan_warps(Emitter *e, Monoid m, const Val *own, Val **all) {
-    Gen *g = e->g;
-    int width = m.combiner.width, warps = e->threads / WARP;
-    const Ptr *totals = shared_tuples(e, m, warps);
-    GEN_IF (g, gen_with(g, OP_EQ, lane_of_thread(g), 0))
-        store_tuple(e, totals, width, warp_of_thread(g), own);
-    gpu_barrier(g);
-    Val which = gen_with(g, OP_AND, gpu_thread(g), warps - 1), *each = load_tuple(e, totals, width, which);
-    *all = team_fold(e, m, each, warps);
-    return team_fold(e, m, choose(e, width, gen_less(g, which, warp_of_thread(g)), each, identity_of(e, m)),
-                     warps);
-}
-
 static void scan_by_tiles(Emitter *e, Nodes iotas, const Node *along, Unroll unroll) {
     Gen *g = e->g;
-    e->resident = e->c->tuning.scan_blocks;
+    e->resident = e->c->tuning.scan_blocks * (counts_flags(e->task) ? 2 : 1);
     int tile_length = strip_length(unroll) * (e->threads / WARP);
     Node *rows = ir_count(e->graph, iotas.items, iotas.count);
     Node *tiles = ir_ceiling(e->graph, ir_extent(along), ir_int(e->graph, tile_length));
@@ -198,24 +186,39 @@ static void scan_by_tiles(Emitter *e, Nodes iotas, const Node *along, Unroll unr
     Val *total, *earlier_warps = scan_warps(e, m, strip.total, &total);
     Lookback lookback = {m, lookback_words(e, m.combiner, rows, tiles, index_value(e, row)),
                          index_value(e, tiles), tile};
-    finish_strip(e, &strip, combine(e, m, look_back(e, lookback, total), earlier_warps));
+    const Val *prefix = combine(e, m, look_back(e, lookback, total), earlier_warps);
+    begin_riding(e, &p);
+    finish_strip(e, &strip, prefix);
+    const int *ridden = end_riding_tile(e, index_value(e, number));
     end_kernel(e, "scan", "one pass, in tiles that look back");
+    if (ridden) fold_ridden_tiles(begin_kernel(e->planner, e->task, e->threads), ridden, tiles);
 }
 
 /* As many elements for each thread as its registers hold. */
 static Unroll strip_shape(Emitter *e, Node *extent, int most_items) {
     const Node *scan = e->task->node;
+    Sizes *sizes = &e->c->sizes;
     Unroll unroll = unroll_of(e, scan, 1);
     int words = 0,
         work = cost_together(e->c, e->s->costs, scan->in, 2 * scan->is.width).work + cost_of_sinks(e).work;
     for (int i = 0; i < scan->is.width; i++) words += arr_type_size(scan->in[i]->is.type) > 4 ? 2 : 1;
-    if (unroll.lanes > 4) unroll.lanes = 4;
+    while (unroll.lanes > 4 || (unroll.lanes > 1 && !size_reaches(sizes, size_of_extent(sizes, extent),
+                                                                  WARP * unroll.lanes / 2. + 1)))
+        unroll.lanes /= 2;
     if (counts_flags(e->task) || !is_multiple(e, extent, unroll.lanes)) unroll.lanes = 1;
     int items = counts_flags(e->task) ? (most_items / 2 < WARP ? most_items / 2 : WARP)
                                       : most_items / words / (unroll.lanes == 1 ? 2 : 1);
     int affordable = 4 * e->c->tuning.unrolled_work / (work + 1);
     while (2 * unroll.lanes * unroll.groups <= (items < affordable ? items : affordable)) unroll.groups *= 2;
     return unroll;
+}
+
+/* With nothing to load or store along a row, threads gain nothing by sharing it. */
+static bool is_all_on_chip(const Emitter *e) {
+    const Task *task = e->task;
+    bool on_chip = !task->scatters.count && !task->reads.count;
+    EACH (node, task->stores) on_chip &= is_ridden_total(task, *node);
+    return on_chip;
 }
 
 bool scan_in_parallel(Emitter *e) {
@@ -226,7 +229,13 @@ bool scan_in_parallel(Emitter *e) {
          rows = size_of_iotas(sizes, iotas.items, iotas.count);
     if (!size_reaches(sizes, length, SHORT_ROW)) return false;
     bool many_rows = size_reaches(sizes, rows, (double)device_threads(e->c) / WARP);
-    if (many_rows && along != e->task->shape.items[iotas.count]) return false;
+    if (along != e->task->shape.items[iotas.count] && size_reaches(sizes, rows, FEW_COLUMNS)) {
+        if (size_reaches(sizes, rows, device_threads(e->c) / 4.) || !size_reaches(sizes, length, LONG_COLUMN))
+            return false;
+        scan_columns(e);
+        return true;
+    }
+    if (is_all_on_chip(e) && size_reaches(sizes, rows, device_threads(e->c))) return false;
     if (many_rows || !size_reaches(sizes, length, WARP_ROW))
         scan_by_warps(e, iotas, along,
                       strip_shape(e, ir_extent(along), size_reaches(sizes, length, WARP_ROW) ? 16 : 4));
