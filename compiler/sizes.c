@@ -148,6 +148,11 @@ bool size_is_multiple(Sizes *sizes, const Node *integer, int power) {
     return known.exact && ask_equal(sizes, ir_binary(g, OP_AND, known.node, ir_int(g, power - 1)), 0);
 }
 
+bool size_holds(Sizes *sizes, const Node *condition) {
+    Guess known = guess(sizes, condition);
+    return known.exact && ask(sizes, known.node);
+}
+
 bool size_is_dense(Sizes *sizes, int param) {
     return ask(sizes, ir_property(&sizes->graph, param, PROPERTY_DENSE, 0, ARR_BOOL));
 }

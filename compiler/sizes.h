@@ -32,6 +32,7 @@ static inline Size size_of(Sizes *sizes, const Node *node) { return size_of_axes
 bool size_reaches(Sizes *sizes, Size size, double least);
 bool size_outgrows(Sizes *sizes, Size a, Size b, double factor);     /* a > factor * b */
 bool size_is_multiple(Sizes *sizes, const Node *integer, int power); /* of a power of two; false if unknown */
+bool size_holds(Sizes *sizes, const Node *condition); /* a bool with no axes; false if unknown */
 bool size_is_dense(Sizes *sizes, int param);
 bool size_has_unit_stride(Sizes *sizes, int param, int axis);
 int64_t size_fix(Sizes *sizes, const Node *property); /* gives its value: each one is a class of its own */

@@ -70,8 +70,11 @@ arr_context *context_retain(arr_context *context) {
     return context;
 }
 
+/* Foreign functions end before the modules, since they may own some. */
 void arr_context_free(arr_context *context) {
-    if (!context || --context->references > 0) return;
+    if (!context) return;
+    if (context->references == context->modules + 1) foreign_close(context);
+    if (--context->references > 0) return;
     profile_free(context);
     pool_trim(&context->pool);
     context->device->ops->close(context->device);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/executor.h"
+#include "runtime/foreign/foreign.h"
 #include "runtime/pool.h"
 
 /* An error, and its wording for arr_error: "" until a call has failed. */
@@ -26,8 +27,10 @@ typedef struct Profile Profile;
 
 struct arr_context {
     int references;
+    int modules; /* the references that the user's CUDA modules hold */
     Device *device;
     Pool pool;
+    ForeignState foreign;
     Report report;
 
     Watch *unchecked; /* a list */

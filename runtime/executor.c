@@ -139,6 +139,21 @@ static bool sort(Executable *e, const Step *step) {
     return ok && profile_leave(e->context, true);
 }
 
+static bool call_foreign(Executable *e, const ForeignStep *step) {
+    void *arrays[step->arrays.count];
+    Scalar numbers[step->numbers.count];
+    double bytes = 0;
+    for (int i = 0; i < step->arrays.count; i++) {
+        const Buffer *buffer = e->slots[step->arrays.items[i].slot].buffer;
+        arrays[i] = buffer->address;
+        bytes += (double)buffer->bytes;
+    }
+    for (int i = 0; i < step->numbers.count; i++) numbers[i] = e->registers[step->numbers.items[i]];
+    Invocation call = {step, arrays, numbers, integer(e, step->batch)};
+    return profile_enter(e->context, step->name, bytes) &&
+           profile_leave(e->context, foreign_run(e->context, &call));
+}
+
 static bool run_steps(Executable *e, const Steps *steps);
 
 static bool repeat(Executable *e, const Step *step) {
@@ -166,6 +181,7 @@ static bool run_step(Executable *e, const Step *step) {
     case STEP_OWN: return own(e, step->to);
     case STEP_LAUNCH: return launch(e, step->kernel, integer(e, in[0]));
     case STEP_SORT: return sort(e, step);
+    case STEP_FOREIGN: return call_foreign(e, step->foreign);
     case STEP_WHILE: return repeat(e, step);
     case STEP_IF: return !integer(e, in[0]) || run_steps(e, &step->body);
     }

@@ -13,6 +13,9 @@ bool context_fail(arr_context *context);
 arr_context *context_retain(arr_context *context); /* arr_context_free undoes it */
 Target context_target(const arr_context *context);
 
+/* Whether a function of that name is registered for the context's device. A NULL context has none. */
+bool context_implements(const arr_context *context, const char *name);
+
 /* Describes an array as a run on `context` would see it. Fails for one in the GPU memory of another. */
 bool array_describe(arr_context *context, const arr_array *array, Argument *argument);
 

@@ -7,8 +7,9 @@ runtime_libs = [libm, dependency('openmp'), dependency('threads'), cc.find_libra
 runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/map.c', 'array.c', 'context.c',
                              'device.c', 'executor.c', 'plan.c', 'pool.c', 'scalar.c', 'cpu/cpu.c', 'cpu/sort.c',
                              'flow/flow.c',
+                             'cpu/vendor.c', 'foreign/foreign.c', 'foreign/library.c', 'foreign/registry.c',
                              'events.c', 'profile.c', 'transfer.c', 'watch.c', 'cpu/events.c',
                              has_cuda ? ['cuda/context.c', 'cuda/events.c', 'cuda/image.c', 'cuda/module.c', 'cuda/properties.c'] : [],
-                             has_cuda ? ['cuda/cuda.c', 'cuda/driver.c'] : 'cuda/absent.c',
+                             has_cuda ? ['cuda/cuda.c', 'cuda/driver.c', 'cuda/vendor.c'] : 'cuda/absent.c',
                              include_directories: includes, dependencies: [runtime_libs, cuda_headers], pic: true)
 runtime_dep = declare_dependency(link_with: runtime_lib, include_directories: includes, dependencies: runtime_libs)

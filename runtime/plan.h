@@ -7,6 +7,7 @@
 #pragma once
 
 #include "runtime/base/arena.h"
+#include "runtime/foreign/routine.h"
 #include "runtime/scalar.h"
 
 enum { MAX_DETAILS = 2 * ARR_MAX_RANK, VECTOR_BYTES = 16 };
@@ -76,11 +77,12 @@ typedef enum StepKind {
     STEP_SHARE, /* slot `to` = another reference to the buffer in slot in[0] */
     STEP_OWN,  /* replaces the buffer in slot `to`, which a step made, by a copy if it has other references */
     STEP_DROP, /* empties slot `to` */
-    STEP_LAUNCH, /* runs `kernel` on as many blocks as register in[0] says; none is fine */
-    STEP_SORT,   /* on the CPU: see below */
-    STEP_FIT,    /* register `to` = the elements in a chunk, if each takes the bytes in f64 register in[0] */
-    STEP_WHILE,  /* runs `body` for as long as register in[0] holds */
-    STEP_IF,     /* runs `body` if register in[0] holds */
+    STEP_LAUNCH,  /* runs `kernel` on as many blocks as register in[0] says; none is fine */
+    STEP_SORT,    /* on the CPU: see below */
+    STEP_FOREIGN, /* makes the call `foreign` */
+    STEP_FIT,     /* register `to` = the elements in a chunk, if each takes the bytes in f64 register in[0] */
+    STEP_WHILE,   /* runs `body` for as long as register in[0] holds */
+    STEP_IF,      /* runs `body` if register in[0] holds */
 } StepKind;
 
 /* STEP_SORT sorts each row of the keys (`type`) in slot in[0] in place, stably, and downwards if in[1] is 1.
@@ -101,6 +103,7 @@ struct Step {
         Property property;
         Op op;
         int site, kernel;
+        const ForeignStep *foreign;
         Steps body;
     };
 };

@@ -16,7 +16,7 @@ FOLDERS = ("bench", "include", "samples", "tests/programs")
 MOST_BYTES = 30_000_000
 
 # Every host has these, and its own must be used: the driver and Python depend on them too.
-SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z))\.so")
+SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|cufft|dl|rt|pthread|gcc_s|stdc\+\+|z))\.so")
 
 
 def add_binary(stage: Path, built: Path) -> str:

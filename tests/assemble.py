@@ -13,7 +13,6 @@ from pathlib import Path
 
 BENCHMARKS = Path(__file__).resolve().parent.parent / "bench/programs"
 SKIP_STATUS = 77
-NEED_FFT = ("fft", "welch")
 
 # Where short rows choose the kernels, arguments with the benchmark's own.
 ARGUMENTS = {
@@ -48,14 +47,14 @@ def main() -> int:
     if not os.path.exists(ptxas):
         print("there is no CUDA toolkit")
         return SKIP_STATUS
-    programs = [program for program in sorted(BENCHMARKS.glob("*.arr")) if program.stem not in NEED_FFT]
+    programs = sorted(BENCHMARKS.glob("*.arr"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         problems = [
             *pool.map(lambda program: assemble_benchmark(ptxas, arr, program), programs),
             *pool.map(lambda ptx: assemble(ptxas, ptx), sorted(Path(dump).glob("*.ptx"))),
         ]
     passed = problems.count("")
-    print(*problems, f"{passed} passed, {len(problems) - passed} failed, {len(NEED_FFT)} skipped", sep="")
+    print(*problems, f"{passed} passed, {len(problems) - passed} failed", sep="")
     return passed < len(problems)
 
 

@@ -28,6 +28,7 @@ subdir('reference')
 subdir('random')
 subdir('language')
 subdir('devices')
+subdir('foreign')
 
 # Each device is a suite. scripts/test.py skips the GPU's where there is none, and a bundle holds only those.
 devices = {'cpu': {'ARR_DEVICE': 'cpu'}, 'gpu': {'ARR_DEVICE': 'cuda'}}
@@ -71,10 +72,10 @@ endforeach
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
 pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
-foreach name : ['commands', 'formats']
-  test(name, python, suite: 'cli', depends: arr, timeout: 300,
+foreach name : ['commands', 'foreign', 'formats']
+  test(name, python, suite: 'cli', depends: [arr, plugin], timeout: 300,
        args: [pytest, files('cli' / name + '_test.py')],
-       env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas})
+       env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path()})
 endforeach
 foreach device, env : devices
   foreach name : device == 'gpu' ? [] : ['samples']

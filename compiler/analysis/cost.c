@@ -108,6 +108,7 @@ static Cost cost_of(Compilation *c, const Cost *costs, const Node *node) {
     case NODE_IOTA:
     case NODE_SCAN:
     case NODE_SCATTER:
+    case NODE_FOREIGN:
     case NODE_SORT: break;
     }
     return (Cost){0};

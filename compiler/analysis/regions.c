@@ -38,7 +38,8 @@ Regions find_regions(Compilation *c) {
         EACH_AXIS (k, node->axes) place(&regions, node->iotas[k], outside);
 
         NodeKind kind = node->is.kind;
-        if (kind == NODE_SCAN || kind == NODE_SCATTER || kind == NODE_SORT) note_arrays(outside);
+        if (kind == NODE_SCAN || kind == NODE_SCATTER || kind == NODE_SORT || kind == NODE_FOREIGN)
+            note_arrays(outside);
         if (has_array_state(node)) note_arrays(inside);
     }
     return regions;

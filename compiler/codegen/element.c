@@ -163,6 +163,7 @@ static Val compute_here(Emitter *e, Node *node, const Point *p) {
     case NODE_SCAN:
     case NODE_SCATTER:
     case NODE_SORT:
+    case NODE_FOREIGN:
     case NODE_LOOP: break;
     }
     error_throw(e->arena->error, node->loc, "internal error: a node has no element");

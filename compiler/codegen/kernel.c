@@ -190,6 +190,8 @@ void end_kernel(Emitter *e, const char *kind, const char *how) {
 void launch_task(Planner *p, Task *task) {
     if (task->kind == TASK_SORT)
         launch_sort(p, task);
+    else if (task->kind == TASK_FOREIGN)
+        plan_foreign(p, task);
     else if (task->kind == TASK_THREAD_LOOP)
         launch_loop(p, task);
     else if (is_marching(task))

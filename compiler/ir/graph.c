@@ -46,6 +46,10 @@ static void find_axes(Graph *g, Shape *shape, Node *node) {
     NodeKind kind = node->is.kind;
     if (kind == NODE_MEMBER && node->in[0]->is.kind == NODE_LOOP)
         add_final_axes(g, shape, node->in[0], node->in[0]->in[node->is.number]);
+    else if (kind == NODE_MEMBER && node->in[0]->is.kind == NODE_FOREIGN)
+        add_axes(g, shape, node->in[0]->in + node->is.number, 1);
+    else if (kind == NODE_FOREIGN)
+        add_axes(g, shape, ir_as_foreign(node).batch.items, ir_as_foreign(node).batch.count);
     else if (kind == NODE_INDEX)
         add_axes(g, shape, node->in + 1, node->count - 1);
     else if (kind == NODE_SCATTER)
@@ -77,6 +81,7 @@ static void inherit(Node *node) {
         node->may_fail |= node->in[i]->may_fail;
     }
     if (kind == NODE_CHECK || kind == NODE_LOOP) node->may_fail = true;
+    if (kind == NODE_FOREIGN && node->is.number == ROUTINE_USER) node->may_fail = true;
     if (kind == NODE_IOTA) node->may_fail = false; /* whoever walks the axis computes its extent */
     if (kind == NODE_VAR)
         node->free |= LEVEL(node->is.binder.level);
@@ -115,7 +120,7 @@ Node *ir_make(Graph *g, Attributes is, Node *const *in, int count) {
     return node;
 }
 
-static Attributes with_data(Graph *g, NodeKind kind, Type type, const void *bytes, size_t size) {
+Attributes ir_with_data(Graph *g, NodeKind kind, Type type, const void *bytes, size_t size) {
     void **slot = map_slot(&g->arena, &g->interned, bytes, size);
     if (!*slot) *slot = arena_copy(&g->arena, bytes, size, 1);
     Attributes is = {.kind = kind, .type = type, .value = {{0}}};
@@ -166,7 +171,7 @@ Binder ir_window_binder(const Node *window) {
 
 Node *ir_table(Graph *g, Type type, const void *elements, int64_t count) {
     Node *iota = ir_iota(g, 0, ir_int(g, count));
-    return ir_make(g, with_data(g, NODE_TABLE, type, elements, (size_t)count * arr_type_size(type)), &iota,
+    return ir_make(g, ir_with_data(g, NODE_TABLE, type, elements, (size_t)count * arr_type_size(type)), &iota,
                    1);
 }
 
@@ -190,7 +195,8 @@ Node *ir_check(Graph *g, Node *value, Node *ok, const char *message, Node *const
     if (ir_is_int(ok, true)) return value;
     Node *in[2 + MAX_DETAILS] = {value, ok};
     for (int i = 0; i < count; i++) in[2 + i] = details[i];
-    return ir_make(g, with_data(g, NODE_CHECK, value->is.type, message, strlen(message) + 1), in, 2 + count);
+    return ir_make(g, ir_with_data(g, NODE_CHECK, value->is.type, message, strlen(message) + 1), in,
+                   2 + count);
 }
 
 static Node *store(Graph *g, Node *value, Node *const *iotas, int count, int flags) {

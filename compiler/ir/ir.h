@@ -36,10 +36,11 @@ typedef enum NodeKind {
     NODE_CHECK,
     NODE_INDEX,
     NODE_STORE,
-    NODE_FOLD, /* this and the next four are tuples, read only through members */
+    NODE_FOLD, /* this and the next five are tuples, read only through members */
     NODE_SCAN,
     NODE_SCATTER,
     NODE_SORT,
+    NODE_FOREIGN,
     NODE_LOOP,
     NODE_MEMBER,
 } NodeKind;
@@ -207,6 +208,18 @@ Node *ir_scatter(Graph *g, Scatter scatter);
  * that each came from. */
 Node *ir_sort(Graph *g, Node *keys, Node *iota, bool descending);
 
+/* A call to code from outside, once for all points of the batch; runtime/foreign/routine.h says what each
+ * routine takes. Outputs are stores, which give the members their shapes and first values; inputs are stores
+ * too, or parameters. Apart from the batch's, the axes of each are a space of their own. Numbers have no
+ * axes. */
+typedef struct Foreign {
+    Routine routine;
+    const char *name; /* of a registered function */
+    Nodes outputs, inputs, numbers, batch;
+} Foreign;
+
+Node *ir_foreign(Graph *g, Foreign call);
+
 /* While any element of variable 0, a bool, holds, all variables take their `nexts` at once. A member is a
  * variable's last value. An init or a next may lack some of its variable's axes.
  *
@@ -253,6 +266,7 @@ typedef struct Reduction { /* a fold or a scan */
 
 Reduction ir_as_reduction(const Node *node);
 Scatter ir_as_scatter(const Node *node);
+Foreign ir_as_foreign(const Node *node);
 Loop ir_as_loop(const Node *node);
 
 static inline Node *ir_extent(const Node *iota) { return iota->in[0]; }

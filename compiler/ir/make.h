@@ -6,6 +6,9 @@
 /* The one node with these attributes and operands, with no simplification. */
 Node *ir_make(Graph *g, Attributes is, Node *const *in, int count);
 
+/* Attributes whose `data` is the graph's one copy of these bytes. */
+Attributes ir_with_data(Graph *g, NodeKind kind, Type type, const void *bytes, size_t size);
+
 /* Throws unless a rule of the graph holds. */
 void ir_expect(Graph *g, bool holds, const char *rule);
 

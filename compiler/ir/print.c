@@ -9,7 +9,7 @@ static const char *const kind_names[] = {
     [NODE_OP] = "op",         [NODE_CHECK] = "check",       [NODE_INDEX] = "index",
     [NODE_STORE] = "store",   [NODE_FOLD] = "fold",         [NODE_SCAN] = "scan",
     [NODE_SORT] = "sort",     [NODE_LOOP] = "loop",         [NODE_SCATTER] = "scatter",
-    [NODE_MEMBER] = "member",
+    [NODE_MEMBER] = "member", [NODE_FOREIGN] = "foreign",
 };
 
 static void print_operand(Arena *arena, Text *out, const Node *node) {
@@ -32,6 +32,7 @@ static void print_attributes(Arena *arena, Text *out, const Attributes *is) {
     }
     if (is->kind == NODE_PARAM || is->kind == NODE_IOTA || is->kind == NODE_VAR || is->kind == NODE_MEMBER)
         text_add(arena, out, ".%d", is->number);
+    if (is->kind == NODE_FOREIGN) text_add(arena, out, ".%d(%s)", is->number, (const char *)is->data);
     if (is->binder.id) text_add(arena, out, " <%d>", is->binder.id);
     if (is->partial) text_add(arena, out, " partial(%#x)", is->partial);
     for (int bit = 0; bit < COUNT_OF(flags); bit++)

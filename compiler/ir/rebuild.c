@@ -28,6 +28,7 @@ Node *ir_rebuild(Graph *g, const Node *node, Node *const *in) {
     case NODE_SCAN:
     case NODE_SCATTER:
     case NODE_SORT:
+    case NODE_FOREIGN:
     case NODE_LOOP:
     case NODE_MEMBER: break;
     }

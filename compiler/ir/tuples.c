@@ -1,6 +1,8 @@
 /* The nodes that give tuples: how their parts lie in the list of operands. */
 #include "compiler/ir/make.h"
 
+#include <string.h>
+
 static void append(Graph *g, Nodes *list, Node *const *nodes, int count) {
     for (int i = 0; i < count; i++) PUSH(&g->arena, *list, nodes[i]);
 }
@@ -87,6 +89,27 @@ Node *ir_sort(Graph *g, Node *keys, Node *iota, bool descending) {
     ir_expect(g, type_in(keys->is.type, REALS), "sort keys are not real");
     return ir_make(g, (Attributes){NODE_SORT, .width = 2, .flags = descending ? DESCENDING : 0},
                    (Node *[]){keys, iota}, 2);
+}
+
+/* Operands: outputs, inputs, numbers, the batch's iotas. */
+Node *ir_foreign(Graph *g, Foreign call) {
+    Nodes in = {0}, parts[] = {call.outputs, call.inputs, call.numbers, call.batch};
+    for (int i = 0; i < COUNT_OF(parts); i++) append(g, &in, parts[i].items, parts[i].count);
+    const char *name = call.name ? call.name : "";
+    Attributes is = ir_with_data(g, NODE_FOREIGN, ARR_BOOL, name, strlen(name) + 1);
+    is.number = (int)call.routine;
+    is.width = call.outputs.count;
+    is.axis = call.inputs.count;
+    return ir_make(g, is, in.items, in.count);
+}
+
+Foreign ir_as_foreign(const Node *node) {
+    Node **inputs = node->in + node->is.width, **numbers = inputs + node->is.axis;
+    Node **end = node->in + node->count, **batch = end;
+    while (batch[-1]->is.kind == NODE_IOTA) batch--;
+    return (Foreign){(Routine)node->is.number,          node->is.data,
+                     {node->in, node->is.width},        {inputs, node->is.axis},
+                     {numbers, (int)(batch - numbers)}, {batch, (int)(end - batch)}};
 }
 
 /* Operands: variables, inits, nexts. */

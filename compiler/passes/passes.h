@@ -10,6 +10,9 @@ void fix_short_extents(Compilation *c);
 /* Settles how chunked loops read their arguments and write their results. */
 void stream_sequences(Compilation *c);
 
+/* Gives products of matrices to a library, unless they are thin or small. */
+void call_blas(Compilation *c);
+
 /* Joins independent folds over one axis, so that they share a loop. */
 void merge_folds(Compilation *c);
 

@@ -32,8 +32,8 @@ static bool crosses_batch(const Node *node, const Region *region) {
 static bool needs_host(const Node *node, const Region *region) {
     NodeKind kind = node->is.kind;
     bool in_memory = kind == NODE_VAR || kind == NODE_SCAN || kind == NODE_SCATTER;
-    return kind == NODE_SORT || ir_is_chunked(region->owner) || crosses_batch(node, region) ||
-           (in_memory && has_changing_extent(node, region));
+    return kind == NODE_SORT || kind == NODE_FOREIGN || ir_is_chunked(region->owner) ||
+           crosses_batch(node, region) || (in_memory && has_changing_extent(node, region));
 }
 
 static bool is_updated_in_place(const Node *next) {

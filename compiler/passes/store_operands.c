@@ -1,5 +1,6 @@
 /* A scatter's dests, a sort's keys and a loop's arrays must be whole and in memory. Where they already are,
  * the schedule makes the store free. */
+#include "compiler/analysis/layout.h"
 #include "compiler/analysis/regions.h"
 #include "compiler/passes/passes.h"
 
@@ -16,8 +17,28 @@ static bool is_sorted_from_argument(Compilation *c, const Node *sort) {
            size_is_dense(&c->sizes, keys->is.number);
 }
 
+/* The dense argument whose first elements are those of a store, or else the store. */
+static Node *without_copy(Rewrite *r, Node *store) {
+    Node *view = store->in[0], *source = view->is.kind == NODE_INDEX ? view->in[0] : view;
+    Layout layout;
+    if (store->is.kind != NODE_STORE || source->is.kind != NODE_PARAM ||
+        !find_layout(r->c, r->g, view, &layout))
+        return store;
+    Node *stride = joint_stride(r->c, r->g, &layout, store, store->axes);
+    bool is_prefix = stride && ir_is_int(stride, 1) && ir_is_int(layout.offset, 0);
+    return is_prefix && size_is_dense(&r->c->sizes, source->is.number) ? source : store;
+}
+
+static Node *lend_arguments(Rewrite *r, Node *old) {
+    Foreign call = ir_as_foreign(copied(r, old));
+    call.inputs.items = COPY(r->c->arena, Node *, call.inputs.items, call.inputs.count);
+    EACH (input, call.inputs) *input = without_copy(r, *input);
+    return ir_foreign(r->g, call);
+}
+
 static Node *add_stores(Rewrite *r, Node *old) {
     NodeKind kind = old->is.kind;
+    if (kind == NODE_FOREIGN) return lend_arguments(r, old);
     if (kind != NODE_SCATTER && kind != NODE_SORT && kind != NODE_LOOP) return NULL;
     Node *node = copied(r, old), **in = COPY(r->c->arena, Node *, node->in, node->count);
     if (kind == NODE_SORT && is_sorted_from_argument(r->c, node)) return node;

@@ -16,6 +16,7 @@ typedef struct Planner {
 } Planner;
 
 void plan_schedule(Planner *p);
+void plan_foreign(Planner *p, Task *task); /* whose buffers are made */
 const char *explain(Planner *p);
 
 /* ---- Bytes moved (traffic.c) */

@@ -33,6 +33,8 @@ static void find_wanted(Schedule *s, bool *wanted) {
         const Node *node = *each;
         if (s->regions.of[node->id]->thread) continue;
         if (node->is.kind == NODE_IOTA && !node->ragged) want(s, wanted, ir_extent(node));
+        Nodes numbers = node->is.kind == NODE_FOREIGN ? ir_as_foreign(node).numbers : (Nodes){0};
+        EACH (number, numbers) want(s, wanted, *number);
         if (node->is.kind == NODE_LOOP && !(node->is.flags & IN_THREAD))
             want(s, wanted, node->in[condition_slot(node)]);
     }

@@ -79,6 +79,11 @@ static void need_state(Schedule *s, Loop loop) {
     }
 }
 
+/* Even a number that the host has. */
+static void need_inputs(Schedule *s, Foreign call) {
+    EACH (input, call.inputs) fate_of(s, *input)->needed |= (*input)->is.kind == NODE_STORE;
+}
+
 static bool is_zero(const Node *node) {
     return ir_is_const(node) && !node->is.value.words[0] && !node->is.value.words[1];
 }
@@ -91,6 +96,7 @@ void find_needs(Schedule *s) {
         Fate *fate = fate_of(s, node);
         bool is_store = node->is.kind == NODE_STORE;
         if (node->is.kind == NODE_LOOP) need_state(s, ir_as_loop(node));
+        if (node->is.kind == NODE_FOREIGN) need_inputs(s, ir_as_foreign(node));
         fate->blank = is_zero(is_store ? node->in[0] : node);
         fate->needed |= fate->fetched || (is_store && !fate->on_host && can_store(s, node));
         fate->alias = fate->needed && !fate->blank ? find_alias(s, node) : NULL;

@@ -252,6 +252,14 @@ static void place_sort(Schedule *s, Node *node) {
     use_whole(s, keys, task);
 }
 
+static void place_foreign(Schedule *s, Node *node) {
+    Task *task = place_alone(s, TASK_FOREIGN, node);
+    Foreign call = ir_as_foreign(node);
+    for (int i = 0; i < call.outputs.count; i++) take(s, task, call.outputs.items[i], node, i);
+    EACH (input, call.inputs) use_whole(s, *input, task);
+    EACH (number, call.numbers) add_use(s, *number, (Use){task});
+}
+
 static void place_loop(Schedule *s, Node *node) {
     Loop loop = ir_as_loop(node);
     Region *body = s->regions.inside[node->id];
@@ -277,6 +285,7 @@ static void place_tuple(Schedule *s, Node *node) {
     if (node->is.kind == NODE_SCAN) place_scan(s, node);
     if (node->is.kind == NODE_SCATTER) place_scatter(s, node);
     if (node->is.kind == NODE_SORT) place_sort(s, node);
+    if (node->is.kind == NODE_FOREIGN) place_foreign(s, node);
     if (node->is.kind == NODE_LOOP) place_loop(s, node);
 }
 

@@ -27,6 +27,7 @@ typedef struct Take {
 typedef enum TaskKind {
     TASK_ELEMENTS, /* stores and scatters, perhaps behind a scan */
     TASK_SORT,
+    TASK_FOREIGN,
     TASK_THREAD_LOOP, /* a loop with scratch arrays; each thread runs the region's tasks for itself */
     TASK_HOST_LOOP,
     TASK_END, /* stands for whoever reads a region's results */
@@ -36,7 +37,7 @@ struct Task {
     TaskKind kind;
     Region *region;
     int id, level; /* higher levels run first */
-    Node *node;    /* the sort, the loop or the scan */
+    Node *node;    /* the sort, the call, the loop or the scan */
 
     /* The axes to traverse. A stored node's axes match these in order, whatever their numbers. A team of
      * threads owns each index of the first `rows` of them, shares the work of `folds` there, and then walks

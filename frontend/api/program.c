@@ -119,6 +119,7 @@ Instance *program_instance(arr_program *program, arr_array *const *arguments, in
 static arr_program *program_new(arr_context *context, Entry entry) {
     arr_program *program = malloc(sizeof *program);
     if (!program) return refuse(context, "out of memory");
+    entry.context = context;
     size_t count = (size_t)entry.parameters.count + 1;
     *program = (arr_program){
         context_retain(context), .entry = entry, .types = calloc(count, sizeof(ArgumentType)),

@@ -136,6 +136,10 @@ Value *build_apply(Builder *b, const char *name, Value *const *values, int count
 void build_bind(Builder *b, const char *function, const char *const *names, int count, int required,
                 Arguments arguments, Value **bound);
 
+/* Calls the function that the host has registered as `name`. The result has the types and shapes of `like`.
+ */
+Value *build_foreign(Builder *b, const char *name, Value *const *arguments, int count, Value *like);
+
 /* ---- Parts */
 
 Value *build_member(Builder *b, Value *tuple, int64_t place); /* t.0 */

@@ -129,9 +129,10 @@ static Value *run_primitive(Builder *b, Arguments arguments, void *env) {
 /* ---- Names */
 
 static Value *find_primitive(Builder *b, const char *name) {
-    const Primitive *const lists[] = {
-        element_primitives, fold_primitives, join_primitives,    lambda_primitives, reflect_primitives,
-        scatter_primitives, sort_primitives, stencil_primitives, view_primitives,   sequence_primitives};
+    const Primitive *const lists[] = {element_primitives, fold_primitives,    fourier_primitives,
+                                      join_primitives,    lambda_primitives,  reflect_primitives,
+                                      scatter_primitives, sort_primitives,    stencil_primitives,
+                                      view_primitives,    sequence_primitives};
     for (int i = 0; i < COUNT_OF(lists); i++)
         for (const Primitive *row = lists[i]; row->name; row++)
             if (strcmp(row->name, name) == 0)
@@ -149,26 +150,14 @@ static Value *find_constant(Builder *b, const char *name) {
     return strcmp(name, "None") == 0 ? build_none(b) : NULL;
 }
 
-static Value *refuse(Builder *b, Arguments arguments, void *name) {
-    (void)arguments;
-    build_fail(b, "%s is not supported yet", (const char *)name);
-}
-
-static Value *find_unsupported(Builder *b, const char *name) {
-    static const char *const names[] = {"fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn"};
-    for (int i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0) return build_function(b, name, refuse, (void *)names[i]);
-    return NULL;
-}
-
 static Value *find_in_library(Builder *b, const char *name) {
     if (!b->library.find) return NULL;
     return b->library.find(b, strcmp(name, "@") == 0 ? "_matmul" : name, b->library.env);
 }
 
 Value *build_lookup(Builder *b, const char *name) {
-    Value *(*const finders[])(Builder *, const char *) = {
-        find_elementwise, find_primitive, find_constant, find_boundary, find_unsupported, find_in_library};
+    Value *(*const finders[])(Builder *, const char *) = {find_elementwise, find_primitive, find_constant,
+                                                          find_boundary, find_in_library};
     void **slot = map_slot(b->arena, &b->names, name, strlen(name) + 1);
     for (int i = 0; !*slot && i < COUNT_OF(finders); i++) *slot = (void *)finders[i](b, name);
     return *slot;

@@ -49,8 +49,8 @@ typedef struct Primitive {
 } Primitive;
 
 /* Each list ends with a zeroed row. */
-extern const Primitive element_primitives[], fold_primitives[], join_primitives[], lambda_primitives[],
-    reflect_primitives[], scatter_primitives[], sequence_primitives[], sort_primitives[],
+extern const Primitive element_primitives[], fold_primitives[], fourier_primitives[], join_primitives[],
+    lambda_primitives[], reflect_primitives[], scatter_primitives[], sequence_primitives[], sort_primitives[],
     stencil_primitives[], view_primitives[];
 
 Value *call(Builder *b, Value *function, Value *const *values, int count);
@@ -297,6 +297,12 @@ Value *compact(Builder *b, Value *value, Value *mask); /* of arrays that have th
 /* Changes the inputs of a fold over a compacted vector to read its source, with the identity where the mask
  * is false. Gives the iota to fold along: the one given, if they read more than that vector's elements. */
 Node *skip_compaction(Builder *b, Nodes inputs, Node *const *identity, Node *iota);
+
+/* ---- foreign.c */
+
+Nodes batch_of(Builder *b, Values arrays); /* the iotas of the batch axes that any of them varies along */
+Node *blank_output(Builder *b, Type type, Shape shape, Nodes batch);
+Node *holds_anywhere(Builder *b, Node *condition);
 
 /* ---- stencil.c */
 

@@ -1,5 +1,6 @@
 builder_lib = static_library('builder', 'call.c', 'combiner.c', 'compact.c', 'control.c', 'element.c', 'entry.c',
-                             'extents.c', 'fold.c', 'guard.c', 'index.c', 'join.c', 'lambda.c', 'loop.c',
+                             'extents.c', 'fold.c', 'foreign.c', 'fourier.c',
+                             'guard.c', 'index.c', 'join.c', 'lambda.c', 'loop.c',
                              'reflect.c', 'reguard.c', 'scatter.c', 'sort.c', 'stencil.c', 'types.c', 'value.c',
                              'view.c', 'pass.c', 'sequence.c', 'sequence_fold.c', 'share_passes.c',
                              dependencies: ir_dep, pic: true)

@@ -117,6 +117,10 @@ static Node *rebuild(Reguard *r, Node *node, Node *wanted, bool at_top) {
     if (kind == NODE_INDEX && needs_guard(r, in[0]))
         in[0] = visit(r, in[0], wanted_of_source(b, node, in, wanted), false);
     if (kind == NODE_CHECK) in[1] = BINARY(OR, UNARY(NOT, wanted), in[1]);
+    if (kind == NODE_FOREIGN && node->is.number == ROUTINE_USER) {
+        Node **is_called = in + (ir_as_foreign(node).numbers.items - node->in);
+        *is_called = BINARY(AND, *is_called, holds_anywhere(b, wanted));
+    }
     if (kind == NODE_LOOP) in[node->is.width] = BINARY(AND, in[node->is.width], wanted);
 
     Loc loc = build_at(b, node->loc);

@@ -20,7 +20,7 @@ typedef struct Options {
     const char *device, *entry, *arch, *emit; /* NULL if not given */
     bool unfused, profile, json;
     size_t memory; /* 0 if not given */
-    Words operands, outputs;
+    Words operands, outputs, plugins;
 } Options;
 
 /* ---- Commands. Each gives the exit status. */
@@ -46,6 +46,7 @@ _Noreturn void fail_on(const arr_context *context);
 
 void *allocate(size_t count, size_t size); /* zeroed */
 arr_context *open_context(const char *device);
+arr_context *open_chosen_context(const Options *options); /* on its device, with its plug-ins */
 void open_output(Output *output, const char *path);
 void close_output(Output *output, const char *path);
 void free_arrays(arr_array **arrays, int count); /* and sets them to NULL */

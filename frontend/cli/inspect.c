@@ -11,7 +11,8 @@ static arr_array *const *given_arguments(const Call *call, const Options *option
 /* An architecture makes a GPU needless, and starting one is slow. */
 static arr_context *inspecting_context(const Options *options) {
     if (options->outputs.count > 1) fail(EXIT_USAGE, "expected at most one -o");
-    return open_context(options->arch && !options->device ? "cpu" : options->device);
+    bool any_will_do = options->arch && !options->device && !options->plugins.count;
+    return any_will_do ? open_context("cpu") : open_chosen_context(options);
 }
 
 static const arr_listing *inspect(Call *call, const Options *options, const char *arch) {
@@ -79,7 +80,7 @@ static void check_entry(Call *call, const Options *options) {
 }
 
 int command_check(const Options *options) {
-    Call call = {.context = open_context("cpu")};
+    Call call = {.context = options->plugins.count ? open_chosen_context(options) : open_context("cpu")};
     call_read(&call, options);
     if (options->entry || options->operands.count > 1 || has_main(call.module))
         check_entry(&call, options);

@@ -25,6 +25,7 @@ static const char HELP[] =
     "auto)\n"
     "  --memory SIZE     cap the device's memory, as in 512M or 2G; sequences run in chunks that fit\n"
     "  --entry NAME      the function to use (default: main)\n"
+    "  --load PLUGIN     take implementations of foreign functions from a shared library\n"
     "  --arch ARCH       for ptx and explain: sm_75 to sm_120, or cpu (default: the device's)\n"
     "  --emit ir|llvm    for explain: show the graph or the LLVM module instead\n"
     "  --unfused         store every intermediate array\n"
@@ -40,6 +41,7 @@ typedef enum Option {
     OUTPUT,
     MEMORY,
     DEVICE,
+    LOAD,
     ENTRY,
     ARCH,
     EMIT,
@@ -49,8 +51,8 @@ typedef enum Option {
     OPTION_COUNT
 } Option;
 
-static const char *const option_names[] = {"-o",     "--memory",  "--device",  "--entry", "--arch",
-                                           "--emit", "--unfused", "--profile", "--json"};
+static const char *const option_names[] = {"-o",     "--memory", "--device",  "--load",    "--entry",
+                                           "--arch", "--emit",   "--unfused", "--profile", "--json"};
 
 typedef struct Command {
     const char *name;
@@ -60,18 +62,19 @@ typedef struct Command {
 } Command;
 
 enum {
-    RUNNING = 1 << MEMORY | 1 << DEVICE | 1 << ENTRY | 1 << UNFUSED,
+    ON_DEVICE = 1 << DEVICE | 1 << LOAD,
+    RUNNING = 1 << MEMORY | ON_DEVICE | 1 << ENTRY | 1 << UNFUSED,
     LISTING = RUNNING | 1 << OUTPUT | 1 << ARCH
 };
 
 static const Command commands[] = {
     {"run", command_run, "a file", RUNNING | 1 << OUTPUT | 1 << PROFILE},
     {"eval", command_eval, "an expression",
-     1 << MEMORY | 1 << DEVICE | 1 << UNFUSED | 1 << OUTPUT | 1 << PROFILE},
+     1 << MEMORY | ON_DEVICE | 1 << UNFUSED | 1 << OUTPUT | 1 << PROFILE},
     {"bench", command_bench, "a file", RUNNING},
     {"ptx", command_ptx, "a file", LISTING},
     {"explain", command_explain, "a file", LISTING | 1 << EMIT},
-    {"check", command_check, "a file", 1 << DEVICE | 1 << ENTRY},
+    {"check", command_check, "a file", ON_DEVICE | 1 << ENTRY},
     {"test", command_test, "a file", RUNNING},
     {"devices", command_devices, NULL, 1 << DEVICE | 1 << JSON},
 };
@@ -141,6 +144,7 @@ static const Command *parse(char **word, Options *options) {
             Option option = find_option(*word);
             values[option] = option_value(option, &word);
             if (option == OUTPUT) options->outputs.items[options->outputs.count++] = values[option];
+            if (option == LOAD) options->plugins.items[options->plugins.count++] = values[option];
         } else if (command) {
             options->operands.items[options->operands.count++] = *word;
         } else {
@@ -159,8 +163,8 @@ static const Command *parse(char **word, Options *options) {
 }
 
 int main(int argc, char **argv) {
-    const char *operands[argc + 1], *outputs[argc + 1];
-    Options options = {.operands.items = operands, .outputs.items = outputs};
+    const char *operands[argc + 1], *outputs[argc + 1], *plugins[argc + 1];
+    Options options = {.operands.items = operands, .outputs.items = outputs, .plugins.items = plugins};
     const Command *command = parse(argv + (argc > 0), &options);
     if (command->operand && !options.operands.count)
         fail(EXIT_USAGE, "'arr %s' needs %s", command->name, command->operand);

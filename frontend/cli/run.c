@@ -94,7 +94,7 @@ static int run_once(Run *run, const Options *options) {
 
 int command_run(const Options *options) {
     check_formats(options->outputs);
-    Run run = {.call.context = open_context(options->device)};
+    Run run = {.call.context = open_chosen_context(options)};
     call_compile(&run.call, options);
     return run_once(&run, options);
 }
@@ -106,7 +106,7 @@ int command_eval(const Options *options) {
     for (int i = 0; i < count; i++)
         if (!argument_name_size(words[i])) fail(EXIT_USAGE, "expected NAME=ARG, not '%s'", words[i]);
 
-    Run run = {.call.context = open_context(options->device)};
+    Run run = {.call.context = open_chosen_context(options)};
     char **names = allocate(count, sizeof(char *));
     for (int i = 0; i < count; i++) {
         size_t size = argument_name_size(words[i]);
@@ -152,7 +152,7 @@ static double total_bytes(arr_array *const *arrays, int count) {
 }
 
 int command_bench(const Options *options) {
-    Run run = {.call.context = open_context(options->device)};
+    Run run = {.call.context = open_chosen_context(options)};
     const arr_device_info *device = arr_context_device(run.call.context);
     run.call.resident = device->capability > 0;
     call_compile(&run.call, options);

@@ -35,6 +35,13 @@ arr_context *open_context(const char *device) {
     return context;
 }
 
+arr_context *open_chosen_context(const Options *options) {
+    arr_context *context = open_context(options->device);
+    for (int i = 0; i < options->plugins.count; i++)
+        if (!arr_plugin_load(context, options->plugins.items[i])) fail_on(context);
+    return context;
+}
+
 void open_output(Output *output, const char *path) {
     if (!output_open(output, path)) fail(EXIT_ERROR, "cannot write %s: %s", path, strerror(errno));
 }

@@ -135,7 +135,7 @@ static void run_file(Tester *tester, const char *path) {
 }
 
 int command_test(const Options *options) {
-    Tester tester = {.options = options, .device = open_context(options->device)};
+    Tester tester = {.options = options, .device = open_chosen_context(options)};
     arr_context_set_memory(tester.device, options->memory);
     tester.host = arr_context_device(tester.device)->capability ? open_context("cpu") : tester.device;
     for (int i = 0; i < options->operands.count; i++) run_file(&tester, options->operands.items[i]);

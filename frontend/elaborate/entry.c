@@ -165,6 +165,7 @@ static void call_entry(void *env) {
 Function *elaborate(Graph *graph, Error *error, const Entry *entry, const ArgumentType *arguments) {
     Elaboration e = {.entry = entry, .arguments = arguments};
     evaluator_init(&e.evaluator, graph, error);
+    e.evaluator.context = entry->context;
     e.scope = (Scope){&e.evaluator, .home = entry->definition};
     return error_catch(error, call_entry, &e) ? e.function : NULL;
 }

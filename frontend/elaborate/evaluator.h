@@ -7,8 +7,9 @@
 typedef struct Evaluator {
     Builder builder;
     const Module *library;
-    Map globals;              /* the value of each Definition that has been used */
-    const struct Frame *call; /* the innermost */
+    const arr_context *context; /* as in an Entry */
+    Map globals;                /* the value of each Definition that has been used */
+    const struct Frame *call;   /* the innermost */
     int depth, steps;
 } Evaluator;
 
@@ -86,9 +87,11 @@ Value *closure_apply(Value *function, Value **given);
 const char *size_name(Asts params, const Ast *extent);
 bool mentions_parameter(const Ast *ast, Asts params, int first);
 
-/* `given` has a value or NULL for each parameter. */
-void bind_parameters(Scope *scope, const Ast *function, Value **given);
+/* `given` has a value or NULL for each parameter. Gives the values that they are bound to. */
+Value **bind_parameters(Scope *scope, const Ast *function, Value **given);
 Value *coerce_result(const Scope *scope, const Ast *function, Value *result);
+
+Value *zeros_of(const Scope *scope, const Ast *type); /* whose sizes must all be known */
 
 /* ---- entry.c */
 

@@ -1,5 +1,6 @@
 /* Functions written in the language, as values that the builder can call. */
 #include "frontend/elaborate/evaluator.h"
+#include "runtime/executor.h"
 
 typedef struct Closure {
     Scope scope;
@@ -41,11 +42,22 @@ static void refuse_recursion(Builder *b, const Frame *call) {
                        function_name(call->closure->ast));
 }
 
+static Value *call_implementation(const Scope *scope, const Ast *ast, Value *const *arguments, Loc call) {
+    Builder *b = builder_of(scope);
+    if (!ast->type)
+        build_fail(at(scope, ast), "the foreign function %s needs a result type to call its implementation",
+                   ast->text);
+    Value *like = zeros_of(scope, ast->type);
+    build_at(b, call);
+    return build_foreign(b, ast->text, arguments, ast->items.count, like);
+}
+
 static Value *enter(const Closure *closure, Value **given) {
     Builder *b = builder_of(&closure->scope);
     const Ast *ast = closure->ast;
     Evaluator *e = closure->scope.evaluator;
-    if (!ast->body)
+    bool implemented = ast->kind == AST_FN && ast->foreign && context_implements(e->context, ast->text);
+    if (!ast->body && !implemented)
         build_fail(b, "the foreign function %s has no implementation, and no body to fall back on",
                    ast->text);
     Frame *frame = NEW(b->arena, Frame, 1);
@@ -54,9 +66,11 @@ static Value *enter(const Closure *closure, Value **given) {
 
     Scope scope = closure->scope;
     e->call = scope.frame = frame;
-    bind_parameters(&scope, ast, given);
-    Value *result = ast->type ? coerce_result(&scope, ast, evaluate(&scope, ast->body))
-                              : evaluate_or_nothing(&scope, ast->body);
+    Loc call = b->graph->loc;
+    Value *const *arguments = bind_parameters(&scope, ast, given);
+    Value *result = implemented ? call_implementation(&scope, ast, arguments, call)
+                    : ast->type ? coerce_result(&scope, ast, evaluate(&scope, ast->body))
+                                : evaluate_or_nothing(&scope, ast->body);
     e->call = frame->caller;
     return result ? result : build_none(b);
 }

@@ -131,10 +131,12 @@ static Subject parameter(Scope *scope, const Ast *function, int place, Loc call)
                      .loc = call};
 }
 
-static void bind_typed(Scope *scope, const Ast *function, int place, Value *value, Loc call) {
+static Value *bind_typed(Scope *scope, const Ast *function, int place, Value *value, Loc call) {
     const Ast *param = function->items.items[place];
     Subject subject = parameter(scope, function, place, call);
-    scope_bind(scope, param->pattern, conform(&subject, param->type, value), false);
+    value = conform(&subject, param->type, value);
+    scope_bind(scope, param->pattern, value, false);
+    return value;
 }
 
 static Value *default_value(const Scope *scope, const Ast *function, int place, Loc call) {
@@ -147,7 +149,7 @@ static Value *default_value(const Scope *scope, const Ast *function, int place, 
 
 /* Sizes come first, as any extent or default may use them. Parameters are then bound in order, but a type
  * that names a later parameter waits for it. */
-void bind_parameters(Scope *scope, const Ast *function, Value **given) {
+Value **bind_parameters(Scope *scope, const Ast *function, Value **given) {
     Asts params = function->items;
     Builder *b = builder_of(scope);
     Loc call = b->graph->loc;
@@ -161,13 +163,14 @@ void bind_parameters(Scope *scope, const Ast *function, Value **given) {
         const Ast *param = params.items[i];
         values[i] = given[i] ? given[i] : default_value(scope, function, i, call);
         if (param->type && !mentions_parameter(param->type, params, i + 1))
-            bind_typed(scope, function, i, values[i], call);
+            values[i] = bind_typed(scope, function, i, values[i], call);
         else
             scope_bind(scope, param->pattern, values[i], false);
     }
     for (int i = 0; i < params.count; i++)
         if (mentions_parameter(params.items[i]->type, params, i + 1))
-            bind_typed(scope, function, i, values[i], call);
+            values[i] = bind_typed(scope, function, i, values[i], call);
+    return values;
 }
 
 Value *coerce_result(const Scope *scope, const Ast *function, Value *result) {
@@ -176,4 +179,16 @@ Value *coerce_result(const Scope *scope, const Ast *function, Value *result) {
     Subject subject = {&with_sizes, function->items, true,
                        arena_printf(b->arena, "the result of %s", function->text), b->graph->loc};
     return conform(&subject, function->type, result);
+}
+
+Value *zeros_of(const Scope *scope, const Ast *type) {
+    Builder *b = at(scope, type);
+    if (type->kind == AST_SEQ_TYPE) build_fail(b, "wrong type: a foreign function cannot give a sequence");
+    int count = type->items.count;
+    Value **parts = NEW(b->arena, Value *, count);
+    for (int i = 0; i < count; i++)
+        parts[i] = (type->kind == AST_TUPLE ? zeros_of : evaluate)(scope, type->items.items[i]);
+    if (type->kind == AST_TUPLE) return build_tuple(b, parts, count);
+    Value *zero = build_scalar(at(scope, type), type->element, (Scalar){{0}});
+    return build_coerce(b, zero, type->element, parts, count, "the result");
 }

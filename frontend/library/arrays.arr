@@ -59,6 +59,14 @@ fn repeat(a, counts) {
 
 fn histogram(idx, bins) = permute((+), fill([bins], 0i64), idx, 1)
 
+fn fft(a, axis = -1) = fftn(a, [axis])
+
+fn ifft(a, axis = -1) = ifftn(a, [axis])
+
+fn rfft(a, axis = -1) = rfftn(a, [axis])
+
+fn irfft(a, n, axis = -1) = irfftn(a, [n], [axis])
+
 fn _shifted(a, axes, by) = _eachAxis(a, axes, (x, axis) => roll(x, by(size(x, axis)), axis))
 
 fn fftshift(a, axes = None) = _shifted(a, axes, n => n // 2)

@@ -4,6 +4,7 @@
 
 #include <arr/cuda.h>
 #include <arr/devices.h>
+#include <arr/foreign.h>
 #include <arr/graph.h>
 #include <arr/program.h>
 #include <arr/runtime.h>

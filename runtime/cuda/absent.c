@@ -1,8 +1,11 @@
 /* Takes the place of this folder in a build without the CUDA toolkit: there are no GPUs. */
 #include "runtime/device.h"
 #include "runtime/executor.h"
+#include "runtime/foreign/foreign.h"
 
 #include <arr/cuda.h>
+
+const Vendor gpu_vendor = {0};
 
 static bool refuse(Error *error) {
     return error_set(error, NOWHERE,

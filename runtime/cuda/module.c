@@ -68,6 +68,7 @@ arr_cuda_module *arr_cuda_load(arr_context *context, const void *image, size_t s
         *module = (arr_cuda_module){context_retain(context)};
     else
         error_set(error, NOWHERE, "out of memory");
+    context->modules += module != NULL;
     if (module && load(module, image, size, options ? options : &(arr_jit_options){0}, report)) return module;
     context_fail(context);
     arr_cuda_module_free(module);
@@ -81,6 +82,7 @@ void arr_cuda_module_free(arr_cuda_module *module) {
         next = kernel->next;
         free(kernel);
     }
+    module->context->modules--;
     arr_context_free(module->context);
     free(module);
 }

@@ -186,6 +186,7 @@ static void compute(Machine *m, const Node *node, Grid **out) {
     case NODE_SCAN: run_reduction(m, node, out); break;
     case NODE_SCATTER: run_scatter(m, node, out); break;
     case NODE_SORT: run_sort(m, node, out); break;
+    case NODE_FOREIGN: run_foreign(m, node, out); break;
     case NODE_LOOP: run_loop(m, node, out); break;
     }
 }

@@ -56,4 +56,5 @@ void leave_frame(Machine *m, const Frame *frame);
 void run_reduction(Machine *m, const Node *node, Grid **out);
 void run_scatter(Machine *m, const Node *node, Grid **out);
 void run_sort(Machine *m, const Node *node, Grid **out);
+void run_foreign(Machine *m, const Node *node, Grid **out);
 void run_loop(Machine *m, const Node *node, Grid **out);

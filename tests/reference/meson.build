@@ -1,5 +1,5 @@
 interpreter_dep = declare_dependency(
-  link_with: static_library('interpreter', 'grid.c', 'machine.c', 'tuples.c', dependencies: ir_dep),
+  link_with: static_library('interpreter', 'grid.c', 'machine.c', 'tuples.c', 'foreign.c', 'dft.c', dependencies: ir_dep),
   dependencies: [ir_dep, cases_dep])
 on_host += {'interpreter': executable('graphs_test', 'graphs_test.c', dependencies: [cmocka, interpreter_dep])}
 

@@ -3,6 +3,15 @@ simulator = shared_library('cuda', 'collectives.c', 'devices.c', 'driver.c', 'fi
                            'streams.c', 'translate.c',
                            soversion: '1', c_args: ['-O2', '-fno-sanitize=all'],
                            dependencies: [gen_dep, cuda_headers])
+
+# And for its libraries, whose symbols have their file's name for a version.
+foreach name, more : {'cufft': ['../reference/dft.c'], 'cublas': []}
+  version = cc.get_define(name.to_upper() + '_VER_MAJOR', dependencies: cuda_headers,
+                          prefix: '#include <cufft.h>\n#include <cublas_v2.h>')
+  shared_library(name, name + '.c', more, soversion: version, link_with: simulator,
+                 link_args: '-Wl,--default-symver', dependencies: [runtime_dep, cuda_headers])
+endforeach
+
 simulator_env = environment({'ARR_DEVICE': 'cuda', 'ARR_EXACT_MEMORY': '1',
                              'ARR_DUMP': meson.project_build_root() / 'dump'})
 simulator_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())

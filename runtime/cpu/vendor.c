@@ -1,0 +1,131 @@
+/* Transforms on FFTW, and products on OpenBLAS. */
+#include "runtime/foreign/foreign.h"
+#include "runtime/foreign/library.h"
+
+#include <cblas.h>
+#include <fftw3.h>
+#include <limits.h>
+#include <pthread.h>
+
+#define FFTW_FUNCTIONS(X, P)                                                                                 \
+    X(P##_init_threads)                                                                                      \
+    X(P##_planner_nthreads)                                                                                  \
+    X(P##_plan_with_nthreads)                                                                                \
+    X(P##_plan_guru64_dft)                                                                                   \
+    X(P##_plan_guru64_dft_r2c)                                                                               \
+    X(P##_plan_guru64_dft_c2r)                                                                               \
+    X(P##_execute_dft)                                                                                       \
+    X(P##_execute_dft_r2c)                                                                                   \
+    X(P##_execute_dft_c2r)                                                                                   \
+    X(P##_destroy_plan)
+#define SINGLE_FUNCTIONS(X) FFTW_FUNCTIONS(X, fftwf)
+#define DOUBLE_FUNCTIONS(X) FFTW_FUNCTIONS(X, fftw)
+#define BLAS_FUNCTIONS(X) X(cblas_sgemm) X(cblas_dgemm) X(cblas_cgemm) X(cblas_zgemm)
+#define FUNCTIONS(X) SINGLE_FUNCTIONS(X) DOUBLE_FUNCTIONS(X) BLAS_FUNCTIONS(X)
+
+DEFINE_API(FUNCTIONS);
+static SharedLibrary fftw_single = {"FFTW", "libfftw3f_omp.so.3", SYMBOLS_OF(SINGLE_FUNCTIONS)};
+static SharedLibrary fftw_double = {"FFTW", "libfftw3_omp.so.3", SYMBOLS_OF(DOUBLE_FUNCTIONS)};
+static SharedLibrary openblas = {"OpenBLAS", "libopenblas.so.0", SYMBOLS_OF(BLAS_FUNCTIONS)};
+
+/* ---- FFTW */
+
+enum { THREADED_ELEMENTS = 1 << 15 };
+
+static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* FFTW's serves one thread at a time */
+
+/* Calls a function in the precision of transform `f`. */
+#define FFTW(f, name, ...) ((f)->is_double ? api.fftw_##name(__VA_ARGS__) : api.fftwf_##name(__VA_ARGS__))
+#define FFTW_PLAN(f, name, ...)                                                                              \
+    ((f)->is_double ? (void *)api.fftw_##name(__VA_ARGS__) : (void *)api.fftwf_##name(__VA_ARGS__))
+
+/* Fills in the transformed axes, and gives the axis of the batch. */
+static fftw_iodim64 lay_out(const Fourier *f, fftw_iodim64 *axes) {
+    int64_t from = 1, to = 1;
+    for (int k = f->rank - 1; k >= 0; k--) {
+        int64_t length = f->lengths[k], bins = k == f->rank - 1 ? length / 2 + 1 : length;
+        axes[k] = (fftw_iodim64){length, from, to};
+        from *= f->routine == ROUTINE_IRFFT ? bins : length;
+        to *= f->routine == ROUTINE_RFFT ? bins : length;
+    }
+    return (fftw_iodim64){f->batch, from, to};
+}
+
+/* An estimated plan leaves the arrays alone, and is the same on every run. It serves any others that are
+ * aligned as these are, to VECTOR_BYTES. */
+static void *estimate(const Fourier *f, const fftw_iodim64 *axes, fftw_iodim64 batch, void *to, void *from) {
+    unsigned flags = FFTW_ESTIMATE | (f->routine == ROUTINE_IRFFT ? FFTW_DESTROY_INPUT : FFTW_PRESERVE_INPUT);
+    if (f->routine == ROUTINE_RFFT)
+        return FFTW_PLAN(f, plan_guru64_dft_r2c, f->rank, axes, 1, &batch, from, to, flags);
+    if (f->routine == ROUTINE_IRFFT)
+        return FFTW_PLAN(f, plan_guru64_dft_c2r, f->rank, axes, 1, &batch, from, to, flags);
+    int sign = f->routine == ROUTINE_FFT ? FFTW_FORWARD : FFTW_BACKWARD;
+    return FFTW_PLAN(f, plan_guru64_dft, f->rank, axes, 1, &batch, from, to, sign, flags);
+}
+
+static bool make_plan(Device *device, FourierPlan *plan, void *to, void *from) {
+    const Fourier *f = &plan->fourier;
+    if (!library_load(f->is_double ? &fftw_double : &fftw_single, device->error)) return false;
+    fftw_iodim64 axes[MAX_FOURIER_RANK], batch = lay_out(f, axes);
+    pthread_mutex_lock(&planner);
+    FFTW(f, init_threads, );
+    int hosts = FFTW(f, planner_nthreads, ); /* the process may use FFTW too */
+    FFTW(f, plan_with_nthreads, batch.n * batch.is < THREADED_ELEMENTS ? 1 : device->target.processors);
+    plan->handle = (intptr_t)estimate(f, axes, batch, to, from);
+    FFTW(f, plan_with_nthreads, hosts);
+    pthread_mutex_unlock(&planner);
+    return plan->handle || error_set(device->error, NOWHERE, "FFTW cannot plan this transform");
+}
+
+static bool transform(Device *device UNUSED, const FourierPlan *plan, void *to, void *from,
+                      void *work UNUSED) {
+    const Fourier *f = &plan->fourier;
+    void *handle = (void *)plan->handle;
+    if (f->routine == ROUTINE_RFFT)
+        FFTW(f, execute_dft_r2c, handle, from, to);
+    else if (f->routine == ROUTINE_IRFFT)
+        FFTW(f, execute_dft_c2r, handle, from, to);
+    else
+        FFTW(f, execute_dft, handle, from, to);
+    return true;
+}
+
+static void free_plan(const FourierPlan *plan) {
+    pthread_mutex_lock(&planner);
+    FFTW(&plan->fourier, destroy_plan, (void *)plan->handle);
+    pthread_mutex_unlock(&planner);
+}
+
+/* ---- OpenBLAS */
+
+static void multiply_one(const Product *p, const void *left, const void *right, void *out) {
+    static const enum CBLAS_TRANSPOSE forms[] = {CblasNoTrans, CblasTrans, CblasConjTrans};
+#define GEMM(function, alpha, beta)                                                                          \
+    api.function(CblasRowMajor, forms[p->left.form], forms[p->right.form], (int)p->rows, (int)p->columns,    \
+                 (int)p->depth, alpha, left, (int)p->left.lead, right, (int)p->right.lead, beta, out,        \
+                 (int)p->columns)
+    float single_alpha[2] = {(float)p->alpha}, single_beta[2] = {(float)p->beta};
+    double double_alpha[2] = {p->alpha}, double_beta[2] = {p->beta};
+    if (p->type == ARR_F32) GEMM(cblas_sgemm, *single_alpha, *single_beta);
+    if (p->type == ARR_F64) GEMM(cblas_dgemm, *double_alpha, *double_beta);
+    if (p->type == ARR_C64) GEMM(cblas_cgemm, single_alpha, single_beta);
+    if (p->type == ARR_C128) GEMM(cblas_zgemm, double_alpha, double_beta);
+#undef GEMM
+}
+
+static bool multiply(Pool *pool, void **blas UNUSED, const Product *p) {
+    Error *error = pool->device->error;
+    if (!library_load(&openblas, error)) return false;
+    if ((p->rows | p->columns | p->depth | p->left.lead | p->right.lead) > INT_MAX)
+        return error_set(error, NOWHERE, "the shape is too large for OpenBLAS, which counts in 32 bits");
+    int64_t size = (int64_t)arr_type_size(p->type);
+    for (int64_t i = 0; i < p->batch; i++)
+        multiply_one(p, p->left.data + i * p->left.stride * size, p->right.data + i * p->right.stride * size,
+                     p->data + i * p->rows * p->columns * size);
+    return true;
+}
+
+static bool enter(Device *device UNUSED) { return true; }
+static void leave(Device *device UNUSED) {}
+
+const Vendor cpu_vendor = {enter, leave, make_plan, transform, free_plan, multiply};

@@ -1,0 +1,8 @@
+on_devices += {'registered': executable('foreign_test', 'foreign_test.c', '../language/fixture.c', c_args: quiet,
+                                        dependencies: [cmocka, arr_dep, dependency('threads'), cc.find_library('dl')])}
+plugin = shared_module('plugin', 'plugin.c', dependencies: arr_dep)
+if has_cuda
+  cufft = cc.find_library('cufft', dirs: get_option('cuda') / 'lib64')
+  on_devices += {'cufft_plan': executable('cufft_plan', '../../samples/cufft_plan.c',
+                                          dependencies: [arr_dep, cuda_headers, cufft, libm])}
+endif
