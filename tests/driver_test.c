@@ -50,7 +50,26 @@ static void a_failed_check_leaves_the_gpu_usable(void **state UNUSED) {
     arr_context_free(context);
 }
 
-static void each_call_may_fail(void **state UNUSED) {
+/* Likewise, with pinned memory, events, a profile and a run that does not wait. */
+static bool gives_result_later(arr_context *context, int64_t index) {
+    int64_t *data, length = 2;
+    arr_array *array = NULL;
+    arr_event *event = NULL;
+    arr_profile_stop(context); /* a failed attempt may have left one running */
+    arr_program *program = arr_compile_source(context, "fn main(x: i64[n]) = x[x] + 4");
+    bool ok = program && (array = arr_array_pinned(context, ARR_I64, 1, &length, (void **)&data));
+    if (ok) data[0] = index;
+    ok = ok && arr_profile_start(context) && arr_run_into(program, &array, 1, &array, 1) &&
+         (event = arr_event_record(context)) && arr_follow(context, event) && arr_event_wait(event) &&
+         arr_poll(context) == ARR_DONE && arr_profile_stop(context);
+    if (ok) assert_memory_equal(data, ((int64_t[]){4, 5}), 2 * sizeof *data);
+    arr_event_free(event);
+    arr_array_free(array);
+    arr_program_free(program);
+    return ok;
+}
+
+static void fail_each_call(bool (*use)(arr_context *, int64_t)) {
     assert_int_equal(arr_device_count(), 2);
     bool (*fail_call)(long) = (bool (*)(long))dlsym(loaded_driver(), "simulator_fail_call");
     assert_non_null(fail_call);
@@ -58,13 +77,19 @@ static void each_call_may_fail(void **state UNUSED) {
     for (bool reached = true; reached;) {
         fail_call(++call);
         arr_context *context = arr_context_new("cuda:0");
-        bool ok = context && gives_result(context, 1);
+        bool ok = context && use(context, 1);
         reached = fail_call(0);
         if (!ok) assert_non_null(strstr(arr_error_message(context), "CUDA error"));
-        if (!ok && context) assert_true(gives_result(context, 1));
+        if (!ok && context) assert_true(use(context, 1));
+        assert_true(ok || reached);
         arr_context_free(context);
     }
     assert_true(call > 20);
+}
+
+static void each_call_may_fail(void **state UNUSED) { fail_each_call(gives_result); }
+static void each_call_around_an_asynchronous_run_may_fail(void **state UNUSED) {
+    fail_each_call(gives_result_later);
 }
 
 int main(void) {
@@ -72,6 +97,7 @@ int main(void) {
         cmocka_unit_test(the_cpu_never_loads_the_driver),
         cmocka_unit_test(a_failed_check_leaves_the_gpu_usable),
         cmocka_unit_test(each_call_may_fail),
+        cmocka_unit_test(each_call_around_an_asynchronous_run_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,7 +43,8 @@ typedef struct arr_jit_report {
 typedef struct arr_cuda_module arr_cuda_module;
 
 /* Loads `size` bytes of PTX, a cubin or a fatbin; they need not end in NUL, nor outlive the call. `options`
- * and `report` may be NULL. The report is filled on failure too. */
+ * and `report` may be NULL. The report is filled on failure too. With one, PTX is always compiled afresh;
+ * with none, it may come from the driver's cache. */
 ARR_API arr_cuda_module *arr_cuda_load(arr_context *context, const void *image, size_t size,
                                        const arr_jit_options *options, arr_jit_report *report);
 ARR_API void arr_cuda_module_free(arr_cuda_module *module); /* waits for its kernels */

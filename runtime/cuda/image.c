@@ -1,8 +1,12 @@
-/* Holds the sizes that a cubin or a fatbin states against the size that it has. */
+/* Makes the user's images fit for the driver, which trusts the sizes that a cubin or a fatbin states. */
 #include "runtime/cuda/image.h"
 
 #include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
 
@@ -53,4 +57,17 @@ bool image_check(const void *image, size_t size, Error *error) {
     if (starts_with(image, size, FATBIN_MAGIC) && !fatbin_is_whole(image, size))
         return error_set(error, NOWHERE, "the fatbin is cut short: its %zu bytes are not all of it", size);
     return true;
+}
+
+char *image_copy(const void *image, size_t size, bool fresh) {
+    enum { SPARE = 100 };
+    char *copy = calloc(size + SPARE, 1);
+    if (!copy) return NULL;
+    memcpy(copy, image, size);
+    if (!fresh || starts_with(image, size, ELFMAG) || starts_with(image, size, FATBIN_MAGIC)) return copy;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(copy + strlen(copy), SPARE, FRESH_COMMENT "%lld.%09ld in thread %d\n", (long long)now.tv_sec,
+             now.tv_nsec, (int)gettid());
+    return copy;
 }

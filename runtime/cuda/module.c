@@ -34,15 +34,13 @@ static bool check_options(const arr_jit_options *options, Error *error) {
            error_set(error, NOWHERE, "unknown level of optimisation %d", (int)options->optimisation);
 }
 
-/* The driver takes no size, so it gets a copy that is aligned and ends in NUL. */
 static bool load_copy(Gpu *gpu, const void *image, size_t size, const arr_jit_options *options,
                       arr_jit_report *report, CUmodule *handle) {
-    char *copy = calloc(size + 1, 1);
+    char *copy = image_copy(image, size, report != NULL);
     if (!copy) return error_set(gpu->device.error, NOWHERE, "out of memory");
-    memcpy(copy, image, size);
     double start = host_milliseconds();
-    bool ok = gpu_load(gpu, copy, options, report, handle);
-    report->milliseconds = host_milliseconds() - start;
+    bool ok = gpu_load(gpu, copy, options, report ? report : &(arr_jit_report){0}, handle);
+    if (report) report->milliseconds = host_milliseconds() - start;
     free(copy);
     return ok;
 }
@@ -58,9 +56,7 @@ static bool load(arr_cuda_module *module, const void *image, size_t size, const 
 
 arr_cuda_module *arr_cuda_load(arr_context *context, const void *image, size_t size,
                                const arr_jit_options *options, arr_jit_report *report) {
-    arr_jit_report unwanted;
-    if (!report) report = &unwanted;
-    *report = (arr_jit_report){0};
+    if (report) *report = (arr_jit_report){0};
     if (!context) return NULL;
     Error *error = context_begin(context);
     arr_cuda_module *module = malloc(sizeof *module);

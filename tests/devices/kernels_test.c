@@ -18,6 +18,7 @@ typedef struct Image {
 
 static Image images[IMAGE_COUNT];
 static arr_jit_report report;
+static int squares_threads; /* the only size of block that its kernel takes */
 
 static bool is_simulated(void) { return strcmp(arr_context_device(context)->name, "Simulated GPU") == 0; }
 
@@ -38,6 +39,7 @@ static arr_cuda_module *load(const void *image, size_t size, arr_jit_options opt
 static arr_cuda_module *load_squares(arr_jit_options options) {
     arr_program *program = arr_compile_source(context, "fn main() = generate([100], i => i * i)");
     const char *ptx = arr_ptx(program, NULL);
+    squares_threads = (int)strtol(strstr(ptx, ".reqntid") + strlen(".reqntid"), NULL, 10);
     char *followed;
     assert_true(asprintf(&followed, "%s and more", ptx) > 0);
     arr_cuda_module *module = load(followed, strlen(ptx), options);
@@ -47,6 +49,7 @@ static arr_cuda_module *load_squares(arr_jit_options options) {
 }
 
 static void a_kernel_is_found_launched_and_profiled(void **state) {
+    arr_cuda_module_free(load_squares((arr_jit_options){40, ARR_O3})); /* the driver has now seen it */
     arr_cuda_module *module = load_squares((arr_jit_options){40, ARR_O3});
     assert_true(report.milliseconds > 0 && !*report.errors);
     assert_non_null(strstr(report.info, is_simulated() ? "40 registers, at level 3" : "registers"));
@@ -59,8 +62,8 @@ static void a_kernel_is_found_launched_and_profiled(void **state) {
     const void *address = arr_array_data(out);
     assert_true(arr_profile_start(context));
     for (int y = 0; y <= 1; y++) {
-        arr_launch launch = {{1, y, 1}, {kernel->max_threads, 1, 1}};
-        assert_true(arr_cuda_launch(kernel, &launch, (void *[]){&address}, 1));
+        arr_launch launch = {{1, y, 1}, {squares_threads, 1, 1}};
+        if (!arr_cuda_launch(kernel, &launch, (void *[]){&address}, 1)) fail_msg("%s", arr_error(context));
     }
     assert_int_equal(arr_profile_stop(context)->kernels[0].launches, 1);
     arr_cuda_module_free(module);

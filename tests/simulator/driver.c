@@ -1,6 +1,8 @@
 /* The driver's calls for errors, memory and kernels, and the state behind all of its calls. */
 #include "tests/simulator/driver.h"
 
+#include "runtime/cuda/image.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -173,20 +175,38 @@ static void *option_value(CUjit_option wanted, unsigned count, const CUjit_optio
     return NULL;
 }
 
+/* Like the driver, it logs nothing for PTX that it has seen; but it remembers only the last. */
+static bool is_new(const char *ptx) {
+    static char *last;
+    bool seen = last && strcmp(last, ptx) == 0;
+    free(last);
+    last = strdup(ptx);
+    return !seen;
+}
+
+static bool translate_as_dumped(const char *ptx, Translation *translation, Error *error) {
+    const char *comment = strstr(ptx, FRESH_COMMENT);
+    char *dumped = strndup(ptx, comment ? (size_t)(comment - ptx) : SIZE_MAX);
+    if (!dumped) abort();
+    bool ok = translate(dumped, translation, error);
+    free(dumped);
+    return ok;
+}
+
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *ptx, unsigned count, CUjit_option *options,
                             void **values) {
     ENTER(WORKS);
 #define OPTION(name) option_value(CU_JIT_##name, count, options, values)
     Error error = {0};
     Translation translation;
-    if (!translate(ptx, &translation, &error)) {
+    if (!translate_as_dumped(ptx, &translation, &error)) {
         snprintf(OPTION(ERROR_LOG_BUFFER), (size_t)OPTION(ERROR_LOG_BUFFER_SIZE_BYTES), "%s", error.message);
         return CUDA_ERROR_INVALID_PTX;
     }
     Object *object = object_new(MODULE);
     object->translation = translation;
     *module = (CUmodule)object;
-    if (OPTION(LOG_VERBOSE))
+    if (OPTION(LOG_VERBOSE) && is_new(ptx))
         snprintf(OPTION(INFO_LOG_BUFFER), (size_t)OPTION(INFO_LOG_BUFFER_SIZE_BYTES),
                  "simulator: at most %zu registers, at level %zu", (size_t)OPTION(MAX_REGISTERS),
                  (size_t)OPTION(OPTIMIZATION_LEVEL));
@@ -219,11 +239,8 @@ static bool is_function(const Kernel *kernel) {
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
     ENTER(WORKS);
-    const Kernel *kernel = (const Kernel *)function;
-    REQUIRE(is_function(kernel), INVALID_HANDLE);
-    *value = 0;
-    if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
-        *value = kernel->threads ? kernel->threads : MAX_THREADS;
+    REQUIRE(is_function((const Kernel *)function), INVALID_HANDLE);
+    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? MAX_THREADS : 0;
     return CUDA_SUCCESS;
 }
 
