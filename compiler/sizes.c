@@ -23,10 +23,11 @@ static void **slot_for(Sizes *sizes, Map *map, const Node *node) {
 
 static Guess guess(Sizes *sizes, const Node *node);
 
-/* With one operand unknown: min(k, n) and n - k are about n. */
+/* With one operand unknown: min(k, n) and n - k are about n. A vast constant n is only a guard against
+ * overflow. */
 static Node *guess_from_half(Op op, Node *a, Node *b) {
     Node *known = a ? a : b;
-    if (op == OP_MIN) return known;
+    if (op == OP_MIN) return known && known->low > UNKNOWN_EXTENT ? NULL : known;
     return (op == OP_ADD || op == OP_SUB) && known && !ir_is_const(known) ? known : NULL;
 }
 

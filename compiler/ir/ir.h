@@ -56,7 +56,7 @@ typedef struct Binder {
 enum NodeFlags {
     COMMUTES = 1,     /* a combiner's operands may swap */
     EXCLUSIVE = 2,    /* a scan leaves each element out of its own prefix */
-    UNIQUE = 4,       /* no two writes of a scatter meet */
+    UNIQUE = 4,       /* no two writes of a scatter meet, or only equal overwrites do */
     COMBINES = 8,     /* a scatter has a combiner */
     UNSET = 16,       /* a store whose elements are all overwritten before any is read */
     IN_THREAD = 32,   /* a loop that each element of the batch runs by itself */
@@ -268,6 +268,9 @@ Reduction ir_as_reduction(const Node *node);
 Scatter ir_as_scatter(const Node *node);
 Foreign ir_as_foreign(const Node *node);
 Loop ir_as_loop(const Node *node);
+
+/* How many leading axes the dests share with the domain: each element along them is written apart. */
+int ir_scatter_batch(Scatter scatter);
 
 static inline Node *ir_extent(const Node *iota) { return iota->in[0]; }
 static inline bool ir_is_const(const Node *node) { return node->is.kind == NODE_CONST; }
