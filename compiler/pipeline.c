@@ -18,6 +18,7 @@ static void run_stages(void *env) {
     fix_short_extents(c);
     stream_sequences(c);
     if (!c->options.unfused) call_blas(c);
+    widen_sums(c);
     if (!c->options.unfused) merge_folds(c);
     contract_products(c);
     place_loops(c);

@@ -85,6 +85,12 @@ Scatter ir_as_scatter(const Node *node) {
     return s;
 }
 
+int ir_scatter_batch(Scatter s) {
+    int k = 0;
+    while (k < s.rank && k < s.domain_rank && s.at[k] == s.shape[k] && s.at[k] == s.domain[k]) k++;
+    return k;
+}
+
 Node *ir_sort(Graph *g, Node *keys, Node *iota, bool descending) {
     ir_expect(g, type_in(keys->is.type, REALS), "sort keys are not real");
     return ir_make(g, (Attributes){NODE_SORT, .width = 2, .flags = descending ? DESCENDING : 0},

@@ -13,6 +13,9 @@ void stream_sequences(Compilation *c);
 /* Gives products of matrices to a library, unless they are thin or small. */
 void call_blas(Compilation *c);
 
+/* Has scatters add f32 into few cells in f64, which makes them as accurate as folds. */
+void widen_sums(Compilation *c);
+
 /* Joins independent folds over one axis, so that they share a loop. */
 void merge_folds(Compilation *c);
 

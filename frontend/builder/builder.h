@@ -33,6 +33,8 @@ struct Builder {
     struct Guard *guard;   /* the innermost condition under which code runs */
     struct Guard *turn;    /* that of the innermost loop of this call */
     Node *asserted;        /* NULL, or a true bool that has under it this lambda's or turn's assertions */
+    bool deferring;        /* an array guards this code, and will meet its failures only afterwards */
+    int assertions;        /* how many have been made that might fail */
     Map names, facts;      /* what build_lookup gave; what is known of extents */
     Map passes;            /* what is known of chunked loops, by binder */
     Function function;
@@ -120,8 +122,8 @@ const char *build_describe(Builder *b, Value *value);
  * from users. */
 Value *build_lookup(Builder *b, const char *name);
 
-/* Calls a function, or converts to a type. Calls nested past a limit are refused as recursion, which is the
- * only test of it that is needed. A callback may give NULL for no value, which becomes None. The place is
+/* Calls a function, or converts to a type. Calls nested past a limit are refused, which stops any
+ * recursion. A callback may give NULL for no value, which becomes None. The place is
  * restored. */
 Value *build_call(Builder *b, Value *function, Arguments arguments);
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_CALLS = 128 };
+enum { MAX_CALLS = 1000 };
 
 void builder_init(Builder *b, Graph *graph, Error *error, Library library) {
     graph_init(graph, error);
@@ -81,7 +81,7 @@ Value *build_call(Builder *b, Value *function, Arguments arguments) {
     if (function->kind != VALUE_FUNCTION)
         build_fail(b, "wrong type: cannot call %s", build_describe(b, function));
     if (b->calls == MAX_CALLS)
-        build_fail(b, "functions cannot recurse, and calls cannot nest more than %d deep", MAX_CALLS);
+        build_fail(b, "calls are nested more than %d deep; perhaps a function recurs", MAX_CALLS);
 
     Loc loc = b->graph->loc;
     Guard *turn = b->turn;
@@ -115,6 +115,7 @@ static Value *run_primitive(Builder *b, Arguments arguments, void *env) {
     build_bind(b, primitive->name, primitive->params, count, primitive->required, arguments, in);
     for (int i = primitive->required; i < count; i++)
         if (in[i] && in[i]->kind == VALUE_NONE) in[i] = NULL;
+    for (int i = 0; primitive->whole && i < primitive->required; i++) in[i] = unclipped(b, in[i], ALL_AXES);
     if (!primitive->each) return primitive->run(b, in);
 
     Value *whole = in[0];

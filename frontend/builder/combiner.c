@@ -123,8 +123,7 @@ static Nodes combine(Builder *b, const Monoid *monoid, Nodes left, Nodes right, 
     Value *result = call_guarded(b, monoid, p, q, present);
     if (widened) *widened = promoted_like(b, monoid->like, result);
     Nodes lanes = split(b, widened ? *widened : monoid->like, result);
-    if (b->asserted)
-        lanes.items[0] = ir_check(b->graph, lanes.items[0], b->asserted, "an assertion failed", NULL, 0);
+    lanes.items[0] = after_asserted(b, lanes.items[0], b->asserted);
     b->level--;
     b->private = private;
     b->asserted = outer_asserted;
@@ -215,16 +214,8 @@ Monoid find_monoid(Builder *b, Value *function, Value *like, bool adapts, Value 
     return monoid;
 }
 
-Monoid find_semigroup(Builder *b, Value *function, Value *like, bool precise) {
+Monoid find_semigroup(Builder *b, Value *function, Value *like) {
     Monoid monoid = {function, .like = like};
     find_combiner(b, &monoid, false);
-    if (!monoid.ops || !precise) return monoid;
-    int width = monoid.combiner.width;
-    Type *types = NEW(b->arena, Type, width);
-    for (int i = 0; i < width; i++) {
-        types[i] = monoid.combiner.results[i]->is.type;
-        if (types[i] == ARR_F32 && monoid.ops[i] == OP_ADD) types[i] = ARR_F64;
-    }
-    monoid.combiner = plain_combiner(b, b->level, monoid.ops, types, width);
     return monoid;
 }

@@ -31,7 +31,11 @@ static Node *chosen_element(Builder *b, Lambda lambda, Value *array) {
 /* Where one side has checked that the extents are equal, the result has the one that needs no check. */
 static Node *choose_extent(Builder *b, Node *condition, Shape x, Shape y, int axis) {
     Node *m = x.extents[axis], *n = y.extents[axis];
-    if (m == n || !known_equal(b, m, n)) return SELECT(condition, m, n);
+    if (m == n || !known_equal(b, m, n)) {
+        Node *chosen = SELECT(condition, m, n);
+        facts_of(b, chosen)->unit |= is_unit(b, m) && is_unit(b, n);
+        return chosen;
+    }
     bool first_checks = within(b, m, n);
     guard_push(b, first_checks ? condition : UNARY(NOT, condition));
     require_equal(b, x, axis, y, axis);
@@ -76,34 +80,67 @@ Value *build_if(Builder *b, Value *condition, Block then, Block otherwise, bool 
 
 /* ---- Guards that may be arrays. One bool guards its operand as it is built, and an array afterwards. */
 
+static Value *run_deferring(Builder *b, Block block) {
+    Node *asserted = b->asserted;
+    bool deferring = b->deferring;
+    b->asserted = NULL;
+    b->deferring = true;
+    Value *value = run_guarded(b, BOOL(true), block);
+    if (value) value = with_assertions(b, value);
+    b->deferring = deferring;
+    b->asserted = asserted;
+    return value;
+}
+
 static Value *run_operand(Builder *b, Value *condition, bool truth, Block block) {
-    Node *guard = condition->rank ? BOOL(true) : truth ? condition->node : UNARY(NOT, condition->node);
-    Value *value = run_guarded(b, guard, block);
+    Value *value = condition->rank
+                       ? run_deferring(b, block)
+                       : run_guarded(b, truth ? condition->node : UNARY(NOT, condition->node), block);
     return value ? value : build_none(b);
 }
 
-static int mark_for(Builder *b, Value *condition) { return condition->rank ? b->graph->clock : INT_MAX; }
+/* The builder before the operands. */
+typedef struct Mark {
+    int clock, assertions;
+} Mark;
+
+static Mark mark_for(Builder *b, Value *condition) {
+    return condition->rank ? (Mark){b->graph->clock, b->assertions} : (Mark){INT_MAX, INT_MAX};
+}
+
+/* Assertions that have moved into the result's elements are checked even if nothing needs those. */
+static Value *keep_assertions(Builder *b, Mark mark, Value *result) {
+    Values leaves = b->assertions > mark.assertions ? leaves_of(b, result) : (Values){0};
+    EACH (leaf, leaves) {
+        Node *node = spread(b, *leaf, shape_of(*leaf))->node;
+        Node *kept =
+            ir_convert(b->graph, ARR_I64, type_in(node->is.type, COMPLEXES) ? UNARY(REAL, node) : node);
+        Node *computed = ir_index(b->graph, BOOL(true), &kept, 1, 0);
+        add_asserted(b, reduce_bool(b, OP_AND, computed, ~(AXIS(b->depth) - 1)));
+    }
+    return result;
+}
 
 Value *build_where(Builder *b, Value *condition, Block then, Block otherwise) {
-    int mark = mark_for(b, as_bools(b, condition, "the condition of where"));
+    Mark mark = mark_for(b, as_bools(b, condition, "the condition of where"));
     Value *x = run_operand(b, condition, true, then), *y = run_operand(b, condition, false, otherwise);
-    return where(b, condition, x, y, mark);
+    return keep_assertions(b, mark, where(b, condition, x, y, mark.clock));
 }
 
-Value *build_and(Builder *b, Value *left, Block right) {
-    int mark = mark_for(b, as_bools(b, left, "an operand of &&"));
-    return logical(b, OP_AND, left, run_operand(b, left, true, right), mark);
+static Value *build_logical(Builder *b, Op op, Value *left, Block right) {
+    Mark mark = mark_for(b, as_bools(b, left, op == OP_AND ? "an operand of &&" : "an operand of ||"));
+    return keep_assertions(b, mark,
+                           logical(b, op, left, run_operand(b, left, op == OP_AND, right), mark.clock));
 }
 
-Value *build_or(Builder *b, Value *left, Block right) {
-    int mark = mark_for(b, as_bools(b, left, "an operand of ||"));
-    return logical(b, OP_OR, left, run_operand(b, left, false, right), mark);
-}
+Value *build_and(Builder *b, Value *left, Block right) { return build_logical(b, OP_AND, left, right); }
+Value *build_or(Builder *b, Value *left, Block right) { return build_logical(b, OP_OR, left, right); }
 
 Value *build_outermost(Builder *b, Block block) {
     Builder inside = *b;
     b->depth = b->level = 0;
     b->private = 0;
+    b->deferring = false;
     b->guard = b->turn = NULL;
     b->asserted = NULL;
     Value *value = block.run(b, NULL, block.env);
@@ -166,7 +203,7 @@ void build_assign_at(Builder *b, Variable *variable, Value *const *indices, int 
     Values firsts = leaves_of(b, variable->first), olds = leaves_of(b, variable->value);
     Values parts = leaves_like(b, variable->value, value, true);
     for (int i = 0; i < olds.count; i++) {
-        Value *old = olds.items[i];
+        Value *old = unclipped(b, olds.items[i], ALL_AXES);
         old = adapt(b, old, assigned_kind(b, firsts.items[i], old, parts.items[i]));
         olds.items[i] = update(b, old, as_indices(b, indices, count), operator, parts.items[i], guard);
     }

@@ -170,6 +170,8 @@ bool known_equal(Builder *b, Node *extent, Node *other) {
     return covers(b, extent, other) || covers(b, other, extent);
 }
 
+bool is_unit(Builder *b, Node *extent) { return ir_is_int(extent, 1) || facts_of(b, extent)->unit; }
+
 bool within(Builder *b, Node *extent, Node *other) {
     return covers(b, extent, other) || ir_at_most(b->graph, extent, other);
 }
@@ -202,6 +204,7 @@ Node *unify(Builder *b, Shape x, int x_axis, Shape y, int y_axis) {
     EACH (node, second)
         if (!contains(equals, *node)) PUSH(b->arena, equals, *node);
     facts_of(b, both)->equals = equals;
+    facts_of(b, both)->unit = is_unit(b, m) && is_unit(b, n);
     return both;
 }
 

@@ -91,8 +91,8 @@ static Value *prefixes(Builder *b, Value **in) {
 
 const Primitive fold_primitives[] = {
     {"fold", fold, 3, .params = {"f", "z", "a", "axis", "keepdims"}},
-    {"scan", scan, 3, .params = {"f", "z", "a", "axis", "exclusive", "reverse"}},
+    {"scan", scan, 3, .params = {"f", "z", "a", "axis", "exclusive", "reverse"}, .whole = true},
     {"_reduce", reduce, 2, .params = {"f", "a", "axis", "keepdims", "identity"}},
-    {"_prefixes", prefixes, 2, .params = {"f", "a", "axis"}},
+    {"_prefixes", prefixes, 2, .params = {"f", "a", "axis"}, .whole = true},
     {0},
 };

@@ -77,8 +77,9 @@ Node *checked(Builder *b, Node *value, Node *ok, Failure failure) {
 
 Node *checked_extent(Builder *b, Node *value, Node *ok, Failure failure) {
     Node *check = checked(b, value, ok, failure);
-    if (check->axes == (value->axes | ok->axes) && check->free == (value->free | ok->free))
-        return natural(b, check);
+    bool varies = check->axes != (value->axes | ok->axes) || check->free != (value->free | ok->free);
+    bool too_soon = b->deferring && !facts_of(b, check)->natural; /* unless it is checked anyway */
+    if (!varies && !too_soon) return natural(b, check);
     require(b, ok, failure);
     return value;
 }
@@ -87,8 +88,14 @@ void add_asserted(Builder *b, Node *asserted) {
     if (!ir_is_const(asserted)) b->asserted = b->asserted ? BINARY(AND, b->asserted, asserted) : asserted;
 }
 
+Node *after_asserted(Builder *b, Node *value, Node *asserted) {
+    return asserted ? ir_check(b->graph, value, asserted, "an assertion failed", NULL, 0) : value;
+}
+
 void require(Builder *b, Node *ok, Failure failure) { add_asserted(b, checked(b, BOOL(true), ok, failure)); }
 
 void build_assert(Builder *b, Value *condition, const char *message) {
-    require(b, as_condition(b, condition), (Failure){.message = message});
+    Node *ok = as_condition(b, condition);
+    b->assertions += !ir_is_int(ok, true);
+    require(b, ok, (Failure){.message = message});
 }

@@ -43,7 +43,6 @@ static Value *checked_positions(Builder *b, Value *index, Node *extent, bool *pa
 
 typedef struct Span {
     Node *start, *step, *extent;
-    bool partial;
 } Span;
 
 /* A bound, counted from the front. It may be past the end; only one counted from the end may be negative. */
@@ -65,12 +64,25 @@ static Node *slice_step(Builder *b, Value *value) {
     return SELECT(moves, BINARY(MAX, BINARY(MIN, step, INT(FAR)), INT(-FAR)), INT(1));
 }
 
-/* Whether it is written k:k + 1. */
+/* An integer as another, or NULL for 0, plus a constant. */
+typedef struct Offset {
+    const Node *base;
+    uint64_t constant;
+} Offset;
+
+static Offset as_offset(const Node *node) {
+    uint64_t constant = 0;
+    for (; (ir_is_op(node, OP_ADD) || ir_is_op(node, OP_SUB)) && ir_is_const(node->in[1]); node = node->in[0])
+        constant += node->is.op == OP_ADD ? node->in[1]->is.value.u : -node->in[1]->is.value.u;
+    return ir_is_const(node) ? (Offset){NULL, constant + node->is.value.u} : (Offset){node, constant};
+}
+
+/* Whether it is written k:k + 1, or k - 1:k and so on. */
 static bool is_unit_slice(Builder *b, Value *slice) {
     Value *start = slice->items[0] ? slice->items[0] : build_int(b, 0), *stop = slice->items[1];
     if (!stop || slice->items[2] || (start->constant && ir_is_int(start->node, -1))) return false;
-    return ir_convert(b->graph, stop->type, BINARY(ADD, start->node, number(b, start->type, 1))) ==
-           stop->node;
+    Offset first = as_offset(start->node), past = as_offset(stop->node);
+    return first.base == past.base && first.constant + 1 == past.constant;
 }
 
 static Span resolve_slice(Builder *b, Value *slice, Node *n) {
@@ -85,14 +97,35 @@ static Span resolve_slice(Builder *b, Value *slice, Node *n) {
     Node *stride = UNARY(ABS, step), *length = clip(b, SELECT(forward, ahead, behind));
     Node *extent = BINARY(IDIV, BINARY(ADD, length, BINARY(SUB, stride, INT(1))), stride);
 
-    if (ir_is_const(extent) || !is_unit_slice(b, slice)) return (Span){first, step, extent, false};
-    if (!first->axes) {
-        facts_of(b, extent)->unit = true;
-        return (Span){first, step, extent, false};
+    if (!ir_is_const(extent) && is_unit_slice(b, slice)) facts_of(b, extent)->unit = true;
+    return (Span){first, step, extent};
+}
+
+static Value *unclipped_array(Builder *b, Value *array, Axes axes) {
+    Shape shape = shape_of(array);
+    Node *at[MAX_RANK];
+    Axes partial = 0;
+    for (int k = 0; k < shape.rank; k++) {
+        Node *extent = shape.extents[k];
+        if (extent->axes & axes && is_unit(b, extent)) {
+            Failure failure = {.message = "a slice k:k + 1 is out of bounds, and cannot be clipped here"};
+            at[k] = checked(b, INT(0), BINARY(EQ, extent, INT(1)), failure);
+            shape.extents[k] = INT(1);
+            partial |= AXIS(k);
+        }
     }
-    Span one = {.step = step, .extent = INT(1)}; /* to clip it would make it ragged */
-    one.start = checked_positions(b, new_scalar(b, first), n, &one.partial)->node;
-    return one;
+    if (!partial) return array;
+    for (int k = 0; k < shape.rank; k++)
+        if (!(partial >> k & 1)) at[k] = own_iota(b, shape, k);
+    return new_array(b, node_at(b, array, at, partial), shape, array->weak);
+}
+
+Value *unclipped(Builder *b, Value *value, Axes axes) {
+    if (value->kind == VALUE_ARRAY) return unclipped_array(b, value, axes);
+    if (value->kind != VALUE_TUPLE) return value;
+    Value **items = NEW(b->arena, Value *, value->count);
+    for (int i = 0; i < value->count; i++) items[i] = unclipped(b, value->items[i], axes);
+    return build_tuple(b, items, value->count);
 }
 
 /* ---- Selections */
@@ -173,7 +206,6 @@ Selection select_part(Builder *b, Shape shape, Values given) {
         } else {
             Span span = resolve_slice(b, index, shape.extents[axis]);
             part.at[axis] = BINARY(ADD, span.start, BINARY(MUL, add_iota(b, &part, span.extent), span.step));
-            partial = span.partial;
         }
         part.partial |= (Axes)partial << axis++;
     }

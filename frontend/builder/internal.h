@@ -5,6 +5,8 @@
 
 enum { MAX_RANK = ARR_MAX_RANK, INEXACT = HALVES | FLOATS | COMPLEXES };
 
+#define ALL_AXES (~(Axes)0)
+
 typedef LIST(Value *) Values;
 
 typedef struct Shape {
@@ -45,6 +47,7 @@ typedef struct Primitive {
     int required;
     const char *params[MAX_PARAMS];
     bool each;          /* a tuple for the first parameter means a call for each of its arrays */
+    bool whole;         /* it needs arrays that are not ragged */
     Callback *variadic; /* in place of all the above */
 } Primitive;
 
@@ -120,6 +123,7 @@ int64_t constant_size(Shape shape, int64_t limit); /* or -1 if it is not constan
 Node *size_of(Builder *b, Shape shape);
 const char *describe_shape(Builder *b, Shape shape);
 
+bool is_unit(Builder *b, Node *extent);                  /* it is 1, or of a slice k:k + 1 */
 bool within(Builder *b, Node *extent, Node *other);      /* surely extent <= other */
 bool known_equal(Builder *b, Node *extent, Node *other); /* one of them has checked it */
 
@@ -162,6 +166,9 @@ Value *in_one_shape(Builder *b, Value *value, Shape *shape); /* a tuple's arrays
 Value *computed(Builder *b, Value *value);                   /* the same, but no longer a constant */
 Node *stored(Builder *b, Value *array);
 
+/* Moves the builder's assertions into each element of the value, for a guard to find there. */
+Value *with_assertions(Builder *b, Value *value);
+
 /* ---- guard.c */
 
 /* A condition under which code runs, or one turn of a loop. */
@@ -195,6 +202,7 @@ Node *checked_extent(Builder *b, Node *value, Node *ok, Failure failure);
 
 void require(Builder *b, Node *ok, Failure failure); /* an assertion */
 void add_asserted(Builder *b, Node *asserted);
+Node *after_asserted(Builder *b, Node *value, Node *asserted); /* `value`, once those hold; NULL is none */
 
 /* A bool reduced along some of its axes, by OP_AND or OP_OR. */
 Node *reduce_bool(Builder *b, Op op, Node *condition, Axes axes);
@@ -247,6 +255,10 @@ typedef struct Selection {
 } Selection;
 
 Selection select_part(Builder *b, Shape shape, Values indices);
+/* Any value, for a place where it cannot be ragged along `axes`. Its slices k:k + 1 that would be are checked
+ * to hold their element instead. */
+Value *unclipped(Builder *b, Value *value, Axes axes);
+
 Value *read_part(Builder *b, Value *array, Selection part, bool constant);
 Values as_indices(Builder *b, Value *const *indices, int count);
 bool is_mask(Value *index);
@@ -267,8 +279,8 @@ typedef struct Monoid {
  * also promises that the function commutes. */
 Monoid find_monoid(Builder *b, Value *function, Value *like, bool adapts, Value *identity);
 
-/* For a scatter, which needs no identity. It adds in no tree, so `precise` has it sum f32 lanes in f64. */
-Monoid find_semigroup(Builder *b, Value *function, Value *like, bool precise);
+/* For a scatter, which needs no identity. */
+Monoid find_semigroup(Builder *b, Value *function, Value *like);
 
 Value *promoted_like(Builder *b, Value *like, Value *other); /* an element whose kinds hold those of both */
 Combiner plain_combiner(Builder *b, int level, const Op *ops, const Type *types, int width);

@@ -109,7 +109,7 @@ static Value *join(Builder *b, Value *const *parts, int count, Value *axis,
                    Value *(*how)(Builder *, Values, Value *)) {
     Values results = leaves_of(b, parts[0]), *members = NEW(b->arena, Values, results.count);
     for (int i = 0; i < count; i++) {
-        Values leaves = leaves_like(b, parts[0], parts[i], false);
+        Values leaves = leaves_like(b, parts[0], unclipped(b, parts[i], ALL_AXES), false);
         for (int j = 0; j < leaves.count; j++) PUSH(b->arena, members[j], leaves.items[j]);
     }
     for (int j = 0; j < results.count; j++) {

@@ -17,7 +17,21 @@ Lambda lambda_open(Builder *b, Shape shape) {
     return lambda;
 }
 
+Value *with_assertions(Builder *b, Value *value) {
+    if (!b->asserted || (value->kind != VALUE_ARRAY && value->kind != VALUE_TUPLE)) return value;
+    Values leaves = leaves_of(b, value);
+    EACH (leaf, leaves) {
+        Shape shape = shape_of(*leaf);
+        *leaf =
+            new_array(b, after_asserted(b, spread(b, *leaf, shape)->node, b->asserted), shape, (*leaf)->weak);
+    }
+    b->asserted = NULL;
+    return from_leaves(b, value, leaves.items);
+}
+
 Value *lambda_close(Builder *b, Lambda lambda, Value *element) {
+    if (element) element = unclipped(b, element, ~(AXIS(b->depth - lambda.shape.rank) - 1));
+    if (element && b->deferring) element = with_assertions(b, element);
     Values leaves = element ? leaves_of(b, element) : (Values){0};
     EACH (leaf, leaves) *leaf = spread(b, *leaf, shape_of(*leaf));
     b->depth -= lambda.shape.rank;
@@ -61,7 +75,7 @@ Value *element_along(Builder *b, Value *array, Node *const *iotas, int count) {
         at[k] = iotas[count - array->rank + k];
         if (extent == ir_extent(at[k])) continue;
         if (!ir_is_int(extent, 1) && !within(b, ir_extent(at[k]), extent)) partial |= AXIS(k);
-        if (ir_is_int(extent, 1) || facts_of(b, extent)->unit) at[k] = INT(0);
+        if (is_unit(b, extent)) at[k] = INT(0);
     }
     return scalar_at(b, array, at, partial);
 }
@@ -157,6 +171,6 @@ const Primitive lambda_primitives[] = {
     {"fill", fill, 2, .params = {"shape", "v", "dtype"}},
     {"map", map, 2, .params = {"f", "a"}},
     {"zipWith", .variadic = zip_with},
-    {"materialize", materialize, 1, {"a"}, .each = true},
+    {"materialize", materialize, 1, {"a"}, .each = true, .whole = true},
     {0},
 };

@@ -109,7 +109,7 @@ static bool close_cell(Builder *b, Looping *loop, Cell *cell, Value *next) {
 
 static void find_cells(Builder *b, Looping *loop) {
     for (int i = 0; i < loop->count; i++) {
-        Values leaves = leaves_of(b, loop->changed[i]->value);
+        Values leaves = leaves_of(b, unclipped(b, loop->changed[i]->value, ALL_AXES));
         EACH (leaf, leaves) {
             for (int k = 0; k < (*leaf)->rank; k++)
                 if ((*leaf)->extents[k]->axes) refuse_ragged(b, "carry through a loop");
@@ -133,7 +133,7 @@ static bool close_cells(Builder *b, Looping *loop) {
     Cell *cell = loop->cells.items;
     for (int i = 0; i < loop->count; i++) {
         Values leaves = leaves_of(b, loop->changed[i]->value);
-        EACH (leaf, leaves) settled &= close_cell(b, loop, cell++, *leaf);
+        EACH (leaf, leaves) settled &= close_cell(b, loop, cell++, unclipped(b, *leaf, ALL_AXES));
     }
     return settled;
 }

@@ -68,6 +68,15 @@ static Value *places(Builder *b, Value **in) {
     return lambda_close(b, lambda, new_scalar(b, flat_position(b, axes_in(b, of, axes), iotas.items)));
 }
 
+/* For each element, the first of those that a fold along `axis` joins it with. */
+static Value *leaders(Builder *b, Value **in) {
+    unsigned axes = as_axes(b, in[1], in[0]->rank);
+    Lambda lambda = lambda_open(b, shape_of(in[0]));
+    Node *at[MAX_RANK];
+    for (int k = 0; k < in[0]->rank; k++) at[k] = axes >> k & 1 ? INT(0) : lambda.iotas[k];
+    return lambda_close(b, lambda, scalar_at(b, in[0], at, axes));
+}
+
 /* a = f(a, k) for each of the axes in turn. */
 static Value *each_axis(Builder *b, Value **in) {
     Value *value = in[0];
@@ -81,7 +90,6 @@ static Value *run_clip(Builder *b, Value **in) {
     return new_scalar(b, clip(b, as_integer(b, in[0], "a count")));
 }
 
-/* An option, which must be a constant bool. */
 static Value *error(Builder *b, Value **in) { build_fail(b, "%s", in[0]->text); }
 
 /* `value`, each element of which fails unless `ok` holds. A "{}" in the message shows `detail`. */
@@ -114,6 +122,7 @@ const Primitive reflect_primitives[] = {
     {"_bits", bits, 1, .params = {"x"}},
     {"_like", like, 2, .params = {"model", "x"}},
     {"_places", places, 1, .params = {"a", "axis"}},
+    {"_leaders", leaders, 1, {"a", "axis"}, .each = true},
     {"_eachAxis", each_axis, 3, .params = {"a", "axes", "f"}},
     {"_clip", run_clip, 1, .params = {"n"}},
 

@@ -51,8 +51,7 @@ static Axes independent_axes(const Node *node) {
     if (kind != NODE_SCATTER) return node->axes;
     Scatter s = ir_as_scatter(node);
     Axes axes = 0;
-    for (int k = 0; k < s.rank && k < s.domain_rank && s.at[k] == s.shape[k] && s.at[k] == s.domain[k]; k++)
-        axes |= AXIS(s.at[k]->is.number);
+    for (int k = 0; k < ir_scatter_batch(s); k++) axes |= AXIS(s.at[k]->is.number);
     return axes;
 }
 

@@ -79,7 +79,7 @@ static Value *write_part(Builder *b, Destination to, Value *function, Value *val
     }
     Writes writes = {to.part.shape, to.part.at, to.mask, .unique = !to.part.repeats};
     Monoid found = {0}, *monoid = function ? &found : NULL;
-    if (function) found = find_semigroup(b, function, promoted_like(b, to.dest, to.dest), !writes.unique);
+    if (function) found = find_semigroup(b, function, promoted_like(b, to.dest, to.dest));
     writes.combiner = found.combiner;
     writes.values = operand_nodes(b, from_leaves(b, to.dest, parts.items), to.part.shape, monoid);
     if (to.guards) {
@@ -143,8 +143,10 @@ Value *update(Builder *b, Value *array, Values indices, const char *operator, Va
     if (b->depth && !to.part.shape.rank && constant_size(shape, SHORT_ARRAY) > 0)
         return update_short(b, array, to.part, operator, value, guard);
     if (!operator) return write_part(b, to, NULL, value);
-    if (commutes(operator)) return write_part(b, to, build_lookup(b, operator), value);
-    if (strcmp(operator, "-") == 0)
+    /* A combiner's lanes are other types than these, and all the array would be converted for it. */
+    bool combines = to.part.repeats || !type_in(array->type, HALVES | COMPLEXES);
+    if (combines && commutes(operator)) return write_part(b, to, build_lookup(b, operator), value);
+    if (combines && strcmp(operator, "-") == 0)
         return write_part(b, to, build_lookup(b, "+"), CALL(b, "-", apply(b, NULL, array, value)));
     require_shape(b, shape_of(value), to.part.shape);
     return write_part(
@@ -181,7 +183,7 @@ static Node *mask_of(Builder *b, Value *where, Selection part) {
 }
 
 static Value *write_at_indices(Builder *b, Value *function, Value **in) {
-    Value *dest = adapt_dest(b, in[0], in[2]);
+    Value *dest = adapt_dest(b, unclipped(b, in[0], ALL_AXES), in[2]);
     Values indices = leaves_of(b, computed(b, in[1]));
     EACH (index, indices)
         if (!type_in((*index)->type, INTEGERS))

@@ -40,8 +40,8 @@ static Value *in_order(Builder *b, Value **in) {
 }
 
 const Primitive sort_primitives[] = {
-    {"_sortedKeys", sorted_keys, 2, .params = {"keys", "descending"}},
-    {"_sortedPositions", sorted_positions, 2, .params = {"keys", "descending"}},
+    {"_sortedKeys", sorted_keys, 2, .params = {"keys", "descending"}, .whole = true},
+    {"_sortedPositions", sorted_positions, 2, .params = {"keys", "descending"}, .whole = true},
     {"_inOrder", in_order, 2, {"values", "positions"}, .each = true},
     {0},
 };

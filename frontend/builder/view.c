@@ -179,8 +179,8 @@ static Value *peek(Builder *b, Value **in) {
 }
 
 const Primitive view_primitives[] = {
-    {"reshape", reshape, 2, {"a", "shape"}, .each = true},
-    {"flatten", run_flatten, 1, {"a"}, .each = true},
+    {"reshape", reshape, 2, {"a", "shape"}, .each = true, .whole = true},
+    {"flatten", run_flatten, 1, {"a"}, .each = true, .whole = true},
     {"transpose", transpose, 1, {"a", "order"}, .each = true},
     {"broadcast", broadcast, 2, {"a", "shape"}, .each = true},
     {"reverse", run_reverse, 1, {"a", "axis"}, .each = true},

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 1200, MAX_STEPS = 1 << 22 };
+enum { MAX_DEPTH = 2400, MAX_STEPS = 1 << 22 };
 
 void descend(const Scope *scope) {
     Evaluator *e = scope->evaluator;

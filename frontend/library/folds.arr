@@ -36,26 +36,32 @@ fn max(a, b = None, axis = None, keepdims = false) = _extreme(_max, a, b, axis, 
 
 # NaN beats any number, and the earlier of equals wins, so the pairs may meet in any order. Nothing beats `worst`
 # but by its place.
-fn _placeOfBest(beats, worst, a, axis, keepdims) {
-  fn better(p, q) {
-    let (ahead, behind) = (beats(p.0, q.0) | isnan(p.0) & !isnan(q.0), beats(q.0, p.0) | isnan(q.0) & !isnan(p.0))
-    where(ahead | !behind & (p.1 < q.1), p, q)
-  }
+fn _placeOfBest(matches, worst, a, axis, keepdims) {
+  fn holds(x, y) = matches(x, y) | isnan(x)
+  fn better(p, q) = where(holds(p.0, q.0) & ((p.1 < q.1) | !holds(q.0, p.0)), p, q)
   let nothing = (if _is(a, "bool") { worst > 0 } else { typeof(a)(worst) }, 0x7fffffffffffffff)
   _ofSome(_reduce(better, (a, _places(a, axis)), axis, keepdims, nothing).1, a, axis)
 }
 
-fn argmin(a, axis = None, keepdims = false) = _placeOfBest((<), inf, a, axis, keepdims)
+fn argmin(a, axis = None, keepdims = false) = _placeOfBest((<=), inf, a, axis, keepdims)
 
-fn argmax(a, axis = None, keepdims = false) = _placeOfBest((>), -inf, a, axis, keepdims)
+fn argmax(a, axis = None, keepdims = false) = _placeOfBest((>=), -inf, a, axis, keepdims)
 
 fn mean(a, axis = None, keepdims = false) = _narrow(a, sum(_inexact(a), axis, keepdims) / size(a, axis))
 
 fn _square(x) = if _is(x, "complex") { _real(x) ** 2 + _imag(x) ** 2 } else { x * x }
 
-# The mean comes off first, so nothing large cancels.
-fn _variance(x, axis, keepdims, ddof) =
-  sum(_square(x - mean(x, axis, true)), axis, keepdims) / _max(size(x, axis) - ddof, 0)
+# The sum of the squares about the mean. For 32-bit numbers one pass will do: about the first element, which is at
+# most sqrt(n) deviations out, f64 has bits to spare for what cancels. Wider ones have their mean taken off first.
+fn _spread(x, axis, keepdims) = if _bits(real(x)) > 32 {
+  sum(_square(x - mean(x, axis, true)), axis, keepdims)
+} else {
+  let wide = if _is(x, "complex") { c128 } else { f64 }
+  let d = wide(x) - wide(_leaders(x, axis))
+  _max(sum(_square(d), axis, keepdims) - _square(sum(d, axis, keepdims)) / _max(size(x, axis), 1), 0)
+}
+
+fn _variance(x, axis, keepdims, ddof) = _like(real(x), _spread(x, axis, keepdims) / _max(size(x, axis) - ddof, 0))
 
 fn variance(a, axis = None, keepdims = false, ddof = 0) = _narrow(a, _variance(_inexact(a), axis, keepdims, ddof))
 

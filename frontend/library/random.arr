@@ -16,10 +16,17 @@ fn _block(seed, counter) {
   ((s.0, s.1), (s.2, s.3))
 }
 
-fn _either(i, pair) = where(i % 2 == 0, pair.0, pair.1)
+# Element i where each counter serves `count` of them: its block, and its place there. Neighbours in a block differ
+# only in their place, so a thread that makes them all runs the rounds once.
+fn _draw(seed, i, count) = (_block(seed, _indexQuotient(i, count)), _indexRemainder(i, count))
+
+fn _either(bit, pair) = where(bit == 0, pair.0, pair.1)
 
 # Words 2i and 2i + 1 of the stream.
-fn _words(seed, i) = _either(i, _block(seed, i // 2))
+fn _words(seed, i) {
+  let (block, place) = _draw(seed, i, 2)
+  _either(place, block)
+}
 
 fn _joined(words) = u64(words.0) | u64(words.1) << 32
 
@@ -34,19 +41,33 @@ fn uniform(seed, shape, dtype = f32) = _drawn(shape, i => if _bits(_floatType(dt
   _fraction(_joined(_words(seed, i)), f64, 53)
 } else {
   let bits = if !_is(dtype, "half") { 24 } else if dtype(257) == 257f32 { 11 } else { 8 }
-  dtype(_fraction(_either(i, _words(seed, i // 2)), f32, bits))
+  let (block, place) = _draw(seed, i, 4)
+  dtype(_fraction(_either(place & 1, _either(place & 2, block)), f32, bits))
 })
+
+# The cosine and sine of v whole turns, for an f32. Quarter turns come off exactly, and short series do the rest.
+fn _onCircle(v) {
+  let quarters = round(4 * v)
+  let (r, k) = ((4 * v - quarters) * (pi / 2), i32(quarters))
+  let t = r * r
+  let c = 1 + t * (-1 / 2 + t * (1 / 24 + t * (-1 / 720 + t * (1 / 40320))))
+  let s = r + r * t * (-1 / 6 + t * (1 / 120 + t * (-1 / 5040 + t * (1 / 362880))))
+  let (x, y) = where(k & 1 == 0, (c, s), (-s, c))
+  where(k & 2 == 0, (x, y), (-x, -y))
+}
 
 # Box and Muller's method: two uniform numbers give a radius and an angle, and so two elements.
 fn normal(seed, shape, dtype = f32) = _drawn(shape, i => {
-  let (u, v) = if _bits(_floatType(dtype)) == 64 {
-    let (first, second) = _block(seed, i // 2)
-    (_fraction(_joined(first), f64, 53), _fraction(_joined(second), f64, 53))
+  let (u, point, place) = if _bits(_floatType(dtype)) == 64 {
+    let ((first, second), place) = _draw(seed, i, 2)
+    let angle = 2 * pi * _fraction(_joined(second), f64, 53)
+    (_fraction(_joined(first), f64, 53), (cos(angle), sin(angle)), place)
   } else {
-    let (first, second) = _words(seed, i // 2)
-    (_fraction(first, f32, 24), _fraction(second, f32, 24))
+    let (block, place) = _draw(seed, i, 4)
+    let (first, second) = _either(place & 2, block)
+    (_fraction(first, f32, 24), _onCircle(_fraction(second, f32, 24)), place)
   }
-  dtype(sqrt(-2 * log(1 - u)) * _either(i, (cos(2 * pi * v), sin(2 * pi * v))))
+  dtype(sqrt(-2 * log(1 - u)) * _either(place & 1, point))
 })
 
 # Scaling 64 bits to the range biases no value by more than the range over 2 ** 64.

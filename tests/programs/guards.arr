@@ -143,3 +143,38 @@ fn eachLoopsOnShape(a: i64[m], b: i64[n], turns: i64[k]) = map(count => {
   for t in range(count) { row += b }
   row
 }, turns)
+
+fn root(v) {
+  assert(v >= 0, "no root")
+  sqrt(v)
+}
+
+# An array guards assertions element by element, through any view.
+# test: [4, -1, 9]; [true, false, true] => [2, 0, 3]; [3, 0, 2]; [false, false, true]
+# test: [4, -1, 9]; [true, true, true] => error: no root
+fn guardedAssertions(x: f32[n], c: bool[n]) =
+  (where(c, map(root, x), 0), where(c, reverse(map(root, x)), 0), c && map(root, x) > 2)
+
+# test: [4, 1, -9]; [true, true, false] => error: no root
+fn guardedInReverse(x: f32[n], c: bool[n]) = where(c, reverse(map(root, x)), 0)
+
+# test: [[4, 9], [-1, 1]]; [true, false] => [5, 0]
+# test: [[4, 9], [-1, 1]]; [false, true] => error: no root
+fn guardedRows(x: f32[m, n], c: bool[m]) = where(c, sum(map(root, x), axis=1), 0)
+
+# test: -1; [false, false] => 7
+# test: -1; [false, true] => error: no root
+fn guardedButUnused(v: f32, c: bool[n]) {
+  let unused = where(c, root(v), 0)
+  7
+}
+
+# test: [1, 2]; [1, 2, 3]; [false, false] => [0, 0]; [0, 0]
+# test: [1, 2]; [1, 2, 3]; [false, true] => error: shape
+# test: [1, 2]; [3, 4]; [false, true] => [0, 11]; [0, 6]
+fn guardedShapes(a: i64[m], b: i64[k], c: bool[n]) = (where(c, sum(a * b), 0), where(c, a + b, 0))
+
+# test: [1, 2, 3]; -1; [false] => [0]
+# test: [1, 2, 3]; -1; [true] => error: bounds
+# test: [1, 2, 3]; 1; [true] => [5]
+fn guardedSlice(a: i64[m], k: i64, c: bool[n]) = where(c, sum(a[k:]), 0)
