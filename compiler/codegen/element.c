@@ -75,9 +75,8 @@ static Val reciprocal_root_of_normal(Gen *g, Val a) {
     return (Val){gen_intrinsic(g, "llvm.nvvm.rsqrt.approx.ftz.f", NULL, 0, &a.ref, 1), ARR_F32};
 }
 
-static Val compute_op(Emitter *e, Node *node, const Point *p) {
+static Val compute_op(Emitter *e, const Node *node, const Point *p) {
     Op op = node->is.op;
-    if ((op == OP_IDIV || op == OP_IMOD) && node->axes && node->formula) return index_value(e, position(e, node, p));
     if ((op == OP_IDIV || op == OP_IMOD) && !ir_is_const(node->in[1]) && is_on_host(e->planner, node->in[1]))
         return divide_by_host_value(e, op, element(e, node->in[0], p), node->in[1]);
     if (op == OP_RSQRT && gen_on_gpu(e->g) && node->is.type == ARR_F32 &&

@@ -39,24 +39,6 @@ Scope *scope_at(Emitter *e, const Node *node, const Point *p) {
     return frame ? inner(scope, frame->scope) : scope;
 }
 
-static int64_t constant_part(const Node *index) {
-    if (ir_is_op(index, OP_ADD)) index = index->in[1];
-    return ir_is_const(index) ? index->is.value.i : 0;
-}
-
-static bool is_small_power(const Node *node) {
-    return ir_is_const(node) && node->high > 0 && node->high <= VECTOR_BYTES && !(node->high & (node->high - 1));
-}
-
-/* Neighbours that divide alike get one quotient, and so share all that follows from it. */
-static Node *divided(Emitter *e, Op op, Node *a, Node *b) {
-    int64_t offset = constant_part(a), by = is_small_power(b) ? b->high : 0, step = by;
-    while (step && step <= offset && step <= VECTOR_BYTES) step *= 2;
-    Node *rest = index_plus(e, a, -offset);
-    if (offset < 0 || offset >= step || !is_multiple(e, rest, (int)step)) return ir_binary(e->graph, op, a, b);
-    return op == OP_IDIV ? index_plus(e, ir_binary(e->graph, op, rest, b), offset / by) : ir_int(e->graph, offset % by);
-}
-
 static bool is_index_arithmetic(const Node *node) {
     Op op = node->is.op;
     return node->is.kind == NODE_OP && node->axes && node->formula &&
@@ -72,8 +54,7 @@ Node *position(Emitter *e, Node *node, const Point *p) {
         return local_in(e, value, scope_at(e, node, p), 1);
     }
     Node *a = position(e, node->in[0], p), *b = position(e, node->in[1], p);
-    Op op = node->is.op;
-    return op == OP_IDIV || op == OP_IMOD ? divided(e, op, a, b) : ir_binary(e->graph, op, a, b);
+    return ir_binary(e->graph, node->is.op, a, b);
 }
 
 Val index_value(Emitter *e, Node *index) {
@@ -95,7 +76,6 @@ static bool divides(Emitter *e, const Node *index, int power, bool may_ask, int 
         uint64_t factor = b->is.value.u & -b->is.value.u;
         return factor >= (uint64_t)power || divides(e, a, power / (int)factor, may_ask, depth);
     }
-    if (op == OP_IDIV && is_small_power(b) && power <= VECTOR_BYTES) return divides(e, a, power * (int)b->high, may_ask, depth);
     if (op == OP_MUL) return divides(e, a, power, may_ask, depth) || divides(e, b, power, may_ask, depth);
     bool keeps = op == OP_ADD || op == OP_SUB || op == OP_MIN || op == OP_MAX || op == OP_IMOD;
     return keeps && divides(e, b, power, may_ask, depth) && divides(e, a, power, may_ask, depth);
@@ -111,6 +91,11 @@ Node *count_at(Emitter *e, Node *const *iotas, int count, const Point *p) {
     Node *product = ir_int(e->graph, 1);
     for (int j = 0; j < count; j++) product = index_mul(e, product, position(e, ir_extent(iotas[j]), p));
     return product;
+}
+
+static int64_t constant_part(const Node *index) {
+    if (ir_is_op(index, OP_ADD)) index = index->in[1];
+    return ir_is_const(index) ? index->is.value.i : 0;
 }
 
 void unflatten(Emitter *e, Node *const *iotas, int count, Node *flat, int lanes, Point *p) {
