@@ -167,9 +167,9 @@ static void find_needs_at(Emitter *e, Needs *needs, Node *node, const Point *p) 
 }
 
 void prefetch(Emitter *e, Accesses wanted) {
-    if (!gen_on_gpu(e->g)) return;
     Needs needs = {0};
     EACH (access, wanted) find_needs_at(e, &needs, access->node, &access->point);
-    if (needs.loads.count <= MAX_PREFETCHED) move_all(e, needs.loads, READ_ONLY, load_run);
+    if (gen_on_gpu(e->g) && needs.loads.count <= MAX_PREFETCHED)
+        move_all(e, needs.loads, READ_ONLY, load_run);
     fold_together(e, needs.folds);
 }

@@ -7,7 +7,10 @@
 #include "compiler/codegen/gpu/segments.h"
 #include "compiler/codegen/gpu/tiles.h"
 
-enum { BLOCKS_PER_THREAD = 16 }; /* on the CPU, to balance uneven work */
+enum {
+    BLOCKS_PER_THREAD = 16, /* on the CPU, to balance uneven work */
+    CPU_LANES = 16,
+};
 
 /* Some of the task's axes, to be walked from a point. */
 typedef struct Span {
@@ -42,8 +45,12 @@ static Span inner_span(const Emitter *e, const Point *row) {
     return (Span){task->shape.items + task->rows, task->shape.count - task->rows, row};
 }
 
+/* On the CPU, folds that share a loop take a cache line's worth of neighbours, which LLVM makes into vectors.
+ */
 static Unroll unroll_of_sinks(Emitter *e) {
-    return unroll_for(e, cost_of_sinks(e), true, e->bins ? e->c->tuning.fold_items : e->c->tuning.map_items);
+    Cost cost = cost_of_sinks(e);
+    bool shares_loops = !gen_on_gpu(e->g) && cost.loops && !cost.tangled && cost.work == HEAVY_WORK;
+    return shares_loops ? (Unroll){CPU_LANES, 1} : unroll_for(e, cost, true, e->c->tuning.map_items);
 }
 
 /* Element by element, a thread takes several neighbours, unless they would each loop apart. */

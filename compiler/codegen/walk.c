@@ -16,7 +16,7 @@ Unroll unroll_for(Emitter *e, Cost cost, bool along, int items) {
 }
 
 Unroll for_rows_of(Emitter *e, Unroll unroll, const Node *length) {
-    while (!is_multiple(e, length, unroll.lanes)) unroll.lanes /= 2, unroll.groups *= 2;
+    while (gen_on_gpu(e->g) && !is_multiple(e, length, unroll.lanes)) unroll.lanes /= 2, unroll.groups *= 2;
     return unroll;
 }
 
