@@ -109,7 +109,10 @@ def test_devices_as_json_and_by_need(arr):
     cpu = json.loads(arr("devices", "--json"))[-1]
     assert cpu["id"] == "cpu" and cpu["capability"] == 0 and cpu["processors"] > 0 and cpu["memory"] > 0
     assert json.loads(arr("devices", "--device", "cuda:99,cpu", "--json")) == [cpu]
-    assert dict(line.split(None, 1) for line in arr("devices", "--device=cpu").splitlines())["name"] == cpu["name"]
+    assert (
+        dict(line.split(None, 1) for line in arr("devices", "--device=cpu").splitlines())["name"]
+        == cpu["name"]
+    )
     assert "processors" in arr("devices", "processors=1", "memory=1e6")
     assert "no device meets" in arr.fails("devices", "capability=9999")
 

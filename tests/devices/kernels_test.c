@@ -70,6 +70,31 @@ static void a_kernel_is_found_launched_and_profiled(void **state) {
     expect_array(out, "range(100) * range(100)");
 }
 
+static bool launch_squares(const arr_foreign_call *call, void *kernel) {
+    void *out = call->outputs[0].data;
+    return arr_cuda_launch(kernel, &(arr_launch){{1, 1, 1}, {squares_threads, 1, 1}}, (void *[]){&out}, 1);
+}
+
+static void a_foreign_function_launches_a_kernel(void **state) {
+    arr_cuda_module *module = load_squares((arr_jit_options){0});
+    arr_foreign squares = {"squares", .cuda = launch_squares,
+                           .env = (void *)arr_cuda_find(module, "main_line1_map_0")};
+    assert_true(arr_foreign_register(context, &squares));
+    arr_program *program = arr_compile_source(context, "foreign fn squares(x: i64[n]) -> i64[100]\n"
+                                                       "fn main(x: i64[n]) = x + squares(x)[9]");
+    assert_true(arr_profile_start(context));
+    expect_run(program, TEXTS("[1, 2]"), TEXTS("[82, 83]"));
+    const arr_profile *profile = arr_profile_stop(context);
+    int calls = 0;
+    for (int k = 0; k < profile->kernel_count; k++) calls += strcmp(profile->kernels[k].name, "squares") == 0;
+    assert_int_equal(calls, 1);
+
+    squares_threads = 0;
+    expect_failure(program, TEXTS("[1, 2]"), "threads along x, not 0");
+    arr_program_free(program);
+    arr_cuda_module_free(module);
+}
+
 static void wrong_launches_are_refused(void **state) {
     arr_cuda_module *module = load_squares((arr_jit_options){0});
     const arr_cuda_kernel *kernel = arr_cuda_find(module, "main_line1_map_0");
@@ -108,18 +133,14 @@ static void wrong_loads_are_refused(void **state) {
 
 /* ---- Only on a real GPU */
 
-static bool add_vectors(const arr_cuda_kernel *kernel, const void *x, const void *y, const void *z,
-                        uint32_t count) {
-    arr_launch launch = {{(count + 1) / 2, 1, 1}, {2, 1, 1}};
-    return arr_cuda_launch(kernel, &launch, (void *[]){&x, &y, &z, &count}, 4);
-}
-
 static void expect_sums(const Image *image) {
     if (is_simulated()) skip();
     arr_cuda_module *module = load(image->bytes, image->size, (arr_jit_options){.line_info = true});
     arr_array *x = value("f32([1, 2, 3])"), *sum = arr_array_new(context, ARR_F32, 1, (int64_t[]){3}, NULL);
-    const void *data = arr_array_data(x);
-    assert_true(add_vectors(arr_cuda_find(module, "vector_add"), data, data, arr_array_data(sum), 3));
+    const void *in = arr_array_data(x), *out = arr_array_data(sum);
+    arr_launch launch = {{2, 1, 1}, {2, 1, 1}};
+    assert_true(arr_cuda_launch(arr_cuda_find(module, "vector_add"), &launch,
+                                (void *[]){&in, &in, &out, &(uint32_t){3}}, 4));
     expect_array(sum, "f32([2, 4, 6])");
     arr_cuda_module_free(module);
 }
@@ -131,26 +152,6 @@ static void a_cubin_runs(void **state) {
     if (arr_context_device(context)->capability != 90) skip();
     expect_sums(&images[CUBIN]);
 }
-
-#ifdef ARR_FOREIGN_H
-static bool add_foreign(const arr_foreign_call *call, void *kernel) {
-    const arr_foreign_array *in = call->inputs;
-    return add_vectors(kernel, in[0].data, in[1].data, call->outputs[0].data, (uint32_t)in[0].shape[0]);
-}
-
-static void a_foreign_function_launches_a_kernel(void **state) {
-    if (is_simulated()) skip();
-    arr_cuda_module *module = load(images[PTX].bytes, images[PTX].size, (arr_jit_options){0});
-    arr_foreign add = {"plus", .cuda = add_foreign, .env = (void *)arr_cuda_find(module, "vector_add")};
-    assert_true(arr_foreign_register(context, &add));
-    arr_program *program = arr_compile_source(context, "foreign fn plus(x: f32[n], y: f32[n]) -> f32[n]\n"
-                                                       "fn main(x: f32[n]) = 10 * plus(x, x * x)");
-    expect_run(program, TEXTS("f32([1, 2, 3])"), TEXTS("f32([20, 60, 120])"));
-    arr_program_free(program);
-    arr_cuda_module_free(module);
-}
-
-#endif
 
 /* The kernel holds 64 values at once. Each is loaded twice, since the driver keeps what it has compiled. */
 static void the_register_limit_holds_and_is_logged(void **state) {
@@ -209,14 +210,12 @@ int main(int argc, char **argv) {
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_is_found_launched_and_profiled),
+        cmocka_unit_test(a_foreign_function_launches_a_kernel),
         cmocka_unit_test(wrong_launches_are_refused),
         cmocka_unit_test(wrong_loads_are_refused),
         cmocka_unit_test(ptx_runs),
         cmocka_unit_test(a_cubin_runs),
         cmocka_unit_test(a_fatbin_runs),
-#ifdef ARR_FOREIGN_H
-        cmocka_unit_test(a_foreign_function_launches_a_kernel),
-#endif
         cmocka_unit_test(the_register_limit_holds_and_is_logged),
         cmocka_unit_test(ptx_that_is_too_new_says_so),
         cmocka_unit_test(grids_have_three_axes_and_shared_memory_may_be_large),
