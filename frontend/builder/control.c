@@ -54,8 +54,10 @@ static Value *choose_array(Builder *b, Node *condition, Value *x, Value *y) {
         add_axis(b, &shape, choose_extent(b, condition, shape_of(x), shape_of(y), k));
     Lambda lambda = lambda_open(b, shape);
     Node *yes = chosen_element(b, lambda, x), *no = chosen_element(b, lambda, y);
-    return lambda_close(b, lambda,
-                        with_flags(b, new_scalar(b, SELECT(condition, yes, no)), kind.weak, false));
+    Node *chosen = written_if(b, condition, yes, no);
+    if (!chosen) chosen = written_if(b, UNARY(NOT, condition), no, yes);
+    if (!chosen) chosen = SELECT(condition, yes, no);
+    return lambda_close(b, lambda, with_flags(b, new_scalar(b, chosen), kind.weak, false));
 }
 
 static Value *choose(Builder *b, Node *condition, Value *x, Value *y) {

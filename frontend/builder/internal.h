@@ -303,6 +303,11 @@ typedef struct Writes {
 } Writes;
 
 Nodes scatter_nodes(Builder *b, Nodes dests, Shape shape, Writes writes);
+
+/* If `after` is `before` with some writes, those writes where the condition holds; else NULL. Unlike a select
+ * of the two it needs no copy. */
+Node *written_if(Builder *b, Node *condition, Node *after, Node *before);
+
 Value *update(Builder *b, Value *array, Values indices, const char *operator, Value * value, Node *guard);
 Value *compact(Builder *b, Value *value, Value *mask); /* of arrays that have the mask's shape */
 

@@ -101,14 +101,15 @@ fn foldSeg(f, z, a, offsets) {
   })
 }
 
-# One scan of the whole vector, in which an element that begins a segment hides all those before it.
+# One scan of the whole array, in which an element that begins a segment hides all those before it.
 fn scanSeg(f, z, a, offsets) {
-  let (n, edges) = (len(_vector(a, "wrong type or shape: scanSeg takes a vector")), _offsets(offsets))
+  let (n, edges) = (len(a), _offsets(offsets))
   let covers = (len(edges) > 0) & (_peek(edges, 0) == 0) & (_peek(edges, len(edges) - 1) == n)
   assert(covers & all(edges[:-1] <= edges[1:]), "the offsets are out of bounds: they must ascend from 0 to the length")
   let begins = scatter(fill([n], false), edges, true, (edges >= 0) & (edges < n))
-  let seeded = zipWith((first, x) => if first { f(z, x) } else { x }, begins, a)
-  _prefixes((p, q) => (p.0 | q.0, if q.0 { q.1 } else { f(p.1, q.1) }), (begins, seeded)).1
+  let flags = generate([n], i => fill(shape(a)[1:], begins[i]))
+  let seeded = zipWith((first, x) => if first { f(z, x) } else { x }, flags, a)
+  _prefixes((p, q) => (p.0 | q.0, if q.0 { q.1 } else { f(p.1, q.1) }), (flags, seeded), 0).1
 }
 
 # ---- Products
