@@ -85,6 +85,13 @@ static void open_cell(Builder *b, Looping *loop, Cell *cell) {
     cell->current = put_together(b, cell, loop->vars.items + cell->slot);
 }
 
+/* Whether it does where it is assigned: under a guard, the next extent is a choice of that and the old. */
+static bool surely_changes(Builder *b, Node *before, Node *next) {
+    while (ir_is_op(next, OP_SELECT) && (next->in[1] == before || next->in[2] == before))
+        next = next->in[next->in[1] == before ? 2 : 1];
+    return ir_is_int(BINARY(EQ, next, before), false);
+}
+
 /* Sets the cell's next value; or learns why it cannot, and gives false. */
 static bool close_cell(Builder *b, Looping *loop, Cell *cell, Value *next) {
     Cell hoped = *cell;
@@ -93,7 +100,7 @@ static bool close_cell(Builder *b, Looping *loop, Cell *cell, Value *next) {
     for (int k = 0; k < shape.rank; k++) {
         if (cell->varying >> k & 1) continue;
         /* A lambda's loop cannot change an extent, so there one that may be the same must be. */
-        bool may_be_same = b->depth && !ir_is_int(BINARY(EQ, shape.extents[k], before.extents[k]), false);
+        bool may_be_same = b->depth && !surely_changes(b, before.extents[k], shape.extents[k]);
         if (may_be_same || known_equal(b, shape.extents[k], before.extents[k]))
             require_equal(b, shape, k, before, k);
         else
