@@ -144,8 +144,7 @@ static bool find_offsets(const Node *position, const Node *iota, const Node *ext
     offsets->resizes = extent != ir_extent(iota);
     if (position == iota) return true;
     if (position->axes != iota->axes) return false;
-    if (ir_is_op(position, OP_ADD) && position->in[0] == iota && ir_is_const(position->in[1]))
-        return set_usual(offsets, position->in[1]->is.value.i);
+    if (is_offset(position, iota)) return set_usual(offsets, position->in[1]->is.value.i);
 
     Zone z = {iota, length_under(extent)};
     Form count = evaluate(&z, ir_extent(iota)), length = evaluate(&z, extent);
@@ -185,6 +184,8 @@ static bool find_shift(const Node *index, Shift *shift) {
     return true;
 }
 
+bool is_shift(const Node *node) { return keeps_rank(node) && find_shift(node, &(Shift){0}); }
+
 Shift **find_shifts(Compilation *c) {
     Shift **shifts = NODE_TABLE_OF(c, Shift *);
     int *readers = NODE_TABLE_OF(c, int);
@@ -221,14 +222,18 @@ static bool has_long_axes(Sizes *sizes, const Node *node) {
     return true;
 }
 
+bool suits_march(Compilation *c, const Node *node) {
+    double least = device_threads(c) * (c->tuning.march_fill / 100.);
+    return node->axes && size_reaches(&c->sizes, size_of(&c->sizes, node), least) &&
+           has_long_axes(&c->sizes, node);
+}
+
 bool shift_is_large(Compilation *c, const Node *index) {
-    return size_reaches(&c->sizes, size_of(&c->sizes, index),
-                        device_threads(c) * (c->tuning.march_fill / 100.)) &&
-           has_long_axes(&c->sizes, index) && has_long_axes(&c->sizes, index->in[0]);
+    return suits_march(c, index) && has_long_axes(&c->sizes, index->in[0]);
 }
 
 bool is_pointwise(const Node *node) {
     if (node->is.kind != NODE_OP) return node->is.kind == NODE_STORE;
     bool divides = node->is.op >= OP_QUOT && node->is.op <= OP_IMOD && type_in(node->is.type, INTEGERS);
-    return !node->formula && !(divides && node->in[1]->axes == node->axes);
+    return !node->formula && !(divides && node->in[1]->axes);
 }

@@ -32,11 +32,27 @@ typedef struct Shift {
 
 Shift **find_shifts(Compilation *c); /* by id; NULL for other nodes */
 
-/* Whether the sizes suit a march, and bear out what the shift assumes of them. */
-bool shift_is_large(Compilation *c, const Node *index);
+bool is_shift(const Node *node);
+
+bool suits_march(Compilation *c, const Node *node);     /* by its size */
+bool shift_is_large(Compilation *c, const Node *index); /* so does its source, as the shift assumes */
+
+/* Whether the position is the iota plus a constant. */
+static inline bool is_offset(const Node *position, const Node *iota) {
+    return position == iota ||
+           (ir_is_op(position, OP_ADD) && position->in[0] == iota && ir_is_const(position->in[1]));
+}
 
 /* Whether any elements of a node's operands, even meaningless ones, safely give one of its own. */
 bool is_pointwise(const Node *node);
+
+/* Whether a march keeps the operand in rows. Others are computed where they are wanted. So is a mask made of
+ * a condition on rows and one on columns, which is cheaper than keeping it. */
+static inline bool comes_in_rows(const Node *operand, const Node *user) {
+    bool is_mask = (ir_is_op(operand, OP_AND) || ir_is_op(operand, OP_OR)) && operand->is.type == ARR_BOOL &&
+                   operand->in[0]->axes != user->axes && operand->in[1]->axes != user->axes;
+    return operand->axes == user->axes && !operand->formula && !is_mask;
+}
 
 static inline bool has_unusual(const Offsets *offsets) { return offsets->all.low != offsets->all.high; }
 

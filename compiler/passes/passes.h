@@ -25,6 +25,13 @@ void contract_products(Compilation *c);
 /* Marks the loops that run inside a thread, and gives the rest one condition for the host to test. */
 void place_loops(Compilation *c);
 
+/* Turns folds over a window of neighbours into shifts. It orders their operands, so unfused plans take it
+ * too. */
+void open_windows(Compilation *c);
+
+/* Turns the assignment of a stencil to a large slice into a select. Needs loops placed. */
+void select_slices(Compilation *c);
+
 /* Makes a counted loop of stencils take several steps a turn. Needs loops placed. */
 void unroll_steps(Compilation *c);
 

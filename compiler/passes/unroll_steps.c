@@ -36,8 +36,8 @@ static void add_node(Survey *survey, Footprint *step, const Node *node, const Sh
     for (int i = 0; i < node->count; i++) {
         const Node *operand = node->in[i];
         survey->reach[node->id] = larger(survey->reach[node->id], survey->reach[operand->id]);
-        bool is_coefficient = node->axes && operand->axes == node->axes && !operand->formula &&
-                              top_bit(operand->free) < top_bit(node->free);
+        bool is_coefficient =
+            node->axes && comes_in_rows(operand, node) && top_bit(operand->free) < top_bit(node->free);
         if (is_coefficient) step->rows_kept += words_in(operand->is.type);
     }
     if (shift)

@@ -110,7 +110,7 @@ bool pass_to_stages(Schedule *s, Node *node, Use *use) {
     if (stage->derived) {
         march->work += work_of_node(node);
         for (int i = 0; i < node->count; i++)
-            if (node->in[i]->axes == node->axes) add_reader(s, march, node->in[i], stage);
+            if (comes_in_rows(node->in[i], node)) add_reader(s, march, node->in[i], stage);
     } else if (march->begun) {
         *use = under_leaf(s, node, *use);
     } else {

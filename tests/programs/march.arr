@@ -117,6 +117,30 @@ fn spelled(h: i64, w: i64) {
   digest(step(step(step(noise(h, w)))))
 }
 
+# Assignment to a slice, in place and between two arrays.
+# test: 90; 388; 14 => -63877995921865
+# test: 93; 301; 5 => -75270188369237
+fn assigned(h: i64, w: i64, steps: i64) {
+  var (u, v, spare) = (noise(h, w), noise(h, w) * 3, noise(h, w) + 1)
+  let weight = noise(h, w)[7, 2:]
+  for t in range(steps) { u[1:-1, 1:-1] = cross(u) * weight + i32(t) }
+  for t in range(steps) {
+    spare[2:, :-2] += cross(v) // (weight + 1)
+    (v, spare) = (spare, v)
+  }
+  digest(u + 3 * v + 5 * spare)
+}
+
+# Folds over a window: whole, axis by axis, and with weights.
+# test: 90; 388 => 62416651338520
+# test: 93; 301 => 49945796089031
+fn windows(h: i64, w: i64) {
+  let weights = noise(5, 3)
+  let a = stencil(s => sum(s[-2:3, -1:2] * weights), noise(h, w), mirror)
+  let b = stencil(s => max(sum(s[0:3, -1:2], axis=0)), a, (wrap, constant(7)))
+  digest(stencil(s => sum(s[-1:2, 0] * [1, 2, 3]) - min(s[0, -3:4:2]), b, clamp))
+}
+
 # One axis.
 # test: 20000; 14 => 1636617507690422
 # test: 20003; 14 => 1636613575985008

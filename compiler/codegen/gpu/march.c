@@ -153,7 +153,7 @@ static Val read_shifted(const Marcher *m, const Stage *stage, int cell, Directio
 }
 
 static Val operand_cell(const Marcher *m, const Stage *stage, Node *operand, int cell) {
-    if (operand->axes == stage->node->axes) return cell_of(m, operand, lead_of(stage), cell);
+    if (comes_in_rows(operand, stage->node)) return cell_of(m, operand, lead_of(stage), cell);
     Point p = operand->axes ? point_at(m, stage->node, lead_of(stage), cell) : (Point){{0}};
     Val value = element(m->e, operand, &p);
     return m->pack > 1 ? packed_copies(m->e->g, value) : value;
@@ -342,9 +342,9 @@ static bool can_pack_stage(Emitter *e, const March *march, const Stage *stage) {
     if (!stage->derived)
         return is_loaded(e, node) &&
                (node->is.kind != NODE_PARAM || size_is_dense(&e->c->sizes, node->is.number));
-    if (node->is.kind == NODE_STORE) return node->in[0]->axes == node->axes;
+    if (node->is.kind == NODE_STORE) return comes_in_rows(node->in[0], node);
     for (int i = 0; i < node->count; i++)
-        if (node->in[i]->axes != node->axes && node->in[i]->axes & iota_towards(node, ACROSS)->axes)
+        if (!comes_in_rows(node->in[i], node) && node->in[i]->axes & iota_towards(node, ACROSS)->axes)
             return false;
     return has_packed_form(node);
 }
