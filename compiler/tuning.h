@@ -18,8 +18,8 @@
     X(march_fill, 200, 1)      /* the smallest array that marches, in percent of the device's threads */     \
     X(march_steps, 10, 1)      /* the most time steps in one march */                                        \
     X(march_rows, 24, 1)       /* rows that a march keeps in registers, at 4 bytes an element */             \
-    X(march_work, 100, 1)      /* operations on each element of a march */                                   \
-    X(march_band, 8, 1)        /* the most rows in a tile, for each that it takes to warm up */              \
+    X(march_work, 72, 1)       /* operations on each element of a march */                                   \
+    X(march_band, 4, 1)        /* rows in a tile, for each that it takes to warm up */                       \
     X(march_tiles, 48, 1)      /* tiles that a march wants for each multiprocessor */                        \
     X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
     X(row_items, 16, 1)        /* the most elements of a row for each thread, until its team is a block */   \

@@ -32,13 +32,19 @@ static void add_shift(Survey *survey, Footprint *step, const Node *node, const S
     if (shift->is_stencil) step->stencil = node;
 }
 
+/* Every step of a turn reads the same coefficients, and the same old state where a select leaves that alone.
+ */
+static bool outlasts_step(const Node *operand, const Node *user) {
+    return top_bit(operand->free) < top_bit(user->free) ||
+           (ir_is_op(user, OP_SELECT) && operand->is.kind == NODE_VAR);
+}
+
 static void add_node(Survey *survey, Footprint *step, const Node *node, const Shift *shift) {
     for (int i = 0; i < node->count; i++) {
         const Node *operand = node->in[i];
         survey->reach[node->id] = larger(survey->reach[node->id], survey->reach[operand->id]);
-        bool is_coefficient =
-            node->axes && comes_in_rows(operand, node) && top_bit(operand->free) < top_bit(node->free);
-        if (is_coefficient) step->rows_kept += words_in(operand->is.type);
+        if (node->axes && comes_in_rows(operand, node) && outlasts_step(operand, node))
+            step->rows_kept += words_in(operand->is.type);
     }
     if (shift)
         add_shift(survey, step, node, shift);

@@ -17,7 +17,8 @@ enum {
     CELLS = 4,    /* in a lane; twice as many where there is only one row */
     AHEAD = 2,    /* rows that are loaded before they are due */
     UNROLLED = 3, /* turns, after which the three rows of the usual window are back in their registers */
-    LEAST_BAND = 8,
+    LEAST_BAND = 6,
+    STRETCH = 3, /* how many times fewer tiles than wanted will do, to save on warming up */
 };
 
 /* A stage's registers. A row has the lane's own cells, from 0 on, and the neighbours' on either side. */
@@ -381,14 +382,18 @@ static Marcher new_marcher(Emitter *e) {
     return m;
 }
 
-/* Tall tiles waste less on warming up, but there must be enough of them to fill the device. */
+/* The rows in a tile. Tall tiles waste less work on warming up, but there must be enough of them to fill the
+ * device; and where there is little work, memory is faster with short ones. */
 static Node *band_for(const Marcher *m, Node *rows_in_all) {
     Compilation *c = m->e->c;
     Graph *g = m->e->graph;
-    Node *share =
-        ir_ceiling(g, rows_in_all, ir_int(g, (int64_t)c->options.target.processors * c->tuning.march_tiles));
-    Node *most = ir_int(g, (int64_t)c->tuning.march_band * (m->warm_up + 2));
-    return ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, share, ir_int(g, LEAST_BAND)), most);
+    int64_t tiles = (int64_t)c->options.target.processors * c->tuning.march_tiles;
+    int64_t thrifty = (int64_t)c->tuning.march_band * m->warm_up;
+    Node *share = ir_ceiling(g, rows_in_all, ir_int(g, tiles));
+    Node *stretched = ir_binary(g, OP_MIN, index_times(m->e, share, STRETCH), ir_int(g, thrifty));
+    Node *band =
+        ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, share, stretched), ir_int(g, thrifty + m->march->work / 2));
+    return ir_binary(g, OP_MAX, band, ir_int(g, LEAST_BAND));
 }
 
 /* With one warp in a block, all that concerns the tile is uniform. A single row is too little for a block. */
