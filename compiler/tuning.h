@@ -17,7 +17,7 @@
     X(bin_waves, 2, 1)         /* how many times over a scatter into bins fills the device */                \
     X(march_fill, 200, 1)      /* the smallest array that marches, in percent of the device's threads */     \
     X(march_steps, 10, 1)      /* the most time steps in one march */                                        \
-    X(march_rows, 24, 1)       /* rows that a march keeps in registers, at 4 bytes an element */             \
+    X(march_registers, 144, 1) /* that a thread of a march keeps rows in */                                  \
     X(march_work, 72, 1)       /* operations on each element of a march */                                   \
     X(march_band, 4, 1)        /* rows in a tile, for each that it takes to warm up */                       \
     X(march_tiles, 48, 1)      /* tiles that a march wants for each multiprocessor */                        \

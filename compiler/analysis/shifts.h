@@ -70,4 +70,8 @@ static inline Interval interval_add(Interval a, Interval b) {
     return (Interval){a.low + b.low, a.high + b.high};
 }
 
-static inline int words_in(Type type) { return ((int)arr_type_size(type) + 3) / 4; }
+/* About how many registers a lane needs to keep rows of four cells, with their neighbours. */
+static inline int registers_for(const Node *node, int rows, Interval beside) {
+    int neighbours = beside.high - beside.low, words = ((int)arr_type_size(node->is.type) + 3) / 4;
+    return rows * words * (4 + (neighbours > 2 ? neighbours : 2));
+}

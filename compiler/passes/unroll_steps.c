@@ -11,24 +11,30 @@ enum { FEWER = 3, MAX_HALO = 12 };
 typedef struct Footprint {
     bool irregular; /* it does more to its arrays than shift them and combine them */
     const Node *stencil;
-    int work, rows_kept, reach;
+    int work, registers, reach;
 } Footprint;
 
 typedef struct Survey {
-    Footprint *loops; /* by id */
-    int *reach;       /* by id: how far away the state lies that a node depends on */
-    Interval *rows;   /* by id: the offsets down at which it is read */
+    Footprint *loops;           /* by id */
+    int *reach;                 /* by id: how far away the state lies that a node depends on */
+    Interval *read[DIRECTIONS]; /* by id: the offsets at which it is read */
 } Survey;
 
 static int larger(int a, int b) { return a > b ? a : b; }
 
+static int registers_of(const Survey *survey, const Node *source) {
+    Interval rows = survey->read[DOWN][source->id];
+    return registers_for(source, rows.high - rows.low, survey->read[ACROSS][source->id]);
+}
+
 static void add_shift(Survey *survey, Footprint *step, const Node *node, const Shift *shift) {
     const Node *source = node->in[0];
     Interval all = interval_join(shift->along[DOWN].all, shift->along[ACROSS].all);
-    Interval before = survey->rows[source->id], after = interval_join(before, shift->along[DOWN].all);
-    survey->rows[source->id] = after;
     survey->reach[node->id] += larger(-all.low, all.high);
-    step->rows_kept += (after.high - after.low - before.high + before.low) * words_in(node->is.type);
+    step->registers -= registers_of(survey, source);
+    for (Direction d = DOWN; d < DIRECTIONS; d++)
+        survey->read[d][source->id] = interval_join(survey->read[d][source->id], shift->along[d].all);
+    step->registers += registers_of(survey, source);
     if (shift->is_stencil) step->stencil = node;
 }
 
@@ -44,7 +50,7 @@ static void add_node(Survey *survey, Footprint *step, const Node *node, const Sh
         const Node *operand = node->in[i];
         survey->reach[node->id] = larger(survey->reach[node->id], survey->reach[operand->id]);
         if (node->axes && comes_in_rows(operand, node) && outlasts_step(operand, node))
-            step->rows_kept += words_in(operand->is.type);
+            step->registers += registers_for(operand, 1, (Interval){0});
     }
     if (shift)
         add_shift(survey, step, node, shift);
@@ -59,8 +65,9 @@ static void add_node(Survey *survey, Footprint *step, const Node *node, const Sh
 static int steps_a_turn(Compilation *c, Footprint step) {
     if (step.irregular || !step.stencil || !shift_is_large(c, step.stencil)) return 1;
     int steps = c->tuning.march_steps;
-    while (steps > 1 && (steps * step.reach > MAX_HALO || steps * step.rows_kept > c->tuning.march_rows ||
-                         steps * step.work > c->tuning.march_work))
+    while (steps > 1 &&
+           (steps * step.reach > MAX_HALO || steps * step.registers > c->tuning.march_registers ||
+            steps * step.work > c->tuning.march_work))
         steps--;
     return steps;
 }
@@ -127,7 +134,9 @@ static Node *unroll(Rewrite *r, Node *old) {
 void unroll_steps(Compilation *c) {
     Regions regions = find_regions(c);
     Shift **shifts = find_shifts(c);
-    Survey survey = {NODE_TABLE_OF(c, Footprint), NODE_TABLE_OF(c, int), NODE_TABLE_OF(c, Interval)};
+    Survey survey = {NODE_TABLE_OF(c, Footprint),
+                     NODE_TABLE_OF(c, int),
+                     {NODE_TABLE_OF(c, Interval), NODE_TABLE_OF(c, Interval)}};
     bool any = false;
     EACH (node, c->nodes) {
         const Node *owner = regions.of[(*node)->id]->owner;

@@ -17,7 +17,7 @@ static void add_reader(Schedule *s, March *march, Node *node, const Stage *reade
     bool is_new = !*slot;
     if (is_new) PUSH(s->c->arena, march->stages, *slot = COPY(s->c->arena, Stage, &(Stage){node}, 1));
     Stage *stage = *slot;
-    int depth = depth_of(stage);
+    march->registers -= registers_for(node, depth_of(stage), stage->beside);
     for (Direction d = DOWN; d < DIRECTIONS; d++) {
         Interval needed = interval_add(reader->needed[d], along[d].all);
         stage->needed[d] = is_new ? needed : interval_join(stage->needed[d], needed);
@@ -26,7 +26,7 @@ static void add_reader(Schedule *s, March *march, Node *node, const Stage *reade
     stage->beside = interval_join(stage->beside, along[ACROSS].all);
     stage->shifted |= reader->shift && reader->shift->moves;
     stage->padded |= reader->shift && reader->node->is.partial;
-    march->rows_kept += (depth_of(stage) - depth) * words_in(node->is.type);
+    march->registers += registers_for(node, depth_of(stage), stage->beside);
 }
 
 static bool reaches_beyond(const Stage *stage, int halo) {
@@ -37,7 +37,7 @@ static bool reaches_beyond(const Stage *stage, int halo) {
 /* Past its budget a march takes no more stencils, but finishes those that it has, up to half as much again.
  */
 static bool is_over(const Schedule *s, const March *march, double budgets) {
-    return march->rows_kept > budgets * s->c->tuning.march_rows ||
+    return march->registers > budgets * s->c->tuning.march_registers ||
            march->work > budgets * s->c->tuning.march_work;
 }
 
@@ -59,7 +59,9 @@ static bool take_shift(Schedule *s, March *march, Stage *stage) {
     const Shift *shift = s->shifts[node->id];
     if (!shift || !can_store(s, node->in[0]) || !agrees(march, shift)) return false;
     if (shift->moves) {
-        if (!(march->begun || shift->is_stencil) || is_over(s, march, 1.5)) return false;
+        const Stage *source = stage_of(march, node->in[0]);
+        if (!march->begun && !shift->is_stencil) return false;
+        if (!(source && source->shifted) && is_over(s, march, 1.5)) return false;
         if (reaches_beyond(stage, MAX_HALO) || !shift_is_large(s->c, node)) return false;
         march->begun = true;
     }

@@ -23,7 +23,7 @@ typedef struct March {
     bool begun, barred;
     LIST(Stage *) stages;
     Map by_node;
-    int rows_kept, work; /* in words, and in operations */
+    int registers, work;
     bool wraps[DIRECTIONS], resizes[DIRECTIONS];
 } March;
 

@@ -1,27 +1,20 @@
 # Stencils that are large enough to march on a small GPU, where a tile has about 120 columns, or 480 of bytes.
 # The checksums are those of the unfused plan on the CPU.
 
-# An assignment puts the array in memory, so that nothing fuses across it.
-fn stored(a) {
-  var u = a
-  u[0] = u[1]
-  u
-}
-
-fn noise(h, w) = stored(generate([h, w], (i, j) => i32((i * 7919 + j * 104729 + i * j % 613) % 251)))
+fn noise(h, w) = materialize(generate([h, w], (i, j) => i32((i * 7919 + j * 104729 + i * j % 613) % 251)))
 
 # A checksum that depends on the place of every element.
-fn digest(a) = sum(i64(flatten(stored(a))) * (range(size(a)) % 1009 + 1))
+fn digest(a) = sum(i64(flatten(materialize(a))) * (range(size(a)) % 1009 + 1))
 
 # Time steps: none, one, either side of a whole turn, and some of each loop. Widths with and without vectors.
-# test: 140; 388; -3 => 3578636494962688
-# test: 140; 388; 1 => 3566752871537768
-# test: 140; 388; 9 => 3508409030074608
-# test: 140; 388; 10 => 3502911879952466
-# test: 140; 388; 24 => 3442912143339728
-# test: 131; 301; 14 => 2515367786956444
-# test: 32; 1000; 11 => 1951524097824650
-# test: 500; 64; 11 => 2014538977791629
+# test: 140; 388; -3 => 3578722059812864
+# test: 140; 388; 1 => 3564919409407108
+# test: 140; 388; 9 => 3505515253086612
+# test: 140; 388; 10 => 3500084988706487
+# test: 140; 388; 24 => 3440785854511206
+# test: 131; 301; 14 => 2514002652585069
+# test: 32; 1000; 11 => 1933133737675299
+# test: 500; 64; 11 => 2014515833001278
 fn heat(h: i64, w: i64, steps: i64) {
   var u = f32(noise(h, w))
   for t in range(steps) {
@@ -31,8 +24,8 @@ fn heat(h: i64, w: i64, steps: i64) {
 }
 
 # Bytes, four to a register where the width allows.
-# test: 70; 1104; 10 => 7621939
-# test: 70; 303; 8 => 2293833
+# test: 70; 1104; 10 => 7660899
+# test: 70; 303; 8 => 2344640
 fn life(h: i64, w: i64, steps: i64) {
   var cells = u8(noise(h, w) % 3 % 2)
   for t in range(steps) {
@@ -45,9 +38,9 @@ fn life(h: i64, w: i64, steps: i64) {
 }
 
 # Every operation that bytes have a packed form of.
-# test: 70; 1040; 77 => 4663042478
+# test: 70; 1040; 77 => 4669974766
 fn bytes(h: i64, w: i64, k: u8) {
-  let (a, mask) = (stored(u8(noise(h, w))), stored(noise(h, w) % 3 == 0))
+  let (a, mask) = (materialize(u8(noise(h, w))), materialize(noise(h, w) % 3 == 0))
   let b = stencil(s => where(s[0, -5] < s[1, 0], s[0, 1] - s[-1, 2], ~s[0, 0] ^ k), a, (clamp, wrap))
   let c = stencil(s => min(s[0, 1], s[1, 1]) + max(s[0, -1], s[-1, 0] & 63), b, (mirror, wrap))
   let near = stencil(s => s[0, 3] != s[-1, 0] || !s[0, -1], mask, wrap)
@@ -55,8 +48,8 @@ fn bytes(h: i64, w: i64, k: u8) {
 }
 
 # A chain that forks and joins.
-# test: 90; 400 => -4440980442662
-# test: 91; 367 => -12513844190076
+# test: 90; 400 => -9150145261696
+# test: 91; 367 => -37153552133370
 fn corners(h: i64, w: i64) {
   let image = noise(h, w)
   let box = a => stencil(s => s[-1, -1] + s[-1, 1] + s[0, 0] + s[1, -1] + s[1, 0] + s[1, 1], a, constant(0))
@@ -68,21 +61,21 @@ fn corners(h: i64, w: i64) {
 fn skew(a, boundary) = stencil(s => 3 * s[-2, 1] + s[0, -1] - 5 * s[1, 2] + 7 * s[0, 0], a, boundary)
 
 # Each stage has its own boundary.
-# test: 80; 380 => 2354691249000
-# test: 83; 361 => 2384971606209
-# test: 300; 65 => 1626855491581
+# test: 80; 380 => 2372575930897
+# test: 83; 361 => 2409108663892
+# test: 300; 65 => 1629938601971
 fn boundaries(h: i64, w: i64) = digest(skew(skew(skew(skew(noise(h, w), clamp), constant(9)), mirror), (constant(0), clamp)))
 
 # A stage that wraps reads the far side of those that do not.
-# test: 80; 380 => 2383214220449
-# test: 83; 361 => 2525970678798
+# test: 80; 380 => 2375842891397
+# test: 83; 361 => 2523475808623
 fn wrapping(h: i64, w: i64) = digest(skew(skew(skew(skew(noise(h, w), constant(0)), mirror), wrap), (wrap, constant(4))))
 
 # Two fields, coefficients of each shape, and the number of the step.
-# test: 75; 372; 7 => -60548324317729
+# test: 75; 372; 7 => -65916754584928
 fn wave(h: i64, w: i64, steps: i64) {
   let start = i64(noise(h, w))
-  let (speed, push) = (stored(start % 3), start[5])
+  let (speed, push) = (materialize(start % 3), start[5])
   var (u, before) = (start, start // 2)
   for t in range(steps) {
     let bend = stencil(s => s[-1, 0] + s[1, 0] + s[0, -1] + s[0, 1] - 4 * s[0, 0], u, mirror)
@@ -92,7 +85,7 @@ fn wave(h: i64, w: i64, steps: i64) {
 }
 
 # A known number of steps, in a loop that is itself repeated.
-# test: 70; 300 => -85350173627826
+# test: 70; 300 => -118773429349655
 fn counted(h: i64, w: i64) {
   var u = noise(h, w)
   for round in range(2) {
@@ -105,12 +98,12 @@ fn counted(h: i64, w: i64) {
 fn cross(u) = u[:-2, 1:-1] + 2 * u[2:, 1:-1] + 3 * u[1:-1, :-2] - u[1:-1, 2:]
 
 # Slices, whose extents change from stage to stage.
-# test: 90; 388 => 257809499529
-# test: 93; 390 => 269493272121
+# test: 90; 388 => 257807576929
+# test: 93; 390 => 269500823897
 fn sliced(h: i64, w: i64) = digest(cross(pad(cross(cross(noise(h, w))), 1, clamp)))
 
 # Positions that are spelled out.
-# test: 90; 388 => -2406777221
+# test: 90; 388 => -2413067039
 fn spelled(h: i64, w: i64) {
   let step = u => generate([h, w], (i, j) =>
     u[(i + 1) % h, j] - 3 * u[(i + h - 1) % h, max(j - 1, 0)] + u[i, min(j + 2, w - 1)])
@@ -118,8 +111,8 @@ fn spelled(h: i64, w: i64) {
 }
 
 # Assignment to a slice, in place and between two arrays.
-# test: 90; 388; 14 => -63877995921865
-# test: 93; 301; 5 => -75270188369237
+# test: 90; 388; 14 => -165419716592144
+# test: 93; 301; 5 => -40734486041474
 fn assigned(h: i64, w: i64, steps: i64) {
   var (u, v, spare) = (noise(h, w), noise(h, w) * 3, noise(h, w) + 1)
   let weight = noise(h, w)[7, 2:]
@@ -132,8 +125,8 @@ fn assigned(h: i64, w: i64, steps: i64) {
 }
 
 # Folds over a window: whole, axis by axis, and with weights.
-# test: 90; 388 => 62416651338520
-# test: 93; 301 => 49945796089031
+# test: 90; 388 => 56298525195802
+# test: 93; 301 => 45029072029787
 fn windows(h: i64, w: i64) {
   let weights = noise(5, 3)
   let a = stencil(s => sum(s[-2:3, -1:2] * weights), noise(h, w), mirror)
@@ -142,8 +135,8 @@ fn windows(h: i64, w: i64) {
 }
 
 # One axis.
-# test: 20000; 14 => 1636617507690422
-# test: 20003; 14 => 1636613575985008
+# test: 20000; 14 => 1636617659804374
+# test: 20003; 14 => 1636613728098960
 fn rod(n: i64, steps: i64) {
   var u = noise(3, n)[2]
   for t in range(steps) { u = stencil(s => s[-1] + 2 * s[0] - 3 * s[1], u, clamp) }
@@ -151,14 +144,14 @@ fn rod(n: i64, steps: i64) {
 }
 
 # A batch of images.
-# test: 70; 260 => 124297798587
+# test: 70; 260 => 124133767954
 fn batch(h: i64, w: i64) {
-  let images = stored(reshape(noise(3 * h, w), [3, h, w]))
+  let images = materialize(reshape(noise(3 * h, w), [3, h, w]))
   digest(generate([3], k => skew(skew(images[k], wrap), clamp)))
 }
 
 # A chain too long for one march, with a transpose, a gather and checks in it.
-# test: 90; 260; 251 => 5491304909186
+# test: 90; 260; 251 => 5403822145805
 # test: 90; 260; 250 => error: bounds
 fn long(h: i64, w: i64, n: i64) {
   let four = u => skew(skew(skew(skew(u, clamp), constant(0)), clamp), constant(0))

@@ -42,11 +42,16 @@ static void choose_extents(Program *p, Extents extents) {
     }
     extents[2][large] =
         random_below(p, 2) ? near_power_of_two(p, 9, 13) : ONE_OF(p, 10000, 20011, 32769, 70001);
+    if (p->on_grid) {
+        extents[2][0] = ONE_OF(p, 64, 67, 80);
+        extents[2][1] = ONE_OF(p, 256, 259, 272, 372, 1008);
+    }
     for (int size = 0; size < SIZES; size++) extents[size][3] = 2, extents[size][4] = 3;
 }
 
 static bool choose_shape(Program *p, Extents extents, int rank, int *shape) {
     for (int axis = 0; axis < rank; axis++) shape[axis] = ONE_OF(p, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4);
+    if (p->on_grid && rank == 2 && random_below(p, 8)) shape[0] = 0, shape[1] = 1;
     for (int size = 0; size < SIZES; size++) {
         int64_t count = 1;
         for (int axis = 0; axis < rank; axis++) count *= extents[size][shape[axis]];
@@ -157,7 +162,7 @@ static void choose_results(Program *p) {
 }
 
 void program_generate(Program *p, Arena *arena, uint64_t seed) {
-    *p = (Program){.arena = arena, .state = seed};
+    *p = (Program){.arena = arena, .state = seed, .on_grid = seed % 5 == 0};
     Extents extents;
     choose_extents(p, extents);
     add_parameter(p, extents, 0);

@@ -27,7 +27,8 @@ typedef struct Program {
     int parameter_count, count;
     Binding values[MOST_VALUES];
     ValueSet results;
-    int size; /* the one being worked out */
+    bool on_grid; /* its largest arrays are images, and its rules are mostly about neighbours */
+    int size;     /* the one being worked out */
 } Program;
 
 /* Throws if the interpreter refuses a statement, which is then the last, and the only result. */

@@ -8,8 +8,8 @@ enum { ANY = REALS, EXACT = BOOLS | INTEGERS, NUMERIC = NUMBERS | HALVES, TOP = 
 
 const Rule rules[] = {
     /* Elements */
-    {16, 0, TOP, ANY, 0, "$e"},
-    {10, 0, TOP, ANY, KEEPS, "$E"},
+    {16, 0, TOP, ANY, LOCAL, "$e"},
+    {10, 0, TOP, ANY, KEEPS | LOCAL, "$E"},
     {3, 1, TOP, ANY, KEEPS, "zipWith((p, q) => $l, $a, $b)"},
     {2, 1, TOP, ANY, KEEPS, "map(p => { let q = $s; $l }, $a)"},
     {1, 1, 1, ANY, 0, "$U(range(len($a)) % 11)"},
@@ -98,10 +98,20 @@ const Rule rules[] = {
     {1, 1, 1, NUMBERS, NONEMPTY | KEEPS, "{ var u = $a; u[$B % len(u)] $<=|+=> $<u|$b>; u }"},
 
     /* Stencils */
-    {5, 1, 3, ANY, NONEMPTY | KEEPS, "stencil(s => { let (p, q) = (s[$j], s[$j]); $l }, $a, $r)"},
-    {3, 1, 3, NUMBERS, KEEPS, "stencil(s => s[$j] + $z * s[$j] - s[$j], $a, $r)"},
-    {1, 2, 2, NUMBERS, 0, "stencil(s => $<sum|max>(s[-1:2, $<-1|0>:2]), $a, ($r, $r))"},
-    {2, 1, TOP, NUMBERS, 0, "$a[$:2:] - $a[$:1:-1] * $b[$::-2]"},
+    {5, 1, 3, ANY, NONEMPTY | KEEPS | LOCAL, "stencil(s => { let (p, q) = (s[$j], s[$j]); $l }, $a, $r)"},
+    {3, 1, 3, NUMBERS, KEEPS | LOCAL, "stencil(s => s[$j] + $z * s[$j] - s[$j], $a, $r)"},
+    {1, 2, 2, NUMBERS, LOCAL, "stencil(s => $<sum|max>(s[-1:2, $<-1|0>:2]), $a, ($r, $r))"},
+    {2, 1, TOP, NUMBERS, LOCAL, "$a[$:2:] - $a[$:1:-1] * $b[$::-2]"},
+    {1, 1, TOP, NUMBERS, KEEPS | LOCAL, "roll($a, $d, axis=$x) + $b - roll($a, $d, axis=$x)"},
+    {1, 1, TOP, NUMBERS, NONEMPTY | LOCAL, "{ let u = pad($a, $k, $r); u[$:2:] - u[$::-2] }"},
+    {1, 1, TOP, NUMBERS, KEEPS | LOCAL,
+     "{ var u = $a; u[$:1:-1] $<=|+=> u[$:2:] - u[$::-2] + $b[$:1:-1]; u }"},
+    {1, 1, 3, EXACT, NONEMPTY | KEEPS | LOCAL,
+     "{ var u = $a; for t in range($<$k|7|i64($s) & 15>) { u = stencil(s => { let (p, q) = (s[$j], s[$j]); "
+     "$l }, u, $r) }; u }"},
+    {1, 1, 3, INTEGERS, KEEPS | LOCAL,
+     "{ var (u, w, c) = ($a, $b, $w); for t in range($<7|i64($s) & 15>) { (u, w) = (stencil(s => s[$j] - "
+     "s[$j], u, $r) + w * c, u + $T(t)) }; u ^ w }"},
 
     /* Sorts */
     {2, 1, TOP, NUMERIC, KEEPS, "sort($a, descending=$?)"},

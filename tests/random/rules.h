@@ -25,6 +25,7 @@ enum RuleFlags {
     VARIES = 4,   /* the value's shape depends on the data, so it has no place in a lambda */
     NESTS = 8,    /* it holds another rule */
     FAILS = 16,   /* for some data, with "bounds" or "zero" in the message; it can only come last */
+    LOCAL = 32,   /* each element depends only on its near neighbours, so stencils fuse through it */
 };
 
 typedef struct Rule {

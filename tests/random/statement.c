@@ -295,6 +295,7 @@ static void expand(Writer *w, const Subject *s, const char *text) {
 /* Mostly the last value, so that statements chain and there is something to fuse. */
 static int choose_subject(Writer *w) {
     int last = w->p->count - 1, value = draw(w, 2) ? last : draw(w, last + 1);
+    if (w->p->on_grid && tensor_of(w, value)->rank < 2) value = last;
     return tensor_of(w, value)->rank ? value : 1 + draw(w, last);
 }
 
@@ -302,8 +303,11 @@ const char *random_statement(Program *program, bool may_fail, ValueSet *named) {
     Writer w = {program};
     int value = choose_subject(&w);
     Type type = tensor_of(&w, value)->type;
+    bool is_local = program->on_grid && draw(&w, 5);
     say_rule(&w, (Subject){value_as(&w, type, value, 0), type, tensor_of(&w, value)->rank, .origin = value},
-             may_fail ? FAILS : 0);
+             may_fail   ? FAILS
+             : is_local ? LOCAL
+                        : 0);
     *named |= w.named;
     return w.text.chars;
 }
