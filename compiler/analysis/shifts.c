@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_STEPS = 1000, MAX_FACTOR = 1 << 30, LEAST_WIDTH = 64 };
+enum { MAX_STEPS = 1000, MAX_FACTOR = 1 << 30, LEAST_WIDTH = 64, MANY_READERS = 8, LONE_FILL = 16 };
 
 /* i * (the reader's place) + n * (the length) + c. A bool is the constant 0 or 1. */
 typedef struct Form {
@@ -171,11 +171,12 @@ static bool find_shift(const Node *index, Shift *shift) {
     if (index->count != 1 + left || index->ragged || source->ragged) return false;
     Node *const *position = index->in + 1;
     Axes own = index->axes;
-    shift->moves = index->is.partial;
+    shift->moves = shift->has_boundary = index->is.partial;
     EACH_AXIS (k, source->axes) {
         const Node *iota = index->iotas[__builtin_ctz(own)], *extent = ir_extent(source->iotas[k]);
         own &= own - 1;
         shift->moves |= *position != iota;
+        shift->has_boundary |= !is_offset(*position, iota);
         bool fits = --left < DIRECTIONS ? find_offsets(*position, iota, extent, &shift->along[ACROSS - left])
                                         : *position == iota && extent == ir_extent(iota);
         if (!fits) return false;
@@ -189,7 +190,7 @@ bool is_shift(const Node *node) { return keeps_rank(node) && find_shift(node, &(
 Shift **find_shifts(Compilation *c) {
     Shift **shifts = NODE_TABLE_OF(c, Shift *);
     int *readers = NODE_TABLE_OF(c, int);
-    bool *read_afar = NODE_TABLE_OF(c, bool);
+    bool *read_afar = NODE_TABLE_OF(c, bool), *from_stencil = NODE_TABLE_OF(c, bool);
     EACH (each, c->nodes) {
         const Node *node = *each;
         Shift shift = {0};
@@ -199,11 +200,16 @@ Shift **find_shifts(Compilation *c) {
             read_afar[node->in[0]->id] = true;
         for (int i = 0; i < node->count; i++) readers[node->in[i]->id]++;
     }
-    EACH (node, c->nodes) {
-        Shift *shift = shifts[(*node)->id];
+    EACH (each, c->nodes) {
+        const Node *node = *each;
+        Shift *shift = shifts[node->id];
+        for (int i = 0; (shift || node->is.kind == NODE_OP) && i < node->count; i++)
+            from_stencil[node->id] |= from_stencil[node->in[i]->id];
         if (!shift) continue;
-        int source = (*node)->in[0]->id;
+        int source = node->in[0]->id;
         shift->is_stencil = shift->moves && readers[source] > 1 && !read_afar[source];
+        shift->is_rich = from_stencil[source] || readers[source] >= MANY_READERS;
+        from_stencil[node->id] |= shift->is_stencil;
     }
     return shifts;
 }
@@ -222,10 +228,18 @@ static bool has_long_axes(Sizes *sizes, const Node *node) {
     return true;
 }
 
+static bool fills_device(Compilation *c, const Node *node, int times) {
+    return size_reaches(&c->sizes, size_of(&c->sizes, node),
+                        device_threads(c) * (c->tuning.march_fill / 100.) * times);
+}
+
 bool suits_march(Compilation *c, const Node *node) {
-    double least = device_threads(c) * (c->tuning.march_fill / 100.);
-    return node->axes && size_reaches(&c->sizes, size_of(&c->sizes, node), least) &&
-           has_long_axes(&c->sizes, node);
+    return node->axes && fills_device(c, node, 1) && has_long_axes(&c->sizes, node);
+}
+
+bool repays_march(Compilation *c, const Node *index, const Shift *shift) {
+    if (!shift->is_stencil || shift->is_rich) return shift->is_stencil;
+    return shift->has_boundary && rank_of(index->axes) > 1 && fills_device(c, index, LONE_FILL);
 }
 
 bool shift_is_large(Compilation *c, const Node *index) {

@@ -26,8 +26,10 @@ typedef struct Offsets {
 
 typedef struct Shift {
     Offsets along[DIRECTIONS];
-    bool moves;      /* by any offset but 0, or out of range */
-    bool is_stencil; /* it moves, and its source has other readers, which all could share a window */
+    bool moves;        /* by any offset but 0, or out of range */
+    bool is_stencil;   /* it moves, and its source has other readers, which all could share a window */
+    bool is_rich;      /* its source is read at many offsets, or comes from a stencil itself */
+    bool has_boundary; /* near the ends it does more than add its offsets */
 } Shift;
 
 Shift **find_shifts(Compilation *c); /* by id; NULL for other nodes */
@@ -36,6 +38,9 @@ bool is_shift(const Node *node);
 
 bool suits_march(Compilation *c, const Node *node);     /* by its size */
 bool shift_is_large(Compilation *c, const Node *index); /* so does its source, as the shift assumes */
+
+/* Whether a task should march for its sake. A simple stencil gains only where memory is the limit. */
+bool repays_march(Compilation *c, const Node *index, const Shift *shift);
 
 /* Whether the position is the iota plus a constant. */
 static inline bool is_offset(const Node *position, const Node *iota) {

@@ -60,7 +60,7 @@ static bool take_shift(Schedule *s, March *march, Stage *stage) {
     if (!shift || !can_store(s, node->in[0]) || !agrees(march, shift)) return false;
     if (shift->moves) {
         const Stage *source = stage_of(march, node->in[0]);
-        if (!march->begun && !shift->is_stencil) return false;
+        if (!march->begun && !repays_march(s->c, node, shift)) return false;
         if (!(source && source->shifted) && is_over(s, march, 1.5)) return false;
         if (reaches_beyond(stage, MAX_HALO) || !shift_is_large(s->c, node)) return false;
         march->begun = true;
