@@ -29,6 +29,7 @@
     X(chunk, 4096, 32768)      /* the fewest elements in a chunk of a split fold */                          \
     X(chunks, 8192, 1024)      /* the most chunks in a split fold */                                         \
     X(column_waves, 2, 1)      /* how many times over a split column fold fills the device */                \
+    X(phase_megabytes, 64, 1)  /* the most traffic of a task in a loop that runs as one kernel */            \
     X(block_work, 0, 65536)    /* operations in a block of the CPU's */                                      \
     X(serial_work, 256, 256)   /* elements that one thread walks in about the time of a launch */
 

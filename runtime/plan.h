@@ -53,6 +53,7 @@ typedef struct Kernel {
     int threads; /* in a block, on a GPU */
     LIST(Operand) operands;
     HostKernel *host;
+    bool cooperative; /* its blocks wait for each other, so it runs on no more than the GPU holds at once */
     bool measured;
     int bytes; /* if so, an f64 register: what a launch reads and writes */
 } Kernel;

@@ -12,6 +12,12 @@ static Storage whole(Emitter *e, Ptr base) {
     return (Storage){base, 0, ir_int(e->graph, 0), ir_int(e->graph, 1)};
 }
 
+void bind_memory(Emitter *e, const Buffer *buffer, Ptr base) { bind_storage(e, buffer, whole(e, base)); }
+
+bool is_bound(const Emitter *e, const Buffer *buffer) {
+    return map_get(&e->storage, (const void *)&buffer, sizeof(Buffer *));
+}
+
 Storage storage_of(Emitter *e, const Buffer *buffer, Sharing sharing) {
     const Storage *bound = map_get(&e->storage, (const void *)&buffer, sizeof(Buffer *));
     return bound ? *bound : whole(e, slot_pointer(e, buffer->slot, buffer->node->is.type, sharing));

@@ -41,6 +41,8 @@ const Val *recall(Emitter *e, const Node *node, const Point *p) {
 bool is_loaded(const Emitter *e, const Node *node) {
     if (node->is.kind == NODE_PARAM || node->is.kind == NODE_TABLE) return true;
     if (node->id >= e->s->node_count) return false;
+    const Fate *fate = fate_of(e->s, node);
+    if (fate->on_host && !fate->fetched) return false; /* tasks were not ordered to read it from memory */
     const Buffer *buffer = buffer_of(e->s, node);
     return buffer && buffer->maker != e->task;
 }

@@ -68,6 +68,7 @@ typedef struct Emitter {
     Node *blocks; /* on the host */
     int resident; /* blocks that a multiprocessor must have registers for, or 0 */
     Scope *root;
+    const Frame *frame;         /* around the whole traversal, in a cooperative loop */
     Val first_block, end_block; /* on the CPU */
     LIST(Parameter) parameters;
 
@@ -155,6 +156,8 @@ typedef struct Storage {
 
 Storage storage_of(Emitter *e, const Buffer *buffer, Sharing sharing);
 void bind_storage(Emitter *e, const Buffer *buffer, Storage storage);
+void bind_memory(Emitter *e, const Buffer *buffer, Ptr base); /* whole and row-major */
+bool is_bound(const Emitter *e, const Buffer *buffer);
 Ptr address_in(Emitter *e, Storage storage, const Node *shape, const Point *p);
 Ptr address_of(Emitter *e, const Node *node, const Point *p, Sharing sharing); /* of a stored node */
 Val load(Emitter *e, Node *node, const Point *p);
@@ -254,6 +257,8 @@ bool must_be_serial(const Emitter *e, int rows); /* on the CPU: writes from diff
 /* ---- Traversals: rows.c, scan.c, loop.c, sort.c */
 
 Node *grain_for(Emitter *e, Cost cost, Node *count, Node *items_each);
+const char *walk_rows(Emitter *e);   /* gives how, for the explanation */
+void run_in_every_block(Emitter *e); /* a task with no axes */
 void launch_rows(Planner *p, Task *task);
 
 /* The task's axes, but for the one that its scan runs along. */
@@ -274,6 +279,7 @@ const int *end_riding_tile(Emitter *e,
                            Val tile); /* gives the slots of the tiles' totals, for the next call */
 void fold_ridden_tiles(Emitter *e, const int *slots, Node *tiles); /* a kernel of its own */
 
+Val *read_state(Emitter *e, const Var *vars, int width); /* of those that exist */
 Val *run_loop(Emitter *e, Node *node, const Point *p);
 void launch_loop(Planner *p, Task *task);
 

@@ -95,6 +95,7 @@ void gen_set(Gen *g, Var var, Val value);
 Ptr gen_local(Gen *g, Type type, int count); /* an array private to the thread */
 
 Ptr gen_offset(Gen *g, Ptr base, Val index);
+Ptr gen_select_pointer(Gen *g, Val condition, Ptr a, Ptr b);
 Val gen_load(Gen *g, Ptr base, Val index);
 void gen_store(Gen *g, Ptr base, Val index, Val value);
 

@@ -1,6 +1,7 @@
 /* A kernel's function, parameters and launch. The parameters are only known once the body is, so that is
  * written in a draft, against placeholders, and then moved. */
 #include "compiler/codegen/emitter.h"
+#include "compiler/codegen/gpu/cooperative.h"
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/codegen/gpu/march.h"
 
@@ -194,6 +195,8 @@ void launch_task(Planner *p, Task *task) {
         plan_foreign(p, task);
     else if (task->kind == TASK_THREAD_LOOP)
         launch_loop(p, task);
+    else if (task->kind == TASK_HOST_LOOP)
+        launch_cooperative(p, task);
     else if (is_marching(task))
         launch_march(p, task);
     else if (task->node)

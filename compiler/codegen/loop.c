@@ -103,7 +103,7 @@ static void advance_arrays(Emitter *e, const Task *task, const Point *p) {
 
 /* ---- Turns */
 
-static Val *read_state(Emitter *e, const Var *vars, int width) {
+Val *read_state(Emitter *e, const Var *vars, int width) {
     Val *values = NEW(e->arena, Val, width);
     for (int i = 0; i < width; i++)
         if (vars[i].ref) values[i] = gen_get(e->g, vars[i]);

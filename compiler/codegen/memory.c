@@ -53,6 +53,10 @@ Ptr gen_offset(Gen *g, Ptr base, Val index) {
     return (Ptr){LLVMBuildGEP2(g->builder, stored_type(g, base.type), base.ref, &wide, 1, ""), base.type};
 }
 
+Ptr gen_select_pointer(Gen *g, Val condition, Ptr a, Ptr b) {
+    return (Ptr){LLVMBuildSelect(g->builder, condition.ref, a.ref, b.ref, ""), a.type};
+}
+
 Val gen_load(Gen *g, Ptr base, Val index) { return gen_get(g, gen_offset(g, base, index)); }
 void gen_store(Gen *g, Ptr base, Val index, Val value) { gen_set(g, gen_offset(g, base, index), value); }
 

@@ -37,6 +37,7 @@ kernel_sources = files(
   'gpu/collective.c',
   'gpu/columns.c',
   'gpu/combine.c',
+  'gpu/cooperative.c',
   'gpu/lookback.c',
   'gpu/march.c',
   'gpu/packed.c',

@@ -89,7 +89,7 @@ static void share_fold(Emitter *e, Node *node, Node *row, const Point *p) {
 /* The row past the last is worked on as if it were the last, so that whole blocks meet at shuffles and
  * barriers. */
 static void run_row(Emitter *e, Node *row, Val exists) {
-    Point p = {0};
+    Point p = {.frame = e->frame};
     unflatten(e, e->task->shape.items, e->task->rows, row, 1, &p);
     Span span = inner_span(e, &p);
     Node *count = count_at(e, span.iotas, span.count, &p);
@@ -113,11 +113,24 @@ static void visit_row(Emitter *e, Node *const *rows, int count, int lanes, void 
     run_row(e, rows[0], gen_number(e->g, ARR_BOOL, true));
 }
 
+/* In the outermost scope, where a held row's positions are worked out. */
+static void form_teams(Emitter *e) {
+    Gen *g = e->g;
+    int size = e->task->team;
+    GEN_IN (g, e->root)
+        e->team = (Team){local(e, gen_with(g, OP_AND, gpu_thread(g), size - 1), 1), ir_int(e->graph, size)};
+}
+
+void run_in_every_block(Emitter *e) {
+    form_teams(e);
+    run_row(e, ir_int(e->graph, 0), gen_number(e->g, ARR_BOOL, true));
+}
+
 static void walk_teams(Emitter *e, Node *rows) {
     Gen *g = e->g;
     int size = e->task->team, each = e->threads / size;
     Val thread = gpu_thread(g), count = index_value(e, rows);
-    e->team = (Team){local(e, gen_with(g, OP_AND, thread, size - 1), 1), ir_int(e->graph, size)};
+    form_teams(e);
     e->blocks = blocks_for(e, rows, each);
     GEN_FOR (g, first, gen_with(g, OP_MUL, gpu_block(g), each), count,
              gen_with(g, OP_MUL, gpu_block_count(g), each)) {
@@ -147,27 +160,29 @@ static Node *row_grain(Emitter *e, Node *rows) {
     return grain_for(e, cost_of_sinks(e), rows, uneven ? NULL : ir_count(e->graph, span.iotas, span.count));
 }
 
-void launch_rows(Planner *p, Task *task) {
-    Emitter *e = begin_kernel(p, task, task->team > WARP ? task->team : p->c->tuning.block);
+const char *walk_rows(Emitter *e) {
+    const Task *task = e->task;
     Node *rows = ir_count(e->graph, task->shape.items, task->rows);
-    const char *kind = task->scatters.count                          ? "scatter"
-                       : task->folds.count || cost_of_sinks(e).loops ? "fold"
-                                                                     : "map";
-    const char *how;
-    open_bins(e);
     if (task->team > 1) {
         walk_teams(e, rows);
-        how = arena_printf(e->arena, "%d threads a row", task->team);
-    } else if (task->rows < task->shape.count || task->folds.count) {
-        walk_grid(e, rows, row_grain(e, rows), (Unroll){1, 1}, visit_row, NULL);
-        how = "a thread a row";
-    } else if (gen_on_gpu(e->g) && walk_tiles(e)) {
-        how = "in tiles, to transpose";
-    } else {
-        Span all = {task->shape.items, task->rows, &(Point){{0}}};
-        walk_grid(e, rows, row_grain(e, rows), unroll_of_elements(e), visit_points, &all);
-        how = "element by element";
+        return arena_printf(e->arena, "%d threads a row", task->team);
     }
+    if (task->rows < task->shape.count || task->folds.count) {
+        walk_grid(e, rows, row_grain(e, rows), (Unroll){1, 1}, visit_row, NULL);
+        return "a thread a row";
+    }
+    if (gen_on_gpu(e->g) && walk_tiles(e)) return "in tiles, to transpose";
+    Span all = {task->shape.items, task->rows, &(Point){.frame = e->frame}};
+    walk_grid(e, rows, row_grain(e, rows), unroll_of_elements(e), visit_points, &all);
+    return "element by element";
+}
+
+void launch_rows(Planner *p, Task *task) {
+    Emitter *e = begin_kernel(p, task, task->team > WARP ? task->team : p->c->tuning.block);
+    const char *kind = task->folds.count || cost_of_sinks(e).loops ? "fold" : "map";
+    open_bins(e);
+    const char *how = walk_rows(e);
     close_bins(e);
-    end_kernel(e, kind, e->bins ? arena_printf(e->arena, "%s, into bins on chip", how) : how);
+    end_kernel(e, task->scatters.count ? "scatter" : kind,
+               e->bins ? arena_printf(e->arena, "%s, into bins on chip", how) : how);
 }

@@ -101,11 +101,11 @@ static void describe_region(Report *r, const Region *region) {
     EACH (each, region->tasks) {
         Task *task = *each;
         const Region *body = body_of(r->p->s, task);
-        const char *title = task->launches   ? task->launches
-                            : body           ? "loop"
-                            : region->thread ? "pass"
-                                             : "clearing";
-        if (task->kind == TASK_HOST_LOOP)
+        const char *title = task->launches                                               ? task->launches
+                            : body                                                       ? "loop"
+                            : region->thread || (region->task && region->task->launches) ? "pass"
+                                                                                         : "clearing";
+        if (task->kind == TASK_HOST_LOOP && !task->launches)
             SAY(r, "%s",
                 ir_is_chunked(task->node) ? "pass over the chunks of a sequence" : "loop on the host");
         else

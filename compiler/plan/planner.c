@@ -2,6 +2,7 @@
 #include "compiler/plan/planner.h"
 
 #include "compiler/codegen/codegen.h"
+#include "compiler/codegen/gpu/cooperative.h"
 
 static void share(Planner *p, int to, int from) { add_step(p, (Step){STEP_SHARE, to, .in = {from}}); }
 
@@ -118,7 +119,7 @@ static void plan_loop(Planner *p, const Task *task) {
 
 static void plan_region(Planner *p, const Region *region) {
     EACH (task, region->tasks) {
-        if ((*task)->kind == TASK_HOST_LOOP)
+        if ((*task)->kind == TASK_HOST_LOOP && !can_cooperate(p, *task))
             plan_loop(p, *task);
         else
             plan_kernel(p, *task);

@@ -11,6 +11,7 @@ typedef struct Planner {
 
     Steps *steps;              /* where new steps go */
     Steps *bodies[MAX_LEVELS]; /* of the host loops that are open, by level */
+    uint64_t on_device;        /* the level of a loop that a kernel has taken over from the host, as a mask */
     Map registers, sites;
     LIST(int) scratch; /* slots that live until the task ends */
 } Planner;

@@ -10,6 +10,7 @@ int new_register(Planner *p) { return p->plan->register_count++; }
 int new_slot(Planner *p) { return p->plan->slot_count++; }
 
 bool is_on_host(const Planner *p, const Node *node) {
+    if (node->free & p->on_device) return false;
     if (node->id < p->s->node_count) return fate_of(p->s, node)->on_host;
     return !(node->free & LEVEL(KERNEL_LEVEL));
 }

@@ -58,6 +58,7 @@ Task *new_task(Schedule *s, TaskKind kind, Region *region, int level, Nodes shap
 Task *task_within(Task *task, const Region *region); /* itself, or the loop in the region that holds it */
 int level_before_uses(const Schedule *s, const Node *node);
 Task *find_home(Schedule *s, Node *node, Nodes shape);
+bool runs_before(const Task *a, const Task *b); /* in one region */
 void order_tasks(Schedule *s, Region *region);
 
 /* teams.c */

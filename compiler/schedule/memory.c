@@ -174,3 +174,10 @@ bool can_take(const Schedule *s, const Task *task, const Node *node) {
     const Buffer *buffer = buffer_of(s, node);
     return buffer->last == task && buffer->last_uses == 1;
 }
+
+bool can_overwrite(const Buffer *buffer, const Task *task) {
+    if (buffer->last != task) return !buffer->last || runs_before(buffer->last, task);
+    bool strays = false;
+    EACH (reader, buffer->strays) strays |= *reader == task;
+    return !strays;
+}

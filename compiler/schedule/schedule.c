@@ -117,8 +117,11 @@ static Buffer *new_buffer(Schedule *s, Node *node, Region *region, Task *maker) 
 static void add_buffer(Schedule *s, Node *node, Task *maker) {
     Fate *fate = fate_of(s, node);
     fate->buffer = new_buffer(s, node, s->regions.of[node->id], maker);
-    EACH (use, fate->uses)
+    EACH (use, fate->uses) {
         if (use->task != maker && !use->takes) PUSH(s->c->arena, use->task->reads, node);
+        bool is_own_index = follows_task(node, *use) && rank_of(node->axes) == use->task->shape.count;
+        if (!is_own_index) PUSH(s->c->arena, fate->buffer->strays, use->task);
+    }
 }
 
 static void add_store(Schedule *s, Node *node, Task *task, const char *why) {

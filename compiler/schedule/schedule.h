@@ -12,10 +12,11 @@ typedef struct Task Task;
 typedef struct Buffer {
     Node *node; /* gives its type and shape */
     Region *region;
-    Task *maker;   /* NULL for the state of a loop */
-    Task *last;    /* the last task of the region to use it, or NULL */
-    int last_uses; /* in how many ways that task does */
-    int slot;      /* the planner's */
+    Task *maker;               /* NULL for the state of a loop */
+    Task *last;                /* the last task of the region to use it, or NULL */
+    int last_uses;             /* in how many ways that task does */
+    LIST(const Task *) strays; /* those that read it elsewhere than at their own index */
+    int slot;                  /* the planner's */
 } Buffer;
 
 /* Memory that a task overwrites: `source`'s, or a copy of that, becomes a member of a tuple. */
@@ -102,6 +103,9 @@ Buffer *buffer_of(const Schedule *s, const Node *node);
 
 /* Whether the task may overwrite the source of one of its `takes` with no copy. */
 bool can_take(const Schedule *s, const Task *task, const Node *node);
+
+/* Whether the task may store over the buffer, element by element: it is the last to read each, if any is. */
+bool can_overwrite(const Buffer *buffer, const Task *task);
 
 static inline Region *body_of(const Schedule *s, const Task *task) {
     return task->kind == TASK_THREAD_LOOP || task->kind == TASK_HOST_LOOP ? s->regions.inside[task->node->id]

@@ -79,9 +79,13 @@ Task *find_home(Schedule *s, Node *node, Nodes shape) {
 }
 
 /* Tasks were made from the end of the program back. */
+bool runs_before(const Task *a, const Task *b) {
+    return a->level != b->level ? a->level > b->level : a->id > b->id;
+}
+
 static int by_order(const void *left, const void *right) {
     const Task *a = *(Task *const *)left, *b = *(Task *const *)right;
-    return a->level != b->level ? b->level - a->level : b->id - a->id;
+    return runs_before(b, a) - runs_before(a, b);
 }
 
 void order_tasks(Schedule *s, Region *region) {

@@ -136,8 +136,23 @@ static void cuda_unload(Device *device, Module *module) {
     free(module);
 }
 
+static bool launch_together(Gpu *gpu, CUfunction function, const Kernel *kernel, int64_t blocks,
+                            void **operands) {
+    int each = 0;
+    if (!CALL(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &each, function, kernel->threads, 0))
+        return false;
+    int64_t most = (int64_t)each * gpu->device.info.processors;
+    nvtxRangePushA(kernel->name);
+    bool ok = CALL(gpu, cuLaunchCooperativeKernel, function, blocks < most ? blocks : most, 1, 1,
+                   kernel->threads, 1, 1, 0, gpu->stream, operands);
+    nvtxRangePop();
+    return ok;
+}
+
 static bool cuda_launch(Device *device, const Module *module, int index, int64_t blocks, void **operands) {
     const Kernel *kernel = &module->plan->kernels.items[index];
+    if (kernel->cooperative)
+        return launch_together(gpu_of(device), module->functions[index], kernel, blocks, operands);
     if (blocks > INT32_MAX)
         return error_set(device->error, NOWHERE,
                          "the arrays are too large: a kernel needs %" PRId64 " blocks, and a GPU takes %d",

@@ -49,6 +49,8 @@
     X(cuModuleGetFunction)                                                                                   \
     X(cuFuncGetAttribute)                                                                                    \
     X(cuFuncSetAttribute)                                                                                    \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                           \
+    X(cuLaunchCooperativeKernel)                                                                             \
     X(cuLaunchKernel)
 
 typedef struct Driver {

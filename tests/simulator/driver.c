@@ -259,17 +259,43 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, s
     return index < (size_t)kernel->operands.count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+enum { BLOCKS_PER_PROCESSOR = 1 }; /* of a cooperative kernel: few, so that blocks stride over the work */
+
+static CUresult launch(CUfunction function, unsigned grid_x, unsigned block_x, bool is_plain, CUstream stream,
+                       void **operands, bool together) {
+    const Kernel *kernel = (const Kernel *)function;
+    REQUIRE(is_function(kernel) && is_stream(stream), INVALID_HANDLE);
+    REQUIRE(is_plain, NOT_SUPPORTED);
+    REQUIRE(grid_x && grid_x <= INT32_MAX && block_x && block_x <= MAX_THREADS, INVALID_VALUE);
+    REQUIRE(!kernel->threads || kernel->threads == (int)block_x, INVALID_VALUE);
+    int processors = processors_of(current_context()->device);
+    REQUIRE(!together || grid_x <= (unsigned)processors * BLOCKS_PER_PROCESSOR, COOPERATIVE_LAUNCH_TOO_LARGE);
+    gpu.launches++, gpu.work++;
+    scheduler_run((Launch){kernel, operands, grid_x, (int)block_x, processors, together}, &gpu.fault);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **operands, void **extra) {
     ENTER(WORKS);
-    const Kernel *kernel = (const Kernel *)function;
-    REQUIRE(is_function(kernel) && is_stream(stream), INVALID_HANDLE);
-    REQUIRE(grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && !shared && !extra, NOT_SUPPORTED);
-    REQUIRE(grid_x && grid_x <= INT32_MAX && block_x && block_x <= MAX_THREADS, INVALID_VALUE);
-    REQUIRE(!kernel->threads || kernel->threads == (int)block_x, INVALID_VALUE);
-    gpu.launches++, gpu.work++;
-    scheduler_run((Launch){kernel, operands, grid_x, (int)block_x, processors_of(current_context()->device)},
-                  &gpu.fault);
+    bool is_plain = grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && !shared && !extra;
+    return launch(function, grid_x, block_x, is_plain, stream, operands, false);
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                                   CUstream stream, void **operands) {
+    ENTER(WORKS);
+    bool is_plain = grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && !shared;
+    return launch(function, grid_x, block_x, is_plain, stream, operands, true);
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                     size_t shared) {
+    ENTER(WORKS);
+    REQUIRE(is_function((const Kernel *)function), INVALID_HANDLE);
+    REQUIRE(threads > 0 && !shared, INVALID_VALUE);
+    *blocks = BLOCKS_PER_PROCESSOR;
     return CUDA_SUCCESS;
 }

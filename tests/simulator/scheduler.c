@@ -163,7 +163,7 @@ static void abandon_threads(void) {
 static int resident_blocks(Launch launch) {
     int room = launch.processors * THREADS_PER_PROCESSOR;
     int most = (room < MAX_RESIDENT_THREADS ? room : MAX_RESIDENT_THREADS) / launch.threads;
-    int wanted = random_below(8) ? FEW_RESIDENT : MAX_RESIDENT;
+    int wanted = !launch.together && random_below(8) ? FEW_RESIDENT : MAX_RESIDENT;
     return wanted < most ? wanted : most;
 }
 

@@ -52,6 +52,7 @@ typedef struct Launch {
     void **operands;
     uint32_t blocks;
     int threads, processors;
+    bool together; /* all its blocks are resident at once */
 } Launch;
 
 typedef struct Fault {

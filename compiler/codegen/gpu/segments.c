@@ -7,7 +7,7 @@
 enum { LONG_SHARE = 32 }; /* elements for each thread of a team */
 
 static Val *fold_by_block(Emitter *e, Node *node, Val row) {
-    Point p = {0};
+    Point p = {.frame = e->frame};
     unflatten(e, e->task->shape.items, e->task->rows, local(e, row, 1), 1, &p);
     Point own = point_of(e, node, &p);
     return fold(e, node, &own, (Team){local(e, gpu_thread(e->g), 1), ir_int(e->graph, e->threads)});

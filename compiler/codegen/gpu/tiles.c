@@ -99,7 +99,7 @@ bool walk_tiles(Emitter *e) {
     Val count = index_value(e, tiles);
     GEN_FOR (e->g, i, gpu_block(e->g), count, gpu_block_count(e->g)) {
         Node *tile = local(e, i, 1), *band = ir_binary(e->graph, OP_IDIV, tile, wide);
-        Point p = {0};
+        Point p = {.frame = e->frame};
         unflatten(e, others.items, others.count, ir_binary(e->graph, OP_IDIV, band, high), 1, &p);
         run_tile(e, x, y, ir_binary(e->graph, OP_IMOD, tile, wide), ir_binary(e->graph, OP_IMOD, band, high),
                  &p);
