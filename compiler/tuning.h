@@ -30,6 +30,8 @@
     X(chunks, 8192, 1024)      /* the most chunks in a split fold */                                         \
     X(column_waves, 2, 1)      /* how many times over a split column fold fills the device */                \
     X(phase_megabytes, 64, 1)  /* the most traffic of a task in a loop that runs as one kernel */            \
+    X(phase_items, 4, 1)       /* as fold_items there, where all the tasks share one budget of registers */  \
+    X(phase_blocks, 2, 1)      /* of such a kernel, that a multiprocessor must have registers for */         \
     X(block_work, 0, 65536)    /* operations in a block of the CPU's */                                      \
     X(serial_work, 256, 256)   /* elements that one thread walks in about the time of a launch */
 

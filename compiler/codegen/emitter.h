@@ -64,9 +64,10 @@ typedef struct Emitter {
     Gen *g;
     Task *task; /* whose elements are being computed: inside a thread's loop, one of the body's */
 
-    int threads;  /* in a block */
-    Node *blocks; /* on the host */
-    int resident; /* blocks that a multiprocessor must have registers for, or 0 */
+    int threads;    /* in a block */
+    Node *blocks;   /* on the host */
+    int resident;   /* blocks that a multiprocessor must have registers for, or 0 */
+    int fold_items; /* as in the tuning table */
     Scope *root;
     const Frame *frame;         /* around the whole traversal, in a cooperative loop */
     Val first_block, end_block; /* on the CPU */

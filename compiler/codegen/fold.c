@@ -180,7 +180,7 @@ Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count) 
          is_held = in_turns && threads > 1 && count == e->held.length;
     Total total = new_total(e, m, !is_held && !is_short(count));
     Folding f = {node, 1, &total};
-    Unroll unroll = unroll_of(e, node, e->c->tuning.fold_items);
+    Unroll unroll = unroll_of(e, node, e->fold_items);
     const Node *iota = ir_as_reduction(node).iota;
     if (is_segment(iota))
         unroll = (Unroll){1, unroll.lanes * unroll.groups < 4 ? 1 : 4};
@@ -206,7 +206,7 @@ static void fold_rows(Emitter *e, Accesses rows, Node *extent) {
     for (int i = 0; i < rows.count; i++)
         f.totals[i] =
             new_total(e, (Monoid){ir_as_reduction(node).combiner, &rows.items[i].point}, !is_short(extent));
-    Unroll unroll = unroll_of(e, node, e->c->tuning.fold_items / rows.count);
+    Unroll unroll = unroll_of(e, node, e->fold_items / rows.count);
     walk(e, solo(e), ir_int(e->graph, 0), extent, unroll, fold_some, &f);
     for (int i = 0; i < rows.count; i++)
         remember(e, node, &rows.items[i].point, total_so_far(e, f.totals[i]));

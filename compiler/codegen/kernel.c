@@ -36,6 +36,7 @@ Emitter *begin_kernel(Planner *p, Task *task, int threads) {
     gen_begin_function(g, LLVMAddFunction(g->module, "", function_type(g, NULL, 0)));
     e->root = g->scope;
     e->team = solo(e);
+    e->fold_items = c->tuning.fold_items;
     if (gen_on_gpu(g)) return e;
     e->first_block = (Val){placeholder(e, gen_type(g, ARR_I64)), ARR_I64};
     e->end_block = (Val){placeholder(e, gen_type(g, ARR_I64)), ARR_I64};

@@ -120,6 +120,8 @@ static Val integer_remainder(Gen *g, Val a, Val b) {
 
 static LLVMValueRef multiply_high(Gen *g, Val a, Val b) {
     int width = type_bits(a.type);
+    if (gen_on_gpu(g) && width == 64) /* LLVM may rearrange 128-bit products into some that NVPTX lacks */
+        return gen_intrinsic(g, "llvm.nvvm.mulhi.ull", NULL, 0, (LLVMValueRef[]){a.ref, b.ref}, 2);
     LLVMTypeRef wide = LLVMIntTypeInContext(g->context, 2 * width);
     LLVMValueRef left = LLVMBuildZExt(g->builder, a.ref, wide, "");
     LLVMValueRef product = LLVMBuildMul(g->builder, left, LLVMBuildZExt(g->builder, b.ref, wide, ""), "");

@@ -57,8 +57,8 @@ void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total
     Node *along;
     scan_rows(e, &along);
     Scanning s = {row, along->is.number, total, sinks};
-    Unroll unroll = gen_on_gpu(e->g) ? unroll_of(e, e->task->node, e->c->tuning.fold_items / (sinks ? 2 : 1))
-                                     : (Unroll){1, 1};
+    Unroll unroll =
+        gen_on_gpu(e->g) ? unroll_of(e, e->task->node, e->fold_items / (sinks ? 2 : 1)) : (Unroll){1, 1};
     unroll.whole = false; /* constant positions would let the sinks leave the scope that has the prefixes */
     walk(e, solo(e), first, end, unroll, scan_some, &s);
 }

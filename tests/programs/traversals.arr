@@ -100,3 +100,7 @@ fn wideShifts(a: u32[n], k: i64[n]) = (a << k, (2 * a) >> k, i64(a) << k)
 # A reciprocal root skips the scaling of subnormals only where its operand cannot be one.
 # test: [1e-20, 3.0] => [1e20, 0.33333333]; [0.25, 0.2]
 fn roots(x: f32[n]) = (rsqrt(x * x), rsqrt(x * x + 16))
+
+# Neighbouring divisions by one extent, in a stored window.
+# test: reshape(range(20), [4, 5]) => 3570
+fn wrappedWindows(a: i32[m, n]) = digest(stencil(s => max(materialize(s[-1:2, -1:2])), a, (wrap, clamp)))

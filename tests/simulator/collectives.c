@@ -146,6 +146,8 @@ static void do_match(Thread *lanes, uint32_t group) {
 
 static uint32_t match(uint32_t members, uint32_t value) { return together(do_match, members, value, 0, 0); }
 
+__extension__ static uint64_t multiply_high(uint64_t a, uint64_t b) { return (unsigned __int128)a * b >> 64; }
+
 /* The two functions of libdevice that libm lacks. */
 static float reciprocal_rootf(float x) { return (float)(1 / sqrt(x)); }
 static double reciprocal_root(double x) { return 1 / sqrt(x); }
@@ -176,6 +178,7 @@ static const struct {
     {"llvm.nvvm.redux.sync.or", redux_any},
     {"llvm.nvvm.redux.sync.xor", redux_odd},
     {"llvm.nvvm.nanosleep", thread_interrupt},
+    {"llvm.nvvm.mulhi.ull", multiply_high},
     {"llvm.nvvm.rsqrt.approx.ftz.f", reciprocal_rootf},
     {"__nv_rsqrtf", reciprocal_rootf},
     {"__nv_rsqrt", reciprocal_root},

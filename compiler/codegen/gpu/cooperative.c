@@ -10,7 +10,7 @@
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/schedule/march.h"
 
-enum { RESIDENT_BLOCKS = 2, MOST_TASKS = 32 };
+enum { MOST_TASKS = 32 };
 
 /* ---- Which loops */
 
@@ -20,8 +20,17 @@ static bool has_fixed_shape(Nodes iotas, const Region *body) {
     return fixed;
 }
 
+/* One stencil on loaded arrays does well enough as a map. A chain of them is better marched. */
+static bool needs_to_march(const Task *task) {
+    bool chains = false;
+    if (is_marching(task))
+        EACH (stage, task->march->stages) chains |= (*stage)->shifted && (*stage)->derived;
+    return chains;
+}
+
 static bool can_be_phase(Planner *p, const Task *task) {
-    if (task->kind != TASK_ELEMENTS || task->node || task->scatters.count || is_marching(task)) return false;
+    if (task->kind != TASK_ELEMENTS || task->node || task->scatters.count || needs_to_march(task))
+        return false;
     if (!has_fixed_shape(task->shape, task->region)) return false;
     Traffic traffic = traffic_of(p, task);
     Sizes *sizes = &p->c->sizes;
@@ -255,6 +264,7 @@ void launch_cooperative(Planner *p, Task *loop) {
     Emitter *e = begin_kernel(p, loop, p->c->tuning.block);
     Gen *g = e->g;
     Cooperation c = {e, loop, ir_as_loop(loop->node), body_of(p->s, loop)};
+    e->fold_items = p->c->tuning.phase_items;
     begin_cooperation(&c);
     Val starts = is_healthy(e);
     if (p->s->device_checks) meet(&c); /* so that no block starts from another's failure */
@@ -270,7 +280,7 @@ void launch_cooperative(Planner *p, Task *loop) {
 
     e->task = loop;
     e->blocks = c.blocks;
-    e->resident = RESIDENT_BLOCKS;
+    e->resident = p->c->tuning.phase_blocks;
     end_kernel(e, "loop", "all blocks run every turn together");
     p->plan->kernels.items[p->plan->kernels.count - 1].cooperative = true;
     fetch_numbers(p, loop->node, slots);
