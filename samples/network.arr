@@ -21,7 +21,8 @@ fn main(
   hidden: i64 = 16,
   steps: i64 = 20,
 ) {
-  var weights = (normal(2, [d, hidden]) / sqrt(d), fill([hidden], 0f32), normal(3, [hidden, classes]) / sqrt(hidden), fill([classes], 0f32))
+  let (w1, w2) = (normal(2, [d, hidden]) / sqrt(d), normal(3, [hidden, classes]) / sqrt(hidden))
+  var weights = (w1, fill([hidden], 0f32), w2, fill([classes], 0f32))
   var speeds = each((w, _) => 0 * w, weights, weights)
   var losses = fill([steps], 0f32)
   for t in range(steps) {

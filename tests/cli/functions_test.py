@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-ANALYTIC = "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh round".split()
-INVERSES = "asin acos atan asinh acosh atanh".split()
+ANALYTIC = "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh round"
+INVERSES = "asin acos atan asinh acosh atanh"
 
 
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
@@ -15,10 +15,10 @@ def test_complex_functions_on_both_sides_of_their_cuts(arr, dtype):
     z = np.empty((len(parts), len(parts)), dtype)
     z.real, z.imag = parts[:, None], parts
     z = z[~np.isin(z, [0, 1, -1, 1j, -1j])]
-    names = ANALYTIC + INVERSES
+    names = ANALYTIC.split() + INVERSES.split()
     results = arr.results("eval", f"({', '.join(f'{name}(z)' for name in names)})", count=len(names), z=z)
     for name, got in zip(names, results, strict=True):
-        want = getattr(np, "arc" + name[1:] if name in INVERSES else name)(z.astype(np.clongdouble))
+        want = getattr(np, "arc" + name[1:] if name.startswith("a") else name)(z.astype(np.clongdouble))
         assert got.dtype == dtype
         assert_allclose(got, want, rtol=30 * np.finfo(dtype).eps, atol=1e-18, err_msg=name)
 

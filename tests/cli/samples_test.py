@@ -1,4 +1,4 @@
-"""The larger samples against NumPy, on the device in $ARR_DEVICE, at a small size and at one of many blocks."""
+"""The larger samples against NumPy, on the device in $ARR_DEVICE, both small and over many blocks."""
 
 from pathlib import Path
 
@@ -85,7 +85,9 @@ def test_shallow_water(sample, rng, shape):
         dt = min(left, 0.4 / (np.maximum(abs(p), abs(q)) / h + np.sqrt(9.81 * h)).max())
         pressure = 9.81 / 2 * h**2
         flows = {1: [p, p * p / h + pressure, p * q / h], 2: [q, p * q / h, q * q / h + pressure]}
-        u = sum(np.roll(u / 4 + k * dt / 2 * np.array(flows[axis]), k, axis) for axis in flows for k in (1, -1))
+        u = sum(
+            np.roll(u / 4 + k * dt / 2 * np.array(flows[axis]), k, axis) for axis in flows for k in (1, -1)
+        )
         left -= dt
     assert_allclose(sample("shallow_water", depth=depth, duration=0.6)[0], u[0], rtol=1e-5)
 
