@@ -14,7 +14,14 @@ typedef struct Compilation {
     Function function; /* as the passes so far have left it */
     Nodes nodes;       /* those that it reaches, by rising id */
     LIST(Graph *) graphs;
+
+    Intake *intakes;  /* by parameter */
+    uint64_t outlets; /* the results that go to their sinks a chunk at a time */
 } Compilation;
+
+static inline bool is_let_out(const Compilation *c, int result) {
+    return result < MAX_OUTLETS && c->outlets >> result & 1;
+}
 
 static inline bool for_gpu(const Compilation *c) { return c->options.target.capability != 0; }
 

@@ -3,6 +3,8 @@
 
 #include "compiler/ir/ir.h"
 
+enum { MAX_OUTLETS = 64 };
+
 typedef struct CompileOptions {
     Target target;
 
@@ -12,6 +14,8 @@ typedef struct CompileOptions {
 
     bool unfused;  /* store every node that can be stored: slow, and a test oracle */
     bool listings; /* keep the graph and the LLVM module as text */
+
+    uint64_t sinks; /* the results, among the first MAX_OUTLETS, that may be given away in chunks */
 } CompileOptions;
 
 /* Leaves the function as it is. The plan's sites point into the same sources as the graph's nodes.

@@ -1,5 +1,5 @@
 /* Arrays: their layouts and their lifetimes. */
-#include "runtime/context.h"
+#include "runtime/flow/flow.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,9 +94,13 @@ arr_array *array_of_buffer(arr_context *context, Type type, int rank, const int6
     return publish(&draft);
 }
 
-arr_array *array_of_scalar(arr_context *context, Type type, Scalar value) {
+arr_array *array_without_data(arr_context *context, Type type, int rank, const int64_t *shape) {
     arr_array draft;
-    arr_array *array = lay_out(&draft, context, type, 0, NULL) ? publish(&draft) : NULL;
+    return lay_out(&draft, context, type, rank, shape) ? publish(&draft) : NULL;
+}
+
+arr_array *array_of_scalar(arr_context *context, Type type, Scalar value) {
+    arr_array *array = array_without_data(context, type, 0, NULL);
     if (!array) return NULL;
     array->layout.value = value;
     array->data = &array->layout.value;
@@ -169,6 +173,7 @@ void arr_array_free(arr_array *array) {
     if (!array) return;
     Device *device = array->context->device;
     if (array->pinned) device->ops->unpin(device, (void *)array->data);
+    source_free(array);
     pool_drop(&array->context->pool, array->buffer);
     arr_context_free(array->context);
     free(array);
@@ -184,6 +189,11 @@ arr_memory arr_array_memory(const arr_array *array) { return array->memory; }
 
 int64_t arr_array_size(const arr_array *array) {
     return (int64_t)(array->bytes / arr_type_size(array->layout.type));
+}
+
+bool array_has_data(const arr_array *array) {
+    return !array->flows ||
+           error_set(context_error(array->context), NOWHERE, "a source can only be an argument of a run");
 }
 
 bool array_is_reachable(arr_context *context, const arr_array *array) {

@@ -2,7 +2,6 @@
 #include "runtime/context.h"
 
 #include <arr/cuda.h>
-#include <arr/sequences.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -24,6 +24,7 @@ typedef struct Watch {
 } Watch;
 
 typedef struct Profile Profile;
+typedef struct Feed Feed;
 
 struct arr_context {
     int references;
@@ -40,6 +41,10 @@ struct arr_context {
     bool uploading, downloading; /* a copy from or to the caller's host memory may be under way */
     bool profiling;
     Profile *profile;
+
+    arr_observer *observer;
+    void *observer_env;
+    double bytes_passed; /* in the latest pass over a sequence */
 };
 
 /* Both wait for the device. The second also makes any failure of a kernel the context's error. */
@@ -65,10 +70,13 @@ struct arr_array {
     const void *data;
     Buffer *buffer; /* NULL unless it holds the data */
     bool pinned;    /* it holds the data, in host memory */
+    Feed *feed;     /* of a source */
+    bool flows;     /* it is a source, and has no data */
 };
 
 /* A row-major array in `buffer`, to which it takes another reference. */
 arr_array *array_of_buffer(arr_context *context, Type type, int rank, const int64_t *shape, Buffer *buffer);
+arr_array *array_without_data(arr_context *context, Type type, int rank, const int64_t *shape);
 arr_array *array_of_scalar(arr_context *context, Type type, Scalar value);
 
 /* The bytes that an array reaches over, and how many of them lie before its first element. */
@@ -78,6 +86,7 @@ typedef struct Span {
 
 bool array_span(const Argument *layout, Span *span);                   /* false if they cannot be counted */
 bool array_is_reachable(arr_context *context, const arr_array *array); /* fails if not */
+bool array_has_data(const arr_array *array);                           /* likewise */
 void *host_alloc(arr_context *context, size_t bytes);
 
 /* ---- Copies (transfer.c) */

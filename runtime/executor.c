@@ -1,6 +1,5 @@
 /* Interprets a plan's steps. All that a run needs on the host is laid out beforehand, so that a launch is one
  * call to the device. */
-#include "runtime/context.h"
 #include "runtime/cpu/sort.h"
 #include "runtime/flow/flow.h"
 
@@ -27,6 +26,8 @@ struct Executable {
     Scalar *registers;
     Slot *slots;
     Launch *launches; /* by kernel */
+    Port *ports;
+    int port_count;
     Watch watch;
     arr_array **results; /* on their way to outputs */
 
@@ -154,6 +155,32 @@ static bool call_foreign(Executable *e, const ForeignStep *step) {
            profile_leave(e->context, foreign_run(e->context, &call));
 }
 
+static void fit(Executable *e, const Step *step) {
+    e->context->bytes_passed = 0;
+    e->registers[step->to].i = elements_that_fit(e->pool, e->registers[step->in[0]].f64);
+}
+
+static bool open_outlet(Executable *e, const Step *step) {
+    int64_t shape[ARR_MAX_RANK];
+    gather(e, step->list.items, step->list.count, shape);
+    return outlet_open(&e->ports[step->in[0]], step->type, step->list.count, shape,
+                       &e->registers[step->to].i);
+}
+
+static bool read_rows(Executable *e, const Step *step) {
+    const int *in = step->in;
+    fill(e, step->to, NULL);
+    return fill(
+        e, step->to,
+        inlet_read(&e->ports[step->to], integer(e, in[0]), integer(e, in[1]), &e->registers[in[2]].i));
+}
+
+static bool close_port(Port *port) {
+    bool ok = !port->sink || outlet_close(port);
+    port_release(port);
+    return ok && !context_error(port->context)->failed;
+}
+
 static bool run_steps(Executable *e, const Steps *steps);
 
 static bool repeat(Executable *e, const Step *step) {
@@ -169,7 +196,6 @@ static bool run_step(Executable *e, const Step *step) {
     case STEP_ARGUMENT:
         e->registers[step->to] = argument_property(&e->arguments[in[0]], step->property, in[1]);
         break;
-    case STEP_FIT: e->registers[step->to].i = elements_that_fit(e->pool, e->registers[in[0]].f64); break;
     case STEP_OP: e->registers[step->to] = apply(e, step); break;
     case STEP_SET: e->registers[step->to] = e->registers[in[0]]; break;
     case STEP_SHARE: share(e, step->to, e->slots[in[0]].buffer); break;
@@ -184,6 +210,16 @@ static bool run_step(Executable *e, const Step *step) {
     case STEP_FOREIGN: return call_foreign(e, step->foreign);
     case STEP_WHILE: return repeat(e, step);
     case STEP_IF: return !integer(e, in[0]) || run_steps(e, &step->body);
+    case STEP_FIT: fit(e, step); break;
+    case STEP_INLET:
+        e->registers[step->to].i =
+            inlet_open(&e->ports[in[0]], integer(e, step->to), e->registers[in[1]].f64);
+        break;
+    case STEP_OUTLET: return open_outlet(e, step);
+    case STEP_READ: return read_rows(e, step);
+    case STEP_WRITE: return outlet_write(&e->ports[in[0]], e->slots[in[1]].buffer, integer(e, in[2]));
+    case STEP_PROGRESS: return report_progress(e->context, integer(e, in[0]), integer(e, in[1]));
+    case STEP_CLOSE: return close_port(&e->ports[in[0]]);
     }
     return true;
 }
@@ -205,7 +241,11 @@ static bool bind_arguments(Executable *e, const arr_array *const *arrays, int co
     for (int k = 0; k < count && k < e->plan->slot_count; k++) {
         if (e->arguments[k].rank == 0) continue;
         const arr_array *array = arrays[k];
-        if (array->memory == e->device->memory) {
+        if (k < e->plan->argument_count && e->plan->intakes[k] != READ_WHOLE) {
+            e->ports[k].array = array;
+        } else if (!array_has_data(array)) {
+            return false;
+        } else if (array->memory == e->device->memory) {
             e->slots[k].lent =
                 (Buffer){.address = (void *)array->data, .bytes = array->bytes, .references = 1};
             share(e, k, &e->slots[k].lent);
@@ -228,8 +268,10 @@ static arr_array *make_result(Executable *e, const Result *result) {
 }
 
 static bool make_results(Executable *e, arr_array **results) {
-    EACH (result, e->plan->results)
-        if (!(*results++ = make_result(e, result))) return false;
+    EACH (result, e->plan->results) {
+        if (!result->let_out && !(*results = make_result(e, result))) return false;
+        results++;
+    }
     return true;
 }
 
@@ -254,6 +296,7 @@ bool executable_start(Executable *e, const arr_array *const *arrays, const Argum
     bool ok = (!e->context->profiling || run_steps(e, &e->plan->measure)) &&
               bind_arguments(e, arrays, count) && run_steps(e, &e->plan->steps) && make_results(e, results);
     for (int k = 0; k < e->plan->slot_count; k++) fill(e, k, NULL);
+    for (int k = 0; k < e->port_count; k++) port_release(&e->ports[k]);
     return ok || abandon(e, results);
 }
 
@@ -261,6 +304,34 @@ bool executable_run(Executable *e, const arr_array *const *arrays, const Argumen
                     arr_array **results) {
     if (!executable_start(e, arrays, arguments, count, results)) return false;
     return !e->watch.unchecked || context_settle(e->context) || abandon(e, results);
+}
+
+/* ---- Sources and sinks */
+
+bool executable_prepare_source(const Executable *e, int number, const arr_array *array, Argument *argument) {
+    if (!array->feed) return true;
+    if (array->context != e->context)
+        return error_set(e->device->error, NOWHERE, "the source belongs to another context");
+    return (!array->flows || source_prepare((arr_array *)array, e->plan->intakes[number])) &&
+           array_describe(e->context, array, argument);
+}
+
+void executable_set_sinks(Executable *e, const arr_sink *sinks) {
+    for (int k = 0; k < e->plan->results.count; k++)
+        e->ports[e->plan->argument_count + k].sink = sinks ? &sinks[k] : NULL;
+}
+
+bool executable_run_to_sinks(Executable *e, const arr_array *const *arrays, const Argument *arguments,
+                             int count, arr_array **results) {
+    if (!executable_run(e, arrays, arguments, count, results)) return false;
+    for (int k = 0; k < e->plan->results.count; k++) {
+        const arr_sink *sink = e->ports[e->plan->argument_count + k].sink;
+        if (!results[k] || !sink || !sink->write) continue;
+        if (!sink_take(sink, results[k])) return abandon(e, results);
+        arr_array_free(results[k]);
+        results[k] = NULL;
+    }
+    return true;
 }
 
 /* ---- Runs into the caller's arrays. An output is lent to its result's slot, to be used if a step allocates
@@ -335,6 +406,9 @@ static void prepare(void *executable) {
     e->results = NEW(&e->arena, arr_array *, plan->results.count);
     e->launches = NEW(&e->arena, Launch, plan->kernels.count);
     for (int k = 0; k < plan->kernels.count; k++) e->launches[k] = prepare_launch(e, &plan->kernels.items[k]);
+    e->ports = NEW(&e->arena, Port, plan->argument_count + plan->results.count);
+    e->port_count = plan->argument_count + plan->results.count;
+    for (int k = 0; k < e->port_count; k++) e->ports[k].context = e->context;
     if (plan->kernels.count) e->device->ops->load(e->device, plan, &e->module);
 }
 
@@ -360,6 +434,7 @@ Executable *executable_new(arr_context *context, Plan *plan) {
 void executable_free(Executable *e) {
     if (!e) return;
     watch_end(e->context, &e->watch);
+    for (int k = 0; k < e->port_count; k++) port_free(&e->ports[k]);
     if (e->module) e->device->ops->unload(e->device, e->module);
     plan_free(e->plan);
     arena_free(&e->arena);

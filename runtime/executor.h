@@ -3,6 +3,8 @@
 
 #include "runtime/plan.h"
 
+#include <arr/sequences.h>
+
 /* A public call on a context starts with context_begin, which clears the last error, and ends a failure with
  * context_fail, which words it for arr_error while its source text is still alive, and gives false. A call
  * with no context passes NULL. */
@@ -38,3 +40,13 @@ bool executable_start(Executable *executable, const arr_array *const *arrays, co
                       int count, arr_array **results);
 bool executable_start_into(Executable *executable, const arr_array *const *arrays, const Argument *arguments,
                            int count, arr_array **outputs);
+
+/* Call it for each argument before a run. A source that the plan cannot read as it comes is read whole here.
+ * If that changes its length in `argument`, the plan may no longer fit. */
+bool executable_prepare_source(const Executable *executable, int number, const arr_array *array,
+                               Argument *argument);
+
+/* As executable_run, but results go to the sinks that were last set: one for each, or NULL. */
+void executable_set_sinks(Executable *executable, const arr_sink *sinks);
+bool executable_run_to_sinks(Executable *executable, const arr_array *const *arrays,
+                             const Argument *arguments, int count, arr_array **results);

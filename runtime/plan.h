@@ -81,9 +81,20 @@ typedef enum StepKind {
     STEP_LAUNCH,  /* runs `kernel` on as many blocks as register in[0] says; none is fine */
     STEP_SORT,    /* on the CPU: see below */
     STEP_FOREIGN, /* makes the call `foreign` */
-    STEP_FIT,     /* register `to` = the elements in a chunk, if each takes the bytes in f64 register in[0] */
     STEP_WHILE,   /* runs `body` for as long as register in[0] holds */
     STEP_IF,      /* runs `body` if register in[0] holds */
+
+    /* For sequences. Port k serves argument k, and the results' ports come next. */
+    STEP_FIT,    /* register `to` = the elements in a chunk, if each takes the bytes in f64 register in[0] */
+    STEP_INLET,  /* opens port in[0], through which an element brings f64 register in[1] bytes; may lower `to`
+                  */
+    STEP_OUTLET, /* opens port in[0] for a result of `type`, whose extents are the registers `list`; likewise
+                  */
+    STEP_READ,   /* slot `to` = the rows of argument `to` from register in[0] on, as many as in[1]; where a
+                    source of unknown length ends, register in[2] gets its length */
+    STEP_WRITE,  /* sends slot in[1], which has as many rows as register in[2], through port in[0] */
+    STEP_PROGRESS, /* tells any observer that register in[0] elements of in[1] are done */
+    STEP_CLOSE,    /* port in[0] */
 } StepKind;
 
 /* STEP_SORT sorts each row of the keys (`type`) in slot in[0] in place, stably, and downwards if in[1] is 1.
@@ -114,11 +125,21 @@ typedef struct Result {
     Type type;
     int rank, extents[ARR_MAX_RANK]; /* registers */
     Operand source;
+    bool let_out; /* it has gone to its sink instead */
 } Result;
+
+/* How a plan reads an argument. For all but the first, its slot starts empty. */
+typedef enum Intake {
+    READ_WHOLE,
+    READ_IN_CHUNKS,
+    READ_ONCE,       /* ... in order, with no gap or overlap */
+    READ_TO_THE_END, /* ... and need not know its length beforehand */
+} Intake;
 
 typedef struct Plan {
     Arena arena; /* holds everything here, the plan included */
-    int register_count, slot_count;
+    int register_count, slot_count, argument_count;
+    const Intake *intakes; /* for each of those arguments */
 
     /* The size class: the plan serves the arguments for which `entry` leaves register `fits` true. These
      * steps work on registers alone and cannot fail. `steps` go on from the registers that they leave. */

@@ -41,6 +41,7 @@ static bool download_strided(const arr_array *array, void *out) {
 
 bool array_read(const arr_array *array, void *out) {
     arr_context *context = array->context;
+    if (!array_has_data(array)) return false;
     if (!array->bytes) return true;
     if (array->memory == ARR_DEVICE)
         return array->row_major ? transfer(context, out, array->data, array->bytes, DOWNLOAD)
@@ -109,6 +110,7 @@ bool arrays_overlap(const arr_array *a, const arr_array *b) {
 bool array_claim(arr_context *context, arr_array *array) {
     Error *error = context_error(context);
     if (array->context != context) return error_set(error, NOWHERE, "the output belongs to another context");
+    if (!array_has_data(array)) return false;
     if (!array->row_major) return error_set(error, NOWHERE, "an array that is written to must be row-major");
     if (!array->buffer || array->buffer->references == 1) return true;
     Buffer *own = array_upload(context, array);
@@ -138,6 +140,7 @@ static bool check_alike(const Argument *to, const Argument *from, const char *wh
 
 bool array_copy(arr_array *to, const arr_array *from, const char *what) {
     Error *error = context_error(to->context);
+    if (from->flows) return error_set(error, NOWHERE, "a source can only be an argument of a run");
     if (!check_alike(&to->layout, &from->layout, what, error)) return false;
     if (!to->bytes || (to->data == from->data && from->row_major)) return true;
     if (arrays_overlap(to, from)) return error_set(error, NOWHERE, "%s overlaps its destination", what);

@@ -78,7 +78,7 @@ foreach name : ['commands', 'foreign', 'formats']
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path()})
 endforeach
 foreach device, env : devices
-  foreach name : device == 'gpu' ? [] : ['samples', 'functions']
+  foreach name : device == 'gpu' ? [] : ['streams', 'samples', 'functions']
     test('numpy-' + name, find_program('env'), suite: device, env: env, depends: arr, timeout: 300,
          args: ['ARR=' + arr.full_path(), python.full_path(), pytest, files('cli' / name + '_test.py')])
   endforeach

@@ -243,8 +243,10 @@ Node *ir_loop(Graph *g, Loop loop);
  * up. */
 typedef enum ChunkSlot { CHUNK_START = 1, CHUNK_SIZE, CHUNK_LENGTH, CHUNK_SLOTS } ChunkSlot;
 
-/* A turn's rows of a param. The iota is on axis 0, and its extent is the number of elements in the turn. */
-Node *ir_window(Graph *g, const Node *param, Node *iota);
+/* The rows of a param that a turn needs: from `first` on, as many as the extent of the iota, which is on axis
+ * 0. `first` is a multiple of the turn's start. Operands: iotas, first. */
+Node *ir_window(Graph *g, const Node *param, Node *iota, Node *first);
+static inline Node *ir_window_first(const Node *window) { return window->in[window->count - 1]; }
 Binder ir_window_binder(const Node *window);
 
 static inline bool ir_is_chunked(const Node *node) {

@@ -15,7 +15,7 @@ void fix_short_extents(Compilation *c) {
     bool *fixed = NODE_TABLE_OF(c, bool);
     EACH (node, c->nodes) {
         const Node *param = *node;
-        if (param->is.kind != NODE_PARAM || param->count < 2) continue;
+        if (param->is.kind != NODE_PARAM || rank_of(param->axes) < 2) continue;
         if (!size_reaches(sizes, size_of(sizes, param), LARGE_ARGUMENT)) continue;
         EACH_AXIS (k, param->axes) {
             const Node *extent = ir_extent(param->iotas[k]);

@@ -1,21 +1,125 @@
-/* Decides how chunked loops read their windows. */
+/* Decides which arguments and results move a chunk at a time.
+ *
+ * A window stays one if nothing needs its argument whole, and else becomes an index into that. A result that
+ * has a sink, and that a chunked loop only fills, becomes that loop's latest chunk. */
 #include "compiler/passes/passes.h"
 
-typedef struct Streaming {
-    Node **loops; /* the chunked ones, by binder */
-} Streaming;
+/* ---- Results */
 
-static Node *loop_variable(Graph *g, Binder binder, ChunkSlot slot) {
-    return ir_var(g, binder, (int)slot, ARR_I64, NULL, 0);
+static int *count_users(const Compilation *c) {
+    int *users = NODE_TABLE_OF(c, int);
+    EACH (node, c->nodes)
+        for (int i = 0; i < (*node)->count; i++) users[(*node)->in[i]->id]++;
+    EACH (result, c->function.results) users[(*result)->id]++;
+    return users;
+}
+
+/* Only fromSeq starts a variable of such a loop unset. */
+static bool is_only_filled(const Node *result, const int *users) {
+    if (result->is.kind != NODE_STORE || users[result->id] > 1) return false;
+    const Node *member = result->in[0];
+    if (member->is.kind != NODE_MEMBER || users[member->id] > 1 || !ir_is_chunked(member->in[0]))
+        return false;
+    Loop loop = ir_as_loop(member->in[0]);
+    const Node *init = loop.inits[member->is.number], *next = loop.nexts[member->is.number];
+    return init->is.kind == NODE_STORE && init->is.flags & UNSET && next->is.kind == NODE_MEMBER &&
+           next->in[0]->is.kind == NODE_SCATTER;
+}
+
+/* The variable's new extent goes last. */
+static Node *with_latest_chunk(Graph *g, const Node *node, int slot) {
+    Loop loop = ir_as_loop(node);
+    int width = loop.width + 1;
+    Node **vars = NEW(&g->arena, Node *, 3 * width), **inits = vars + width, **nexts = inits + width;
+    for (int i = 0; i < loop.width; i++)
+        vars[i] = loop.vars[i], inits[i] = loop.inits[i], nexts[i] = loop.nexts[i];
+
+    Scatter rows = ir_as_scatter(nexts[slot]->in[0]);
+    Type type = vars[slot]->is.type;
+    Node **iotas = COPY(&g->arena, Node *, rows.domain, rows.domain_rank);
+    nexts[loop.width] = ir_extent(iotas[0]);
+    nexts[slot] = ir_store(g, rows.values[0], iotas, rows.domain_rank);
+    iotas[0] = ir_iota(g, 0, inits[loop.width] = ir_int(g, 0));
+    inits[slot] = ir_unset(g, type, iotas, rows.domain_rank);
+    iotas[0] = ir_iota(g, 0, vars[loop.width] = ir_var(g, node->is.binder, loop.width, ARR_I64, NULL, 0));
+    vars[slot] = ir_var(g, node->is.binder, slot, type, iotas, rows.domain_rank);
+    return ir_loop(g, (Loop){width, vars, inits, nexts, .chunked = true});
+}
+
+static Node *let_out(Rewrite *r, Node *old) {
+    const Compilation *c = r->c;
+    Node *loop = NULL;
+    for (int k = 0; k < c->function.results.count; k++) {
+        if (!is_let_out(c, k)) continue;
+        Node *result = c->function.results.items[k], *member = result->in[0];
+        if (old == result) return ir_store(r->g, rewritten(r, member), NULL, 0);
+        if (old == member->in[0])
+            loop = with_latest_chunk(r->g, loop ? loop : copied(r, old), member->is.number);
+    }
+    return loop;
+}
+
+static void stream_results(Compilation *c) {
+    const int *users = count_users(c);
+    for (int k = 0; k < c->function.results.count && k < MAX_OUTLETS; k++)
+        if (c->options.sinks >> k & 1 && is_only_filled(c->function.results.items[k], users))
+            c->outlets |= (uint64_t)1 << k;
+    if (c->outlets) rewrite(c, let_out, NULL);
+}
+
+/* ---- Arguments */
+
+typedef struct Windows {
+    Node *loop; /* the first to have one */
+    bool several, nested, skips, whole;
+} Windows;
+
+/* Whether a window has a row for each element. Rows that are grouped have an extent made of the count. */
+static bool is_turns_own(const Node *window) {
+    return ir_window_first(window)->is.kind == NODE_VAR && ir_is_op(ir_extent(window->in[0]), OP_MAX);
+}
+
+static Windows find_windows(const Compilation *c, Node *const *loops, int argument) {
+    Windows w = {0};
+    const Node *first = NULL;
+    EACH (each, c->nodes) {
+        const Node *node = *each;
+        if (node->is.kind != NODE_PARAM || node->is.number != argument) continue;
+        w.whole |= !ir_is_window(node);
+        if (!ir_is_window(node)) continue;
+        Node *loop = loops[ir_window_binder(node).id];
+        if (!first) first = node, w.loop = loop;
+        w.several |= node != first;
+        w.nested |= node != first && (loop == w.loop || loop->is.binder.level != w.loop->is.binder.level);
+        w.skips |= !is_turns_own(node);
+    }
+    return w;
+}
+
+/* Whether the loop's length is the argument's, and nothing else asks more of that than whether it is 0. */
+static bool can_learn_length(const Compilation *c, const Node *loop, int argument) {
+    const Node *length = ir_as_loop(loop).inits[CHUNK_LENGTH];
+    if (length->is.kind != NODE_PROPERTY || length->is.number != argument || length->is.axis) return false;
+    int uses = count_users(c)[length->id];
+    EACH (node, c->nodes)
+        uses -= ir_is_op(*node, OP_LT) && ir_is_int((*node)->in[0], 0) && (*node)->in[1] == length;
+    return uses == 1;
+}
+
+static Intake intake_of(Compilation *c, Node *const *loops, int argument) {
+    Windows w = find_windows(c, loops, argument);
+    if (!w.loop || w.whole || w.nested || !size_is_dense(&c->sizes, argument)) return READ_WHOLE;
+    if (w.several || w.skips || w.loop->free) return READ_IN_CHUNKS;
+    return can_learn_length(c, w.loop, argument) ? READ_TO_THE_END : READ_ONCE;
 }
 
 static Node *as_index(Rewrite *r, Node *window) {
     Graph *g = r->g;
-    int argument = window->is.number;
-    Node **iotas = rewritten_all(r, window->in, window->count);
-    Node *row = ir_binary(g, OP_ADD, loop_variable(g, ir_window_binder(window), CHUNK_START), iotas[0]);
+    int argument = window->is.number, rank = rank_of(window->axes);
+    Node **iotas = rewritten_all(r, window->in, rank);
+    Node *row = ir_binary(g, OP_ADD, rewritten(r, ir_window_first(window)), iotas[0]);
     iotas[0] = ir_iota(g, 0, ir_property(g, argument, PROPERTY_EXTENT, 0, ARR_I64));
-    return ir_index(g, ir_param(g, argument, window->is.type, iotas, window->count), &row, 1, 0);
+    return ir_index(g, ir_param(g, argument, window->is.type, iotas, rank), &row, 1, 0);
 }
 
 /* The size of a chunk is not known until the loop starts. Capping it by the length changes nothing, but gives
@@ -26,23 +130,27 @@ static Node *capped_size(Rewrite *r, Node *old, const Node *loop) {
 
 static Node *with_bare_size(Rewrite *r, Node *old) {
     Node **in = rewritten_all(r, old->in, old->count);
-    in[CHUNK_SIZE] = in[2 * old->is.width + CHUNK_SIZE] = loop_variable(r->g, old->is.binder, CHUNK_SIZE);
+    in[CHUNK_SIZE] = in[2 * old->is.width + CHUNK_SIZE] = copied(r, old->in[CHUNK_SIZE]);
     return ir_rebuild(r->g, old, in);
 }
 
-static Node *stream(Rewrite *r, Node *old) {
-    const Streaming *s = r->env;
+static Node *read_windows(Rewrite *r, Node *old) {
+    Node *const *loops = r->env;
     const Attributes *is = &old->is;
-    if (ir_is_window(old)) return as_index(r, old);
+    if (ir_is_window(old)) return r->c->intakes[is->number] == READ_WHOLE ? as_index(r, old) : NULL;
     if (ir_is_chunked(old)) return with_bare_size(r, old);
     bool may_be_size = is->kind == NODE_VAR && is->number == CHUNK_SIZE && is->binder.id > 0;
-    return may_be_size && s->loops[is->binder.id] ? capped_size(r, old, s->loops[is->binder.id]) : NULL;
+    return may_be_size && loops[is->binder.id] ? capped_size(r, old, loops[is->binder.id]) : NULL;
 }
 
 void stream_sequences(Compilation *c) {
-    Streaming s = {NEW(c->arena, Node *, c->function.graph->binders + 1)};
+    c->intakes = NEW(c->arena, Intake, c->function.param_count);
+    stream_results(c);
+    Node **loops = NEW(c->arena, Node *, c->function.graph->binders + 1); /* the chunked ones, by binder */
     bool any = false;
     EACH (node, c->nodes)
-        if (ir_is_chunked(*node)) any = (s.loops[(*node)->is.binder.id] = *node);
-    if (any) rewrite(c, stream, &s);
+        if (ir_is_chunked(*node)) any = (loops[(*node)->is.binder.id] = *node);
+    if (!any) return;
+    for (int k = 0; k < c->function.param_count; k++) c->intakes[k] = intake_of(c, loops, k);
+    rewrite(c, read_windows, (void *)loops);
 }

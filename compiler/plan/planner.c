@@ -99,16 +99,19 @@ static void plan_loop(Planner *p, const Task *task) {
     Loop loop = ir_as_loop(task->node);
     const Region *body = body_of(p->s, task);
     start_loop(p, task, loop);
-    if (loop.chunked) start_chunks(p, task);
+    if (loop.chunked) begin_pass(p, task);
 
     Step step = {STEP_WHILE, .in = {register_of(p, loop.vars[condition_slot(task->node)])}, .body = {0}};
     Steps *outer = p->steps, *shadowed = p->bodies[body->level];
     p->steps = p->bodies[body->level] = &step.body;
+    if (loop.chunked) begin_chunk(p, task);
     plan_region(p, body);
     end_turn(p, loop, body);
+    if (loop.chunked) end_chunk(p, task);
     p->steps = outer;
     p->bodies[body->level] = shadowed;
     add_step(p, step);
+    if (loop.chunked) end_pass(p, task);
 
     EACH (take, task->takes) {
         int state = buffer_of(p->s, loop.vars[take->place])->slot;
@@ -147,7 +150,8 @@ static void run_checks(Planner *p, Nodes checks, bool late) {
 void plan_schedule(Planner *p) {
     const Function *function = &p->c->function;
     Plan *plan = p->plan;
-    plan->slot_count = function->param_count;
+    plan->slot_count = plan->argument_count = function->param_count;
+    plan->intakes = COPY(&plan->arena, Intake, p->c->intakes, function->param_count);
     EACH (buffer, p->s->buffers) (*buffer)->slot = new_slot(p);
     p->steps = &plan->steps;
 
@@ -157,6 +161,7 @@ void plan_schedule(Planner *p) {
     run_checks(p, function->requires, true);
     run_checks(p, function->effects, true);
     EACH (result, function->results) PUSH(&plan->arena, plan->results, result_for(p, *result));
+    for (int k = 0; k < plan->results.count; k++) plan->results.items[k].let_out = is_let_out(p->c, k);
     plan->fits = register_of(p, p->c->sizes.assumed); /* last, since every stage asks questions */
     measure_kernels(p);
 }

@@ -194,16 +194,23 @@ int arr_program_check(arr_program *program, arr_array *const *arguments, int cou
 
 /* ---- Running */
 
+static uint64_t sinks_of(const arr_program *program, const Instance *instance) {
+    uint64_t sinks = 0;
+    for (int k = 0; program->sinks && k < instance->function->results.count && k < MAX_OUTLETS; k++)
+        if (program->sinks[k].write) sinks |= (uint64_t)1 << k;
+    return sinks;
+}
+
 static Executable *add_variant(arr_program *program, Instance *instance) {
     Error *error = context_error(program->context);
     CompileOptions options = {context_target(program->context), program->arguments,
-                              .unfused = program->unfused};
+                              .unfused = program->unfused, .sinks = sinks_of(program, instance)};
     Plan *plan = compile(instance->function, &options, error);
     Executable *executable = plan ? executable_new(program->context, plan) : NULL;
     if (!executable) return NULL;
     Variant *variant = malloc(sizeof *variant);
     if (variant && executable_fits(executable, program->arguments)) {
-        *variant = (Variant){executable, program->unfused, instance->variants};
+        *variant = (Variant){executable, program->unfused, options.sinks, instance->variants};
         instance->variants = variant;
         return executable;
     }
@@ -217,9 +224,26 @@ static Executable *add_variant(arr_program *program, Instance *instance) {
 
 static Executable *find_executable(arr_program *program, Instance *instance) {
     for (Variant *v = instance->variants; v; v = v->next)
-        if (v->unfused == program->unfused && executable_fits(v->executable, program->arguments))
+        if (v->unfused == program->unfused && v->sinks == sinks_of(program, instance) &&
+            executable_fits(v->executable, program->arguments))
             return v->executable;
     return add_variant(program, instance);
+}
+
+/* How a plan reads a source does not depend on its size class, but its class depends on the source's length.
+ */
+static Executable *ready_executable(arr_program *program, Instance *instance) {
+    Executable *executable = find_executable(program, instance);
+    bool changed = false;
+    for (int k = 0; executable && k < program->given; k++) {
+        Argument *argument = &program->arguments[k];
+        int64_t length = argument->extents[0];
+        if (!executable_prepare_source(executable, k, program->arrays[k], argument)) return NULL;
+        changed |= argument->extents[0] != length;
+    }
+    if (changed) executable = find_executable(program, instance);
+    if (executable) executable_set_sinks(executable, program->sinks);
+    return executable;
 }
 
 typedef bool Runner(Executable *, const arr_array *const *, const Argument *, int, arr_array **);
@@ -235,7 +259,7 @@ static bool run_instance(arr_program *program, Instance *instance, Runner *runne
     if (room != instance->function->results.count)
         return refuse(program->context, "the program gives %d results, and there is room for %d",
                       instance->function->results.count, room);
-    Executable *executable = find_executable(program, instance);
+    Executable *executable = ready_executable(program, instance);
     return (executable && runner(executable, program->arrays, program->arguments, program->given, results)) ||
            context_fail(program->context);
 }
@@ -255,6 +279,15 @@ bool arr_run(arr_program *program, arr_array *const *arguments, int count, arr_a
 bool arr_run_async(arr_program *program, arr_array *const *arguments, int count, arr_array **results,
                    int result_count) {
     return run_for_results(program, arguments, count, executable_start, results, results ? result_count : 0);
+}
+
+bool arr_run_to(arr_program *program, arr_array *const *arguments, int count, const arr_sink *sinks,
+                arr_array **results, int result_count) {
+    if (program) program->sinks = sinks;
+    bool ok = run_for_results(program, arguments, count, executable_run_to_sinks, results,
+                              results ? result_count : 0);
+    if (program) program->sinks = NULL;
+    return ok;
 }
 
 bool arr_run_into(arr_program *program, arr_array *const *arguments, int count, arr_array *const *outputs,

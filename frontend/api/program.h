@@ -18,6 +18,7 @@ struct arr_module {
 typedef struct Variant {
     Executable *executable;
     bool unfused;
+    uint64_t sinks;
     struct Variant *next;
 } Variant;
 
@@ -44,6 +45,7 @@ struct arr_program {
     const arr_array **arrays;
     Argument *arguments;
     int given;
+    const arr_sink *sinks; /* NULL, or one for each result */
 
     Plan *inspected;
     arr_listing listing;

@@ -75,9 +75,33 @@ static Value *generate_sequence(Builder *b, Value **in) {
 
 /* ---- Slices */
 
-static bool is_argument(Value *array) {
-    const Node *node = array->node;
-    return node->is.kind == NODE_PARAM && !node->is.flags && node->count == array->rank;
+static bool is_argument(const Node *node, int rank) {
+    return node->is.kind == NODE_PARAM && !ir_is_window(node) && node->count == rank;
+}
+
+/* For the frames that `windows` or `reshape` cut from a vector argument, how far apart they start; else NULL.
+ */
+static Node *step_of_frames(Builder *b, Value *array) {
+    Node *view = array->node;
+    if (array->rank != 2 || view->axes != (AXIS(0) | AXIS(1)) || view->is.kind != NODE_INDEX ||
+        view->count != 2 || view->is.partial || !is_argument(view->in[0], 1) || !view->in[1]->formula)
+        return NULL;
+    Node *step = ir_index(b->graph, view->in[1], (Node *[]){INT(1), INT(0)}, 2, 0);
+    bool regular = view->in[1] == BINARY(ADD, BINARY(MUL, view->iotas[0], step), view->iotas[1]);
+    return regular && !step->free && !ir_is_int(step, 0) && is_natural(b, step) ? step : NULL;
+}
+
+/* An element of a chunk, read through a window on the argument; or NULL if it is not of an argument. */
+static Node *through_window(Builder *b, Value *array, Node *const *iotas, Stretch stretch) {
+    if (is_argument(array->node, array->rank))
+        return ir_window(b->graph, array->node, iotas[0], stretch.start);
+    Node *step = step_of_frames(b, array);
+    if (!step) return NULL;
+    Node *rows = BINARY(ADD, BINARY(MUL, BINARY(SUB, stretch.count, INT(1)), step), array->extents[1]);
+    Node *window = ir_window(b->graph, array->node->in[0], ir_iota(b->graph, 0, natural(b, rows)),
+                             BINARY(MUL, stretch.start, step));
+    Node *at = BINARY(ADD, BINARY(MUL, iotas[0], step), iotas[1]);
+    return ir_index(b->graph, window, &at, 1, 0);
 }
 
 static Value *make_slices(Builder *b, const Sequence *sequence, Stretch stretch) {
@@ -87,8 +111,9 @@ static Value *make_slices(Builder *b, const Sequence *sequence, Stretch stretch)
         if (!(sequence->axes >> k & 1)) add_axis(b, &shape, whole.extents[k]);
 
     Lambda lambda = lambda_open(b, shape);
-    if (stretch.in_turn && sequence->axes == AXIS(0) && is_argument(array))
-        return lambda_close(b, lambda, new_scalar(b, ir_window(b->graph, array->node, lambda.iotas[0])));
+    Node *element =
+        stretch.in_turn && sequence->axes == AXIS(0) ? through_window(b, array, lambda.iotas, stretch) : NULL;
+    if (element) return lambda_close(b, lambda, new_scalar(b, element));
     Node *fixed[MAX_RANK], *at[MAX_RANK];
     peel_position(b, axes_in(b, whole, sequence->axes), BINARY(ADD, stretch.start, lambda.iotas[0]), fixed);
     for (int k = 0, outer = 0, inner = 1; k < whole.rank; k++)

@@ -32,8 +32,9 @@ void call_compile(Call *call, const Options *options) {
 }
 
 static arr_array *load_file(Call *call, const char *path, const arr_parameter *parameter, Npy *file) {
-    const char *problem = strcasecmp(file_extension(path), ".npy") == 0 ? npy_open(file, path)
-                                                                        : "unknown format; expected .npy";
+    const char *problem = strcasecmp(file_extension(path), ".npy") == 0
+                              ? npy_open(file, path)
+                              : "unknown format; expected .npy or .bin";
     if (problem) fail(EXIT_ERROR, "cannot read %s: %s", path, problem);
     arr_array *array = arr_array_wrap(call->context, file->type, file->rank, file->shape, file->strides,
                                       file->data, ARR_HOST);
@@ -47,38 +48,72 @@ static arr_array *load_file(Call *call, const char *path, const arr_parameter *p
     return array;
 }
 
-static void bind(Call *call, int index, const char *text) {
+static arr_array *load(Call *call, const Options *options, int index, const char *text) {
     const arr_parameter *parameter = arr_program_parameter(call->program, index);
-    if (call->arguments[index]) fail(EXIT_ERROR, "'%s' is given twice", parameter->name);
-    call->arguments[index] = file_extension(text) ? load_file(call, text, parameter, &call->files[index])
-                                                  : arr_evaluate(call->context, text, parameter);
-    if (!call->arguments[index]) fail_on(call->context);
+    if (!is_raw(text))
+        return file_extension(text) ? load_file(call, text, parameter, &call->files[index])
+                                    : arr_evaluate(call->context, text, parameter);
+    arr_array *array = load_raw(call, options->operands, index, text);
+    if (!array || !call->resident) return array;
+    arr_array *copy = arr_convert(call->context, array, parameter->type);
+    arr_array_free(array);
+    return copy;
 }
 
-static int find_parameter(const Call *call, const char *name, int size) {
+static bool names(const char *word, int size, const char *name) {
+    return strncmp(name, word, size) == 0 && !name[size];
+}
+
+/* Or -1. */
+static int find_parameter(const Call *call, const char *word, int size) {
+    for (int i = 0; i < call->count; i++)
+        if (names(word, size, arr_program_parameter(call->program, i)->name)) return i;
+    return -1;
+}
+
+static bool is_raw_size(const Call *call, const char *const *texts, const char *word, int size) {
     for (int i = 0; i < call->count; i++) {
-        const char *candidate = arr_program_parameter(call->program, i)->name;
-        if (strncmp(candidate, name, size) == 0 && !candidate[size]) return i;
+        const arr_parameter *parameter = arr_program_parameter(call->program, i);
+        for (int k = 0; texts[i] && is_raw(texts[i]) && k < parameter->rank; k++)
+            if (names(word, size, parameter->extents[k])) return true;
     }
-    fail(EXIT_ERROR, "unknown parameter '%.*s'", size, name);
+    return false;
 }
 
+/* What each parameter is given, or NULL. */
+static const char **match_words(const Call *call, Words words) {
+    const char **texts = allocate(call->count, sizeof(char *));
+    for (int i = 1, next = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        int size = argument_name_size(word), index = size ? find_parameter(call, word, size) : next++;
+        if (index >= call->count) fail(EXIT_ERROR, "too many arguments: the function takes %d", call->count);
+        if (index >= 0 && texts[index])
+            fail(EXIT_ERROR, "'%s' is given twice", arr_program_parameter(call->program, index)->name);
+        if (index >= 0) texts[index] = size ? word + size + 1 : word;
+    }
+    for (int i = 1; i < words.count; i++) {
+        const char *word = words.items[i];
+        int size = argument_name_size(word);
+        if (size && find_parameter(call, word, size) < 0 && !is_raw_size(call, texts, word, size))
+            fail(EXIT_ERROR, "unknown parameter '%.*s'", size, word);
+    }
+    return texts;
+}
+
+/* Raw elements come last, since the other arguments may tell their sizes. */
 void call_bind(Call *call, const Options *options) {
     arr_context_set_memory(call->context, options->memory);
     arr_program_set_unfused(call->program, options->unfused);
     call->count = arr_program_parameter_count(call->program);
     call->arguments = allocate(call->count, sizeof(arr_array *));
     call->files = allocate(call->count, sizeof(Npy));
-    for (int i = 1, next = 0; i < options->operands.count; i++) {
-        const char *word = options->operands.items[i];
-        int size = argument_name_size(word);
-        if (size)
-            bind(call, find_parameter(call, word, size), word + size + 1);
-        else if (next < call->count)
-            bind(call, next++, word);
-        else
-            fail(EXIT_ERROR, "too many arguments: the function takes %d", call->count);
-    }
+    const char **texts = match_words(call, options->operands);
+    for (int raw = 0; raw < 2; raw++)
+        for (int i = 0; i < call->count; i++)
+            if (texts[i] && is_raw(texts[i]) == raw &&
+                !(call->arguments[i] = load(call, options, i, texts[i])))
+                fail_on(call->context);
+    free(texts);
 }
 
 void call_free(Call *call) {

@@ -45,6 +45,7 @@ _Noreturn void fail(int status, const char *format, ...) __attribute__((format(p
 _Noreturn void fail_on(const arr_context *context);
 
 void *allocate(size_t count, size_t size); /* zeroed */
+double now_ms(void);
 arr_context *open_context(const char *device);
 arr_context *open_chosen_context(const Options *options); /* on its device, with its plug-ins */
 void open_output(Output *output, const char *path);
@@ -64,6 +65,7 @@ typedef struct Call {
     int count;
     arr_array **arguments; /* NULL where none was given */
     Npy *files;
+    bool reads_input;
 } Call;
 
 /* The length of NAME if the word is NAME=ARG, else 0. */
@@ -79,3 +81,37 @@ void call_compile(Call *call, const Options *options);
 /* Takes the other operands as the program's arguments. */
 void call_bind(Call *call, const Options *options);
 void call_free(Call *call);
+
+/* ---- raw.c */
+
+bool is_raw(const char *word); /* a .bin file, or "-" */
+
+/* Sizes come from the NAME=ARG among `words`, and from the arguments so far. NULL has its reason in the
+ * context. */
+arr_array *load_raw(Call *call, Words words, int index, const char *path);
+
+/* ---- sinks.c */
+
+typedef struct Destination {
+    const char *path;
+    char *draft; /* a copy of the output's, that a signal handler can rely on */
+    Output output;
+    Tensor tensor;
+    int header_size;
+} Destination;
+
+void end_cleanly(void); /* from now on, failing or being stopped leaves no draft */
+void check_destinations(Words paths);
+Destination *open_destinations(Words paths, arr_sink *sinks);
+void close_destinations(Destination *all);
+
+/* ---- progress.c */
+
+typedef struct Progress {
+    double pass_start, heard, next_drawing;
+    int64_t done;
+    bool drawn;
+} Progress;
+
+void progress_start(Progress *progress, arr_context *context);
+void progress_stop(const Progress *progress, arr_context *context);

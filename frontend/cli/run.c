@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 typedef struct Run {
     Call call;
     int count;
     arr_array **results;
+    arr_sink *sinks; /* NULL, or one for each result */
+    bool watched;
 } Run;
 
 static void prepare(Run *run, const Options *options) {
@@ -25,8 +26,11 @@ static void prepare(Run *run, const Options *options) {
 static void execute(Run *run) {
     free_arrays(run->results, run->count);
     Call *call = &run->call;
-    if (!arr_run(call->program, call->arguments, call->count, run->results, run->count))
-        fail_on(call->context);
+    Progress progress = {0};
+    if (run->watched) progress_start(&progress, call->context);
+    bool ok = arr_run_to(call->program, call->arguments, call->count, run->sinks, run->results, run->count);
+    progress_stop(&progress, call->context);
+    if (!ok) fail_on(call->context);
 }
 
 static void execute_with_profile(Run *run) {
@@ -42,6 +46,7 @@ static int finish(Run *run) {
     if (!arr_wait(run->call.context)) fail_on(run->call.context);
     free_arrays(run->results, run->count);
     free(run->results);
+    free(run->sinks);
     call_free(&run->call);
     return 0;
 }
@@ -56,51 +61,38 @@ static void print(const Tensor *tensor) {
         literal_print(stdout, tensor);
 }
 
-static void save(const Tensor *tensor, const char *path) {
-    Output output;
-    open_output(&output, path);
-    npy_write(output.file, tensor);
-    close_output(&output, path);
-}
-
-static void check_formats(Words outputs) {
-    for (int i = 0; i < outputs.count; i++) {
-        const char *extension = file_extension(outputs.items[i]);
-        if (!extension || strcasecmp(extension, ".npy") != 0)
-            fail(EXIT_USAGE, "cannot write %s: unknown format; expected .npy", outputs.items[i]);
-    }
-}
-
 static int run_once(Run *run, const Options *options) {
     Words outputs = options->outputs;
     prepare(run, options);
     if (outputs.count && outputs.count != run->count)
         fail(EXIT_ERROR, "expected one -o for each result: %d, not %d", run->count, outputs.count);
+    end_cleanly();
+    run->watched = true;
+    run->sinks = allocate(run->count, sizeof(arr_sink));
+    Destination *destinations = open_destinations(outputs, run->sinks);
     if (options->profile)
         execute_with_profile(run);
     else
         execute(run);
-    for (int i = 0; i < run->count; i++) {
+    close_destinations(destinations);
+    for (int i = 0; i < run->count && !outputs.count; i++) {
         Tensor tensor = read_tensor(run->results[i]);
         if (!tensor.data) fail_on(run->call.context);
-        if (outputs.count)
-            save(&tensor, outputs.items[i]);
-        else
-            print(&tensor);
+        print(&tensor);
         free((void *)tensor.data);
     }
     return finish(run);
 }
 
 int command_run(const Options *options) {
-    check_formats(options->outputs);
+    check_destinations(options->outputs);
     Run run = {.call.context = open_chosen_context(options)};
     call_compile(&run.call, options);
     return run_once(&run, options);
 }
 
 int command_eval(const Options *options) {
-    check_formats(options->outputs);
+    check_destinations(options->outputs);
     int count = options->operands.count - 1;
     const char **words = options->operands.items + 1;
     for (int i = 0; i < count; i++)
@@ -123,12 +115,6 @@ int command_eval(const Options *options) {
 /* ---- Timing */
 
 enum { BATCHES = 5, BATCH_MS = 50, MOST_CALLS = 1000 };
-
-static double now_ms(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
-}
 
 /* The time of one call among several back to back. */
 static double batch_ms(Run *run, int calls) {

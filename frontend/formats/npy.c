@@ -147,24 +147,37 @@ static void make_native(Npy *npy, size_t bytes, bool swapped) {
         if (npy->data[i] & ~1) npy->data[i] = 1;
 }
 
-static const char *map_file(Npy *npy, int file) {
+static const char *map_open_file(Npy *npy, int file) {
     struct stat info;
     if (fstat(file, &info) != 0) return strerror(errno);
     if (!S_ISREG(info.st_mode)) return "it is not a regular file";
-    if (info.st_size == 0) return "the file is empty";
+    if (info.st_size == 0) return NULL;
     void *mapping = mmap(NULL, info.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
     if (mapping == MAP_FAILED) return strerror(errno);
     npy->mapping = mapping, npy->mapped = info.st_size;
     return NULL;
 }
 
-const char *npy_open(Npy *npy, const char *path) {
+static const char *map_file(Npy *npy, const char *path) {
     *npy = (Npy){0};
     int file = open(path, O_RDONLY | O_NONBLOCK);
     if (file < 0) return strerror(errno);
-    const char *problem = map_file(npy, file);
+    const char *problem = map_open_file(npy, file);
     close(file);
+    return problem;
+}
 
+const char *npy_open_raw(Npy *npy, const char *path, arr_type type) {
+    const char *problem = map_file(npy, path);
+    npy->type = type;
+    npy->data = npy->mapping;
+    make_native(npy, npy->mapped, false);
+    return problem;
+}
+
+const char *npy_open(Npy *npy, const char *path) {
+    const char *problem = map_file(npy, path);
+    if (!problem && !npy->mapped) return "the file is empty";
     Header header;
     if (!problem) problem = find_header(npy, &header);
     if (!problem) problem = read_dict(&header, npy);
@@ -185,7 +198,8 @@ void npy_close(Npy *npy) {
 
 /* ---- Writing */
 
-static void write_header(FILE *file, arr_type type, const Tensor *tensor) {
+int npy_write_header(FILE *file, const Tensor *tensor, int least) {
+    arr_type type = tensor->type == ARR_BF16 ? ARR_F32 : tensor->type;
     char dict[512];
     int size = sprintf(dict, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                        arr_type_size(type) == 1 ? '|' : NATIVE, codes[type]);
@@ -193,17 +207,16 @@ static void write_header(FILE *file, arr_type type, const Tensor *tensor) {
         size += sprintf(dict + size, "%s%" PRId64, axis ? ", " : "", tensor->shape[axis]);
     size += sprintf(dict + size, "%s), }", tensor->rank == 1 ? "," : "");
     int start = VERSION_END + 2, padded = ((start + size) / HEADER_ALIGNMENT + 1) * HEADER_ALIGNMENT - start;
+    if (start + padded < least) padded = least - start;
     fprintf(file, "%s%c%c%c%c%-*s\n", MAGIC, 1, 0, padded & 0xff, padded >> 8, padded - 1, dict);
+    return start + padded;
 }
 
-void npy_write(FILE *file, const Tensor *tensor) {
-    int64_t count = tensor_size(tensor);
-    if (tensor->type != ARR_BF16) {
-        write_header(file, tensor->type, tensor);
-        if (count) fwrite(tensor->data, arr_type_size(tensor->type), count, file);
+void npy_write_elements(FILE *file, arr_type type, const void *data, size_t bytes) {
+    if (type != ARR_BF16) {
+        fwrite(data, 1, bytes, file);
         return;
     }
-    write_header(file, ARR_F32, tensor);
-    for (int64_t i = 0; i < count; i++)
-        fwrite(&(float){(float)tensor_get(tensor, i).real}, sizeof(float), 1, file);
+    for (size_t i = 0; i < bytes / sizeof(uint16_t); i++)
+        fwrite(&(uint32_t){(uint32_t)((const uint16_t *)data)[i] << 16}, sizeof(float), 1, file);
 }

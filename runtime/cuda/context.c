@@ -46,6 +46,15 @@ Device *cuda_open(int index, Error *error) {
     return finish(gpu, gpu->owns_stream);
 }
 
+/* It is ordered by events alone, even if the first is a default stream. */
+Device *cuda_open_beside(const Device *device) {
+    Gpu *gpu = gpu_new(device->error);
+    if (!gpu) return NULL;
+    gpu->context = device->context;
+    gpu->owns_stream = CALL(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
+    return finish(gpu, gpu->owns_stream);
+}
+
 /* ---- The caller's */
 
 static bool identify_context(Gpu *gpu) {

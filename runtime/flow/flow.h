@@ -1,7 +1,75 @@
-/* The run-time side of sequences. */
+/* The run-time side of sequences: the size of chunks, and their way in and out.
+ *
+ * On a GPU, chunks cross through two lanes in turn, on a stream of their own. So while the device works on
+ * one chunk, the next is being filled and uploaded, and the last downloaded and written. */
 #pragma once
 
 #include "runtime/context.h"
 
+typedef struct Lane {
+    Buffer *buffer;
+    void *host; /* pinned; it lasts from pass to pass */
+    size_t capacity, bytes;
+    void *reached; /* an event of the main stream, after which the copy may start */
+    void *copied;  /* an event of the port's */
+} Lane;
+
+/* Where an argument's chunks come in, or a result's go out. Start one as `{context}`. */
+typedef struct Port {
+    arr_context *context;
+    Device *side; /* the stream for its copies */
+    Lane lanes[2];
+    int64_t turns, rows;
+    size_t row_bytes;
+
+    const arr_array *array;
+    Buffer lent; /* rows of an array that is on the device already */
+    const arr_sink *sink;
+} Port;
+
+/* ---- flow.c */
+
 /* How many elements make a chunk, if each needs so many bytes on the device. */
 int64_t elements_that_fit(const Pool *pool, double bytes);
+
+/* `size`, or fewer if chunks of it would be too large to overlap well as they cross. */
+int64_t elements_to_cross(int64_t size, double bytes);
+
+bool report_progress(arr_context *context, int64_t done, int64_t length);
+bool callback_failed(arr_context *context, const char *doing, const char *name); /* with errno */
+
+/* Fails if a kernel has, so that a pass ends soon and nothing wrong is written. */
+bool still_sound(arr_context *context);
+
+Lane *next_lane(Port *port); /* NULL on failure */
+bool lane_pin(Port *port, Lane *lane, size_t bytes);
+bool lane_copy(Port *port, Lane *lane, void *to, const void *from, size_t bytes, Direction direction);
+bool lane_wait(Port *port, const Lane *lane);
+
+void port_release(Port *port); /* after a pass, or a run that failed */
+void port_free(Port *port);
+
+/* ---- source.c */
+
+/* Looks ahead in a source; and if it cannot be read in that way, reads it whole and makes it an ordinary
+ * array. */
+bool source_prepare(arr_array *array, Intake intake);
+
+/* Reads `*rows` rows. A source of unknown length may give fewer, and sets `*length` once it has no more. */
+bool source_read(const arr_array *array, void *to, int64_t *rows, int64_t *length);
+void source_free(arr_array *array);
+
+/* ---- inlet.c */
+
+int64_t inlet_open(Port *port, int64_t size, double element_bytes); /* gives the size of chunks */
+
+/* A new reference to those rows of the port's array, on the device; or NULL. */
+Buffer *inlet_read(Port *port, int64_t first, int64_t rows, int64_t *length);
+
+/* ---- outlet.c */
+
+bool outlet_open(Port *port, Type type, int rank, const int64_t *shape, int64_t *size);
+bool outlet_write(Port *port, Buffer *buffer, int64_t rows);
+bool outlet_close(Port *port);
+
+bool sink_take(const arr_sink *sink, const arr_array *array); /* a result that was made whole */

@@ -1,7 +1,7 @@
 quiet = '-Wno-unused-parameter' # cmocka's state, and the env of a callback
 on_host += {'parser': executable('parser_test', 'parser_test.c', c_args: quiet, dependencies: [cmocka, syntax_dep])}
 
-foreach name : ['program', 'graph', 'huge']
+foreach name : ['program', 'graph', 'huge', 'flow']
   on_devices += {name: executable(name + '_test', name + '_test.c', 'fixture.c', c_args: quiet,
                                   dependencies: [cmocka, arr_dep])}
 endforeach
@@ -13,5 +13,8 @@ examples = find_program('examples.sh')
 c_examples = custom_target(input: '../../docs/c-api.md', output: 'c_api.c', capture: true,
                            command: [examples, 'c', '@INPUT@'])
 on_devices += {'c-api.md': executable('c_api_examples', c_examples, c_args: quiet, dependencies: arr_dep)}
+streaming_example = custom_target(input: '../../docs/streaming.md', output: 'streaming.c', capture: true,
+                                  command: [examples, 'c', '@INPUT@'])
+on_devices += {'streaming.md': executable('streaming_example', streaming_example, c_args: quiet, dependencies: arr_dep)}
 language_examples = custom_target(input: '../../docs/language.md', output: 'language.arr', capture: true,
                                   command: [examples, 'arr', '@INPUT@'], build_by_default: true)

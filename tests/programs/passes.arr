@@ -73,6 +73,17 @@ fn asserted(a: i64[n]) = foldSeq((+), 0, mapSeq(x => { assert(x > 0, "not positi
 # test: [1, 2] => error: sequence
 fn notOne(a: i64[n]) = foldSeq((+), 0, a)
 
+# ---- Frames of a vector
+
+# test: range(11); 4; 3 => [6, 18, 30]
+# test: range(11); 2; 4 => [1, 9, 17]
+# test: range(3); 4; 1 => []
+fn frames(x: i64[n], size: i64, step: i64) = mapSeq(sum, toSeq(windows(x, size, step)))
+
+# test: range(12); 3 => [18, 22, 26]; [21, 24]
+fn regrouped(x: i64[n], k: i64) =
+  (foldSeq((+), 0, toSeq(reshape(x, [-1, k]))), foldSeq((+), [-9, -12], toSeq(reshape(x, [-1, 2]))))
+
 # ---- Places
 
 fn doubled(s: seq f32[n]) -> seq f32[n] = mapSeq(r => 2 * r, s)

@@ -98,13 +98,14 @@ static Scalar stored_element(const void *elements, Type type, int64_t offset) {
     return scalar_load(type, (const char *)elements + (size_t)offset * arr_type_size(type));
 }
 
+static Grid *const *recall(Machine *m, const Node *node);
+
 static Scalar param_element(Machine *m, const Node *node, const Point *point) {
     const Tensor *tensor = &m->arguments[node->is.number];
-    require(&m->heap, tensor->type == node->is.type && tensor->rank == node->count,
+    require(&m->heap, tensor->type == node->is.type && tensor->rank == rank_of(node->axes),
             "an argument does not fit");
     int64_t offset = 0, first = 0;
-    if (ir_is_window(node))
-        first = grid_get(frame_on(m, ir_window_binder(node).level)->variables[CHUNK_START], 0).i;
+    if (ir_is_window(node)) first = grid_get(*recall(m, ir_window_first(node)), 0).i;
     for (int k = 0; k < tensor->rank; k++) {
         int64_t position = point->on[k] + (k ? 0 : first);
         require(&m->heap, position < tensor->shape[k], "a parameter is larger than its argument");
@@ -166,8 +167,6 @@ static Grid *variable(Machine *m, const Node *node) {
     require(&m->heap, frame->binder.id == node->is.binder.id, "a variable is used outside its binder");
     return frame->variables[node->is.number];
 }
-
-static Grid *const *recall(Machine *m, const Node *node);
 
 static void compute(Machine *m, const Node *node, Grid **out) {
     switch (node->is.kind) {
