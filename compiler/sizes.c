@@ -45,6 +45,8 @@ static Guess guess_op(Sizes *sizes, const Node *node) {
     if (node->is.type != ARR_I64) return (Guess){0};
     if (node->is.op == OP_SELECT) return (Guess){in[1] && in[2] ? ir_binary(g, OP_MAX, in[1], in[2]) : NULL};
     if (node->is.op == OP_SUB && !in[0]) return (Guess){0};
+    if (node->is.op == OP_IDIV && !node->axes && in[1])
+        return (Guess){ir_binary(g, OP_IDIV, ir_int(g, UNKNOWN_EXTENT), in[1])};
     return (Guess){guess_from_half(node->is.op, in[0], in[1])};
 }
 

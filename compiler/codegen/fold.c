@@ -3,6 +3,8 @@
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/collective.h"
 
+enum { STRETCH_TURNS = 32 }; /* so many additions in f32 lose nothing that matters */
+
 Val *combine(Emitter *e, Monoid m, const Val *left, const Val *right) {
     int width = m.combiner.width;
     Val *values = NEW(e->arena, Val, 2 * width);
@@ -200,14 +202,33 @@ Val *fold(Emitter *e, Node *node, const Point *p, Team team) {
     return fold_first(e, node, p, team, extent_at(e, node, p));
 }
 
+static Folding new_folding(Emitter *e, Accesses rows, bool is_long) {
+    Folding f = {rows.items->node, rows.count, NEW(e->arena, Total, rows.count)};
+    for (int i = 0; i < rows.count; i++)
+        f.totals[i] = new_total(e, (Monoid){ir_as_reduction(f.node).combiner, &rows.items[i].point}, is_long);
+    return f;
+}
+
+/* Each turn here takes few elements of many rows, and widening is slow; so only the total of a stretch is
+ * widened. */
 static void fold_rows(Emitter *e, Accesses rows, Node *extent) {
     Node *node = rows.items->node;
-    Folding f = {node, rows.count, NEW(e->arena, Total, rows.count)};
-    for (int i = 0; i < rows.count; i++)
-        f.totals[i] =
-            new_total(e, (Monoid){ir_as_reduction(node).combiner, &rows.items[i].point}, !is_short(extent));
+    Folding f = new_folding(e, rows, !is_short(extent));
     Unroll unroll = unroll_of(e, node, e->fold_items / rows.count);
-    walk(e, solo(e), ir_int(e->graph, 0), extent, unroll, fold_some, &f);
+    if (is_short(extent)) {
+        walk(e, solo(e), ir_int(e->graph, 0), extent, unroll, fold_some, &f);
+    } else {
+        int length = STRETCH_TURNS * unroll.lanes * unroll.groups;
+        Val count = index_value(e, extent);
+        GEN_FOR (e->g, start, gen_int(e->g, 0), count, gen_int(e->g, length)) {
+            Folding stretch = new_folding(e, rows, false);
+            Node *first = local(e, start, length);
+            walk(e, solo(e), first, ir_binary(e->graph, OP_MIN, index_plus(e, first, length), extent), unroll,
+                 fold_some, &stretch);
+            for (int i = 0; i < rows.count; i++)
+                add_to_total(e, f.totals[i], total_so_far(e, stretch.totals[i]));
+        }
+    }
     for (int i = 0; i < rows.count; i++)
         remember(e, node, &rows.items[i].point, total_so_far(e, f.totals[i]));
 }

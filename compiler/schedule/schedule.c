@@ -7,6 +7,7 @@ enum {
     TRAFFIC_WORK = 100, /* operations that take as long as a write to memory and a read back */
     MANY_VISITS = 1 << 15,
     REPEATS = 3,
+    VAST = 1 << 30, /* elements: too many to store even with fusion off */
 };
 
 /* ---- The cost rule */
@@ -17,8 +18,9 @@ static bool is_repeated(Schedule *s, const Node *node, Use use) {
     if (cost.work <= (node->axes || cost.loops ? 2 * LOAD_WORK : TRAFFIC_WORK)) return false;
     if (use.task->region != s->regions.of[node->id]) return true;
     Size visits = visits_of(node, use);
+    if (cost.work == HEAVY_WORK) return size_outgrows(sizes, visits, size_of(sizes, node), 1.5);
     return size_outgrows(sizes, visits, size_of(sizes, node), REPEATS) &&
-           (cost.work == HEAVY_WORK || size_reaches(sizes, visits, MANY_VISITS));
+           size_reaches(sizes, visits, MANY_VISITS);
 }
 
 static const char *why_not_copy(Schedule *s, const Node *node) {
@@ -41,6 +43,9 @@ static const char *why_not_copy(Schedule *s, const Node *node) {
 
 static bool is_overwritten_first(Schedule *s, const Node *node) {
     const Region *region = s->regions.of[node->id];
+    Cost cost = s->costs[node->id];
+    if (node->is.kind == NODE_OP && !cost.loops && cost.axes != node->axes)
+        return false; /* its operands are smaller */
     EACH (scatter, fate_of(s, node)->hazards) {
         const Task *writer = fate_of(s, *scatter)->task;
         if (!writer || writer->region != region) continue;
@@ -94,7 +99,8 @@ static const char *why_store(Schedule *s, Node *node) {
         if (wants_team) claim_rows(s, node);
         return NULL;
     }
-    if (s->c->options.unfused) return "fusion is off";
+    if (s->c->options.unfused && !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), VAST))
+        return "fusion is off";
     if (s->regions.of[node->id]->thread && !(node->axes & ~s->regions.of[node->id]->owner->axes)) return NULL;
     if (overfills_march(s, node)) return "it is too much for the stencils that read it to take on";
     const char *why = why_not_copy(s, node);

@@ -134,7 +134,8 @@ static Use inside_fold(Schedule *s, const Node *fold, Use use) {
     const Nest *outer = nest_of(fold, use);
     Size turns =
         is_segment(iota) ? size_of_number(sizes, RAGGED_TURNS) : size_of_extent(sizes, ir_extent(iota));
-    if (s->regions.of[fold->id]->thread)
+    const Region *region = s->regions.of[fold->id];
+    if (region->thread && !region->has_arrays)
         turns = size_times(sizes, turns, size_of_number(sizes, TURNS_OF_A_LOOP));
     Index *at = new_positions(s, fold->axes | iota->axes);
     EACH_AXIS (k, fold->axes) at[k] = use.at[k];

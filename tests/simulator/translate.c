@@ -133,9 +133,6 @@ static void translate_call(Translator *t, LLVMValueRef call) {
         if (!LLVMIsAMemSetInst(call)) check_operand(g, call, 1, access_read, LLVMGetOperand(call, 2), 1);
     } else if (strcmp(name, BARRIER_INTRINSIC) == 0) {
         LLVMSetOperand(call, 0, gen_number(g, ARR_I32, t->barriers++).ref);
-    } else if (strcmp(name, "llvm.nvvm.f2bf16.rn") == 0) {
-        Val bits = gen_convert(g, ARR_BF16, (Val){LLVMGetOperand(call, 0), ARR_F32});
-        replace(call, LLVMBuildBitCast(g->builder, bits.ref, LLVMTypeOf(call), ""));
     }
 }
 
