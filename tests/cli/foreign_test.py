@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 PLUGIN = os.environ["PLUGIN"]
-TRIPLE = "foreign fn triple(x: i64[n]) -> i64[n]\n# test: [1, 2] => [4, 7]\nfn main(x: i64[n]) = triple(x) + 1\n"
+TRIPLE = (
+    "foreign fn triple(x: i64[n]) -> i64[n]\n# test: [1, 2] => [4, 7]\nfn main(x: i64[n]) = triple(x) + 1\n"
+)
 PRODUCT = "sum(eye(64) @ eye(64))"
 
 

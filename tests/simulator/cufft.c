@@ -113,7 +113,7 @@ cufftResult cufftXtExec(cufftHandle handle, void *from, void *to, int direction)
     REQUIRE(((uintptr_t)from | (uintptr_t)to) % (2 * size) == 0, CUFFT_INVALID_VALUE);
     REQUIRE(plan->allocates || spoil(plan->work, WORK_BYTES, plan->stream), CUFFT_NO_WORKSPACE);
     HOST_COPY input = download(from, from_bytes, plan->stream);
-    HOST_COPY output = malloc(to_bytes);
+    HOST_COPY output = download(to, to_bytes, plan->stream);
     REQUIRE(input && output, CUFFT_EXEC_FAILED);
     dft(routine, part, plan->batch, plan->rank, plan->lengths, output, input);
     REQUIRE(upload(to, output, to_bytes, plan->stream), CUFFT_EXEC_FAILED);
