@@ -7,7 +7,7 @@ fn agrees(a, b, view, other) = all(view(materialize(f32(a))) @ other(materialize
 
 fn same(a) = a
 
-# test: 40; 50; 60 => true; true; true; true
+# test: 33; 41; 50 => true; true; true; true
 fn flags(m: i64, k: i64, n: i64) = (
   agrees(numbers(1, [m, k]), numbers(2, [k, n]), same, same),
   agrees(numbers(1, [k, m]), numbers(2, [k, n]), transpose, same),
@@ -28,7 +28,7 @@ fn views(x: f64[m, n]) {
 }
 
 # A batch on either side, on both, and across the two.
-# test: 3; 20; 35; 40 => true; true; true; true; true; true
+# test: 3; 20; 35; 32 => true; true; true; true; true; true
 fn batches(p: i64, m: i64, k: i64, n: i64) = (
   agrees(numbers(1, [p, m, k]), numbers(2, [k, n]), same, same),
   agrees(numbers(1, [m, k]), numbers(2, [p, k, n]), same, same),
@@ -69,7 +69,7 @@ fn complexes(n: i64) {
 }
 
 # A sum in f16 would stop at 2048, and one in bf16 at 256.
-# test: fill([16, 4096], 1.0) => 4096.0; 4096.0; 4096.0; 4097.0
+# test: fill([8, 4096], 1.0) => 4096.0; 4096.0; 4096.0; 4097.0
 fn halves(a: f16[m, k]) {
   let b = materialize(bf16(a))
   (f32(min(a @ transpose(a))), f32(min(b @ transpose(b))), min(a @ transpose(b)), min(f32(a[:, 1:]) @ f32(transpose(a[:, 1:]))) + 2)
