@@ -241,7 +241,7 @@ static bool bind_arguments(Executable *e, const arr_array *const *arrays, int co
     for (int k = 0; k < count && k < e->plan->slot_count; k++) {
         if (e->arguments[k].rank == 0) continue;
         const arr_array *array = arrays[k];
-        if (k < e->plan->argument_count && e->plan->intakes[k] != READ_WHOLE) {
+        if (k < e->plan->argument_count && e->plan->intakes[k].way != READ_WHOLE) {
             e->ports[k].array = array;
         } else if (!array_has_data(array)) {
             return false;
@@ -308,12 +308,10 @@ bool executable_run(Executable *e, const arr_array *const *arrays, const Argumen
 
 /* ---- Sources and sinks */
 
-bool executable_prepare_source(const Executable *e, int number, const arr_array *array, Argument *argument) {
-    if (!array->feed) return true;
-    if (array->context != e->context)
-        return error_set(e->device->error, NOWHERE, "the source belongs to another context");
-    return (!array->flows || source_prepare((arr_array *)array, e->plan->intakes[number])) &&
-           array_describe(e->context, array, argument);
+bool executable_prepare_sources(const Executable *e, const arr_array *const *arrays, Argument *arguments,
+                                int count, bool *resized) {
+    return prepare_sources(e->context, e->plan->intakes, (arr_array *const *)arrays, arguments, count,
+                           resized);
 }
 
 void executable_set_sinks(Executable *e, const arr_sink *sinks) {

@@ -41,10 +41,10 @@ bool executable_start(Executable *executable, const arr_array *const *arrays, co
 bool executable_start_into(Executable *executable, const arr_array *const *arrays, const Argument *arguments,
                            int count, arr_array **outputs);
 
-/* Call it for each argument before a run. A source that the plan cannot read as it comes is read whole here.
- * If that changes its length in `argument`, the plan may no longer fit. */
-bool executable_prepare_source(const Executable *executable, int number, const arr_array *array,
-                               Argument *argument);
+/* Call it before a run. A source that the plan cannot read as it comes is read whole here. If a length in
+ * `arguments` becomes known, `resized` is set, and the plan may no longer fit. */
+bool executable_prepare_sources(const Executable *executable, const arr_array *const *arrays,
+                                Argument *arguments, int count, bool *resized);
 
 /* As executable_run, but results go to the sinks that were last set: one for each, or NULL. */
 void executable_set_sinks(Executable *executable, const arr_sink *sinks);

@@ -129,11 +129,16 @@ typedef struct Result {
 } Result;
 
 /* How a plan reads an argument. For all but the first, its slot starts empty. */
-typedef enum Intake {
+typedef enum ReadWay {
     READ_WHOLE,
     READ_IN_CHUNKS,
     READ_ONCE,       /* ... in order, with no gap or overlap */
     READ_TO_THE_END, /* ... and need not know its length beforehand */
+} ReadWay;
+
+typedef struct Intake {
+    ReadWay way;
+    int pass; /* if it is read once: the same for arguments that are read together, lowest number first */
 } Intake;
 
 typedef struct Plan {

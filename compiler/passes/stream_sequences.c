@@ -96,21 +96,49 @@ static Windows find_windows(const Compilation *c, Node *const *loops, int argume
     return w;
 }
 
-/* Whether the loop's length is the argument's, and nothing else asks more of that than whether it is 0. */
-static bool can_learn_length(const Compilation *c, const Node *loop, int argument) {
-    const Node *length = ir_as_loop(loop).inits[CHUNK_LENGTH];
-    if (length->is.kind != NODE_PROPERTY || length->is.number != argument || length->is.axis) return false;
-    int uses = count_users(c)[length->id];
-    EACH (node, c->nodes)
-        uses -= ir_is_op(*node, OP_LT) && ir_is_int((*node)->in[0], 0) && (*node)->in[1] == length;
-    return uses == 1;
-}
-
 static Intake intake_of(Compilation *c, Node *const *loops, int argument) {
     Windows w = find_windows(c, loops, argument);
-    if (!w.loop || w.whole || w.nested || !size_is_dense(&c->sizes, argument)) return READ_WHOLE;
-    if (w.several || w.skips || w.loop->free) return READ_IN_CHUNKS;
-    return can_learn_length(c, w.loop, argument) ? READ_TO_THE_END : READ_ONCE;
+    if (!w.loop || w.whole || w.nested || !size_is_dense(&c->sizes, argument)) return (Intake){READ_WHOLE};
+    if (w.several || w.skips || w.loop->free) return (Intake){READ_IN_CHUNKS};
+    return (Intake){READ_ONCE, w.loop->is.binder.id};
+}
+
+/* Marks the nodes of a length, if it is that of an argument that the pass reads, or of a zip of such. */
+static bool mark_length(const Compilation *c, const Node *length, int pass, bool *marked) {
+    const Attributes *is = &length->is;
+    if (marked[length->id]) return true;
+    marked[length->id] = true;
+    if (is->kind == NODE_PROPERTY)
+        return is->flags == PROPERTY_EXTENT && !is->axis && c->intakes[is->number].pass == pass;
+    if (is->kind != NODE_CHECK) return false;
+    const Node *least = length->in[0], *equal = length->in[1];
+    marked[least->id] = marked[equal->id] = true;
+    return ir_is_op(least, OP_MIN) && ir_is_op(equal, OP_EQ) && least->in[0] == equal->in[0] &&
+           least->in[1] == equal->in[1] && mark_length(c, least->in[0], pass, marked) &&
+           mark_length(c, least->in[1], pass, marked);
+}
+
+/* Whether the loop alone has use for the marked lengths, other than to ask if they are 0. */
+static bool is_sole_user(const Compilation *c, const Node *loop, const bool *marked) {
+    EACH (result, c->function.results)
+        if (marked[(*result)->id]) return false;
+    EACH (each, c->nodes) {
+        const Node *node = *each;
+        if (marked[node->id] || (ir_is_op(node, OP_LT) && ir_is_int(node->in[0], 0))) continue;
+        for (int i = 0; i < node->count; i++)
+            if (marked[node->in[i]->id] && (node != loop || i != loop->is.width + CHUNK_LENGTH)) return false;
+    }
+    return true;
+}
+
+static void let_length_wait(Compilation *c, const Node *loop) {
+    bool *marked = NODE_TABLE_OF(c, bool);
+    if (!mark_length(c, ir_as_loop(loop).inits[CHUNK_LENGTH], loop->is.binder.id, marked) ||
+        !is_sole_user(c, loop, marked))
+        return;
+    EACH (node, c->nodes)
+        if (marked[(*node)->id] && (*node)->is.kind == NODE_PROPERTY)
+            c->intakes[(*node)->is.number].way = READ_TO_THE_END;
 }
 
 static Node *as_index(Rewrite *r, Node *window) {
@@ -137,7 +165,7 @@ static Node *with_bare_size(Rewrite *r, Node *old) {
 static Node *read_windows(Rewrite *r, Node *old) {
     Node *const *loops = r->env;
     const Attributes *is = &old->is;
-    if (ir_is_window(old)) return r->c->intakes[is->number] == READ_WHOLE ? as_index(r, old) : NULL;
+    if (ir_is_window(old)) return r->c->intakes[is->number].way == READ_WHOLE ? as_index(r, old) : NULL;
     if (ir_is_chunked(old)) return with_bare_size(r, old);
     bool may_be_size = is->kind == NODE_VAR && is->number == CHUNK_SIZE && is->binder.id > 0;
     return may_be_size && loops[is->binder.id] ? capped_size(r, old, loops[is->binder.id]) : NULL;
@@ -152,5 +180,7 @@ void stream_sequences(Compilation *c) {
         if (ir_is_chunked(*node)) any = (loops[(*node)->is.binder.id] = *node);
     if (!any) return;
     for (int k = 0; k < c->function.param_count; k++) c->intakes[k] = intake_of(c, loops, k);
+    EACH (node, c->nodes)
+        if (ir_is_chunked(*node)) let_length_wait(c, *node);
     rewrite(c, read_windows, (void *)loops);
 }

@@ -26,10 +26,13 @@ static bool lies_in(const Region *region, const Region *outer) {
     return region;
 }
 
+/* In the order of their arguments. */
 static Nodes windows_in(const Planner *p, const Region *body) {
     Nodes windows = {0};
-    EACH (node, p->c->nodes)
-        if (ir_is_window(*node) && p->s->regions.of[(*node)->id] == body) PUSH(p->c->arena, windows, *node);
+    for (int k = 0; k < p->c->function.param_count; k++)
+        EACH (node, p->c->nodes)
+            if (ir_is_window(*node) && (*node)->is.number == k && p->s->regions.of[(*node)->id] == body)
+                PUSH(p->c->arena, windows, *node);
     return windows;
 }
 
@@ -88,7 +91,8 @@ void begin_pass(Planner *p, const Task *task) {
 
 /* A read may shorten the length, so one that can does not wait for the count that is worked out from that. */
 static int rows_to_read(Planner *p, const Task *task, const Node *window) {
-    if (p->c->intakes[window->is.number] != READ_TO_THE_END) return register_of(p, ir_extent(window->in[0]));
+    if (p->c->intakes[window->is.number].way != READ_TO_THE_END)
+        return register_of(p, ir_extent(window->in[0]));
     int left = new_register(p), rows = new_register(p);
     add_step(p, (Step){STEP_OP,
                        left,

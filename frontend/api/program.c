@@ -234,14 +234,11 @@ static Executable *find_executable(arr_program *program, Instance *instance) {
  */
 static Executable *ready_executable(arr_program *program, Instance *instance) {
     Executable *executable = find_executable(program, instance);
-    bool changed = false;
-    for (int k = 0; executable && k < program->given; k++) {
-        Argument *argument = &program->arguments[k];
-        int64_t length = argument->extents[0];
-        if (!executable_prepare_source(executable, k, program->arrays[k], argument)) return NULL;
-        changed |= argument->extents[0] != length;
-    }
-    if (changed) executable = find_executable(program, instance);
+    bool resized = false;
+    if (!executable || !executable_prepare_sources(executable, program->arrays, program->arguments,
+                                                   program->given, &resized))
+        return NULL;
+    if (resized) executable = find_executable(program, instance);
     if (executable) executable_set_sinks(executable, program->sinks);
     return executable;
 }

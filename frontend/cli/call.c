@@ -31,11 +31,52 @@ void call_compile(Call *call, const Options *options) {
     if (!call->program) fail_on(call->context);
 }
 
+/* ---- Files */
+
+/* A large file that changes type as it is read. The callback cannot use the run's context, so it has its own.
+ */
+typedef struct Conversion {
+    arr_context *host;
+    const char *path;
+    const arr_parameter *parameter;
+    const Npy *file;
+    int64_t done;
+    struct Conversion *next;
+} Conversion;
+
+enum { LARGE_FILE = 1 << 20 }; /* bytes; a smaller one is sooner converted whole */
+
+/* A source of known length is asked only for whole elements. */
+static int64_t read_converted(void *to, size_t bytes, void *env) {
+    Conversion *c = env;
+    int64_t count = (int64_t)(bytes / arr_type_size(c->parameter->type));
+    const char *from = c->file->data + c->done * (int64_t)arr_type_size(c->file->type);
+    arr_array *part = arr_array_wrap(c->host, c->file->type, 1, &count, NULL, from, ARR_HOST);
+    arr_array *converted = arr_convert(c->host, part, c->parameter->type);
+    if (!converted || !arr_array_read(converted, to))
+        fail(EXIT_ERROR, "%s, for '%s': %s", c->path, c->parameter->name, arr_error_message(c->host));
+    arr_array_free(part);
+    arr_array_free(converted);
+    c->done += count;
+    return (int64_t)bytes;
+}
+
+static arr_array *convert_as_read(Call *call, const char *path, const arr_parameter *parameter,
+                                  const Npy *file) {
+    Conversion *c = allocate(1, sizeof *c);
+    *c = (Conversion){open_context("cpu"), path, parameter, file, .next = call->conversions};
+    call->conversions = c;
+    return arr_array_source(call->context, path, parameter->type, file->rank, file->shape, read_converted, c);
+}
+
 static arr_array *load_file(Call *call, const char *path, const arr_parameter *parameter, Npy *file) {
     const char *problem = strcasecmp(file_extension(path), ".npy") == 0
                               ? npy_open(file, path)
                               : "unknown format; expected .npy or .bin";
     if (problem) fail(EXIT_ERROR, "cannot read %s: %s", path, problem);
+    if (parameter->sequence && parameter->type != file->type && file->mapped > LARGE_FILE &&
+        !file->column_major && !call->repeats)
+        return convert_as_read(call, path, parameter, file);
     arr_array *array = arr_array_wrap(call->context, file->type, file->rank, file->shape, file->strides,
                                       file->data, ARR_HOST);
     arr_type type = parameter->typed ? parameter->type : file->type;
@@ -48,13 +89,15 @@ static arr_array *load_file(Call *call, const char *path, const arr_parameter *p
     return array;
 }
 
+/* ---- Words */
+
 static arr_array *load(Call *call, const Options *options, int index, const char *text) {
     const arr_parameter *parameter = arr_program_parameter(call->program, index);
     if (!is_raw(text))
         return file_extension(text) ? load_file(call, text, parameter, &call->files[index])
                                     : arr_evaluate(call->context, text, parameter);
     arr_array *array = load_raw(call, options->operands, index, text);
-    if (!array || !call->resident) return array;
+    if (!array || !call->repeats) return array;
     arr_array *copy = arr_convert(call->context, array, parameter->type);
     arr_array_free(array);
     return copy;
@@ -122,6 +165,11 @@ void call_free(Call *call) {
     arr_module_free(call->module);
     arr_context_free(call->context);
     for (int i = 0; i < call->count; i++) npy_close(&call->files[i]);
+    for (Conversion *c = call->conversions, *next; c; c = next) {
+        next = c->next;
+        arr_context_free(c->host);
+        free(c);
+    }
     free(call->arguments);
     free(call->files);
 }

@@ -61,10 +61,12 @@ typedef struct Call {
     arr_context *context;
     arr_module *module;
     arr_program *program;
+    bool repeats;  /* it is run many times, so no argument can be a source */
     bool resident; /* copy files to the device now, rather than in each run */
     int count;
     arr_array **arguments; /* NULL where none was given */
     Npy *files;
+    struct Conversion *conversions; /* a list */
     bool reads_input;
 } Call;
 

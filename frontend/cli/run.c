@@ -140,6 +140,7 @@ static double total_bytes(arr_array *const *arrays, int count) {
 int command_bench(const Options *options) {
     Run run = {.call.context = open_chosen_context(options)};
     const arr_device_info *device = arr_context_device(run.call.context);
+    run.call.repeats = true;
     run.call.resident = device->capability > 0;
     call_compile(&run.call, options);
     prepare(&run, options);

@@ -184,6 +184,7 @@ const char *npy_open(Npy *npy, const char *path) {
     if (problem) return problem;
 
     npy->data = (char *)header.end;
+    npy->column_major = header.column_major;
     int64_t bytes = lay_out(npy, header.column_major);
     if (bytes < 0) return "its shape is too large";
     if (bytes > (char *)npy->mapping + npy->mapped - npy->data) return TRUNCATED;

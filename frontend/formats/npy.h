@@ -10,6 +10,7 @@ typedef struct Npy {
     arr_type type;
     int rank;
     int64_t shape[ARR_MAX_RANK], strides[ARR_MAX_RANK]; /* strides count elements */
+    bool column_major;
     char *data;
     void *mapping;
     size_t mapped;

@@ -21,7 +21,8 @@ ARR_API void arr_context_set_memory(arr_context *context, size_t bytes);
 
 /* ---- Sources */
 
-/* As read(2): gives how many bytes it has put at `to`, which is 0 only at the end; or -1. */
+/* As read(2): gives how many bytes it has put at `to`, which is 0 only at the end; or -1. If the source's
+ * length is given, and each call gives all that it is asked for, it is asked only for whole rows. */
 typedef int64_t arr_reader(void *to, size_t bytes, void *env);
 
 /* An argument for one run, whose row-major elements come from `read`. The first extent may be ARR_UNKNOWN. A

@@ -51,9 +51,9 @@ void port_free(Port *port);
 
 /* ---- source.c */
 
-/* Looks ahead in a source; and if it cannot be read in that way, reads it whole and makes it an ordinary
- * array. */
-bool source_prepare(arr_array *array, Intake intake);
+/* As executable_prepare_sources. One that is read whole becomes an ordinary array. */
+bool prepare_sources(arr_context *context, const Intake *intakes, arr_array *const *arrays,
+                     Argument *arguments, int count, bool *resized);
 
 /* Reads `*rows` rows. A source of unknown length may give fewer, and sets `*length` once it has no more. */
 bool source_read(const arr_array *array, void *to, int64_t *rows, int64_t *length);

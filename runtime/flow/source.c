@@ -14,7 +14,8 @@ struct Feed {
     size_t row_bytes;
     int64_t rows; /* given out so far */
     bool used, ended;
-    bool holds; /* a byte was read ahead, to learn that the end is not yet */
+    bool follows; /* its length was not given, and must turn out to be that of another */
+    bool holds;   /* a byte was read ahead, to learn that the end is not yet */
     char ahead;
     char *whole; /* its elements, if they had to be held */
     char name[];
@@ -61,15 +62,24 @@ static bool cut_short(const arr_array *array, int64_t got) {
                      feed->name, total, array->bytes);
 }
 
+static bool unequal(const arr_array *array, const char *than) {
+    return error_set(context_error(array->context), NOWHERE,
+                     "the shapes do not match: %s is %s than what it is zipped with", array->feed->name,
+                     than);
+}
+
 bool source_read(const arr_array *array, void *to, int64_t *rows, int64_t *length) {
     Feed *feed = array->feed;
     int64_t row = (int64_t)feed->row_bytes, got = read_bytes(array, to, (size_t)(*rows * row));
     if (got < 0) return false;
+    if (feed->follows && got < *rows * row) return unequal(array, "shorter");
     if (is_open(array) ? got % row : got < *rows * row) return cut_short(array, got);
     if (is_open(array)) *rows = got / row;
     feed->rows += *rows;
-    if (!is_open(array)) return true;
+    if (!is_open(array) && !feed->follows) return true;
     if (!look_ahead(array)) return false;
+    if (feed->follows)
+        return feed->holds == (feed->rows < *length) || unequal(array, feed->holds ? "longer" : "shorter");
     if (!feed->holds) *length = feed->rows;
     return true;
 }
@@ -104,14 +114,52 @@ static bool absorb(arr_array *array) {
     return true;
 }
 
-bool source_prepare(arr_array *array, Intake intake) {
+/* ---- Before a run */
+
+static bool prepare(arr_context *context, arr_array *array, ReadWay way) {
     Feed *feed = array->feed;
+    if (array->context != context)
+        return error_set(context_error(context), NOWHERE, "%s belongs to another context", feed->name);
     if (feed->used)
         return error_set(context_error(array->context), NOWHERE, "%s has been read already", feed->name);
     feed->used = true;
     if (is_open(array) && !look_ahead(array)) return false;
-    bool streams = is_open(array) ? intake == READ_TO_THE_END && feed->holds : intake >= READ_ONCE;
+    bool streams = is_open(array) ? way == READ_TO_THE_END && feed->holds : way >= READ_ONCE;
     return streams || absorb(array);
+}
+
+/* Of the arguments that are zipped with `k`, one whose length is known; or else the first. */
+static int leader_of(const Intake *intakes, const Argument *arguments, int count, int k) {
+    int leader = k;
+    for (int other = count - 1; other >= 0; other--) {
+        if (intakes[other].way != READ_TO_THE_END || intakes[other].pass != intakes[k].pass) continue;
+        if (arguments[other].extents[0] != ARR_UNKNOWN) return other;
+        leader = other;
+    }
+    return leader;
+}
+
+static bool follow(arr_array *array, Argument *argument, int64_t length) {
+    array->feed->follows = true;
+    array->layout.extents[0] = argument->extents[0] = length;
+    return length || unequal(array, "longer");
+}
+
+bool prepare_sources(arr_context *context, const Intake *intakes, arr_array *const *arrays,
+                     Argument *arguments, int count, bool *resized) {
+    for (int k = 0; k < count; k++) {
+        if (!arrays[k]->feed) continue;
+        if (arrays[k]->flows && !prepare(context, arrays[k], intakes[k].way)) return false;
+        *resized |= arguments[k].extents[0] != arrays[k]->layout.extents[0];
+        arguments[k].extents[0] = arrays[k]->layout.extents[0];
+    }
+    for (int k = 0; k < count; k++) {
+        int leader = arrays[k]->flows && is_open(arrays[k]) ? leader_of(intakes, arguments, count, k) : k;
+        if (leader == k) continue;
+        if (!follow(arrays[k], &arguments[k], arguments[leader].extents[0])) return false;
+        *resized = true;
+    }
+    return true;
 }
 
 /* ---- Lifetimes */

@@ -17,8 +17,8 @@ ROWS = np.arange(3000, dtype=np.int32).reshape(-1, 3) ** 2 % 101
 on_cpu = pytest.mark.skipif(os.environ["ARR_DEVICE"] != "cpu", reason="it is too much work to simulate")
 
 
-def piped(arr, data, *words):
-    return subprocess.run([arr.path, *words], input=data, capture_output=True, timeout=120)
+def piped(arr, data, *words, **options):
+    return subprocess.run([arr.path, *words], input=data, capture_output=True, timeout=120, **options)
 
 
 def start(arr, *words, **options):
@@ -33,7 +33,9 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-@pytest.mark.parametrize(("rows", "memory"), [(0, "4K"), (1, "4K"), (7, "1"), (64, "4K"), (1000, "4K"), (1000, "1G")])
+@pytest.mark.parametrize(
+    ("rows", "memory"), [(0, "4K"), (1, "4K"), (7, "1"), (64, "4K"), (1000, "4K"), (1000, "1G")]
+)
 def test_from_a_pipe_to_a_pipe_and_a_file(arr, program, rows, memory):
     source = program("fn main(s: seq i32[n]) = (scanSeq((+), 0, s), mapSeq(r => -r, s), foldSeq(max, -1, s))")
     outputs = ["-o", "-", "-o", "negated.npy", "-o", "most.bin"]
@@ -68,17 +70,69 @@ def test_a_program_that_needs_all_of_a_pipe_gets_it(arr, program):
     assert piped(arr, bytes([0, 7, 1]), "run", program("fn main(a: bool[n]) = sum(a)"), "-").stdout == b"2\n"
 
 
-def test_a_pipe_zips_with_a_file(arr, program):
-    np.save("in.npy", ROWS)
-    source = program("fn main(s: seq i32[n], t: seq i32[n]) = foldSeq((+), 0, zipWithSeq((*), s, t))")
-    assert piped(arr, ROWS.tobytes(), "run", source, "-", "in.npy").stdout.decode() == f"{(ROWS**2).sum(0).tolist()}\n"
-    assert b"shape" in piped(arr, ROWS[1:].tobytes(), "run", source, "-", "in.npy").stderr
+ZIPPED = "fn main(s: seq i32[n], t: seq i32[n]) = (zipWithSeq((+), s, t), foldSeq((+), 0, t))"
+
+
+@pytest.mark.parametrize("other", ["file", "stream"])
+@pytest.mark.parametrize(
+    ("rows", "others"), [(32, 32), (33, 33), (32, 33), (33, 32), (5, 70), (70, 5), (0, 1), (1, 0)]
+)
+def test_a_pipe_zips_with_a_file_or_another(arr, program, other, rows, others):
+    ROWS[:others].tofile("file.bin")
+    out, into = os.pipe()
+    os.write(into, ROWS[:others].tobytes())
+    os.close(into)
+    os.symlink(f"/dev/fd/{out}", "stream.bin")
+    words = "run", program(ZIPPED), "-", other + ".bin", "n=3", "--memory", "3K", "-o", "-", "-o", "total.npy"
+    done = piped(arr, ROWS[:rows].tobytes(), *words, pass_fds=[out])
+    os.close(out)
+    if rows == others:
+        assert done.stdout == (2 * ROWS[:rows]).tobytes()
+        np.testing.assert_array_equal(np.load("total.npy"), ROWS[:rows].sum(0))
+    else:
+        assert done.returncode == 1 and b"shapes" in done.stderr
+
+
+def test_endless_streams_are_zipped_as_they_come(arr, program):
+    os.symlink("/dev/zero", "zeros.bin")
+    with start(
+        arr,
+        "run",
+        program(ZIPPED),
+        "zeros.bin",
+        "zeros.bin",
+        "n=3",
+        "--memory",
+        "3K",
+        "-o",
+        "-",
+        "-o",
+        "total.npy",
+    ) as run:
+        assert run.stdout.read(1) == b"\0"
+        run.stdout.close()
+        assert run.wait() == -signal.SIGPIPE
+    assert sorted(os.listdir()) == ["p.arr", "zeros.bin"]
+
+
+def test_a_large_file_is_converted_as_it_is_read(arr, program):
+    x = np.arange(200_000.0).reshape(-1, 4)
+    np.testing.assert_array_equal(arr.results("run", program(TOTAL), "--memory", "1M", s=x)[0], x.sum(0))
+    x[-1] = 0.5
+    np.save("in.npy", x)
+    assert "in.npy, for 's'" in arr.fails("run", program(TOTAL), "in.npy", "--memory", "1M")
 
 
 def test_a_break_ends_an_endless_source(arr, program):
-    source = program("fn main(s: seq u8) { var k = 0; for x in s { k += 1 + i64(x); if k == 9 { break } }; k }")
+    source = program(
+        "fn main(s: seq u8) { var k = 0; for x in s { k += 1 + i64(x); if k == 9 { break } }; k }"
+    )
     with open("/dev/zero", "rb") as zeros:
         assert arr("run", source, "-", "--memory", "64", stdin=zeros) == "9\n"
+
+
+def test_a_pipe_can_be_timed(arr, program):
+    assert b"each call" in piped(arr, ROWS[:4].tobytes(), "bench", program(TOTAL), "-", "n=3").stdout
 
 
 def test_raw_shapes_that_cannot_be(arr, program):
@@ -98,7 +152,12 @@ def test_raw_shapes_that_cannot_be(arr, program):
     ("text", "data", "sizes", "words"),
     [
         (RUNNING, ROWS.tobytes()[:-1], [], b"standard input is cut short"),
-        ("fn main(a: i32[m, n]) = toSeq(a)", ROWS.tobytes(), ["m=1001"], b"it has 12000 bytes, and its shape needs 12012"),
+        (
+            "fn main(a: i32[m, n]) = toSeq(a)",
+            ROWS.tobytes(),
+            ["m=1001"],
+            b"it has 12000 bytes, and its shape needs 12012",
+        ),
         ("fn main(s: seq i32[n]) = mapSeq(r => 1 // (r + 1), s)", ROWS.tobytes() + b"\xff" * 12, [], b"zero"),
     ],
     ids=["part of an element", "too few elements", "a late error"],
@@ -139,7 +198,17 @@ def test_an_interrupt_leaves_no_file(arr, program):
 
 def test_only_a_terminal_gets_a_progress_bar(arr, program):
     ours, theirs = pty.openpty()
-    words = "run", program("fn main(a: i32[m, n]) = toSeq(a)"), "-", "m=1000", "n=3", "--memory", "1K", "-o", "-"
+    words = (
+        "run",
+        program("fn main(a: i32[m, n]) = toSeq(a)"),
+        "-",
+        "m=1000",
+        "n=3",
+        "--memory",
+        "1K",
+        "-o",
+        "-",
+    )
     with start(arr, *words, stderr=theirs) as shown, start(arr, *words) as hidden:
         for run in shown, hidden:
             run.stdin.write(ROWS[:500].tobytes())

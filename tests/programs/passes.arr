@@ -129,3 +129,45 @@ fn kmeans(points: f32[n, d], first: f32[k, d]) {
 # test: [1, 2, 3]; [false, false] => [-1, -1]; 3
 fn halfMasked(a: i64[n], chosen: bool[k]) =
   (where(chosen, foldSeq((+), 0, mapSeq(x => a[x], toSeq(a))), -1), foldSeq(max, 0, toSeq(a)))
+
+# ---- Types and shapes at the edges
+
+# test: [[1, 2], [3, 4]] => [[1.0, 2.0], [4.0, 6.0]]
+fn halfScan(a: bf16[m, n]) = scanSeq((+), 0, toSeq(a))
+
+# test: [[1j, 2], [3, 4]] => [3j, 8]; [3 + 1j, 6]
+fn cplx(a: c64[m, n]) = (foldSeq((*), 1, toSeq(a)), foldSeq((+), 0, toSeq(a)))
+
+# test: [[true, false], [true, true]] => [true, false]; [2, 1]; [true, true]
+fn bools(a: bool[m, n]) = (foldSeq((&&), true, toSeq(a)), foldSeq((+), 0, toSeq(a)), foldSeq((|), false, toSeq(a)))
+
+# test: [[1, 2], [3, 4]] => [4.5, 6.5]
+fn weakSeed(a: i32[m, n]) = foldSeq((+), 0.5, toSeq(a))
+
+# test: fill([3, 0], 1) => fill([3, 0], 1); []
+fn emptyRows(a: i64[m, n]) = (toSeq(a), foldSeq((+), 0, toSeq(a)))
+
+# test: [[1, 2], [3, 4], [5, 6]] => [1, 2, 3, 4, 5, 6]; [9, 12]; [6, 4, 2]
+fn growsShared(a: i64[m, n]) {
+  let t = foldSeq((+), 0, toSeq(a))
+  var all = fill([0], 0i64)
+  var last = fill([0], 0i64)
+  for r in toSeq(a) { all = concat((all, r)) }
+  for r in toSeq(a) { last = concat((r[1:], last)) }
+  (all, t, last)
+}
+
+# test: [3, 0, 1, 5] => [6, 2, 10]; 9
+fn ofFilter(a: i64[n]) { let s = toSeq(filter(x => x > 0, a)); (mapSeq(x => 2 * x, s), foldSeq((+), 0, s)) }
+
+# test: [[5, 1, 9], [2, 8, 3], [7, 7, 0]] => [9, 8, 7]
+fn top(a: i64[m, n]) = foldSeq((p, q) => sort(concat((p, q)), descending=true)[:n], 0, toSeq(a))
+
+# test: [1, 2, 3] => [1, 4, 10]; [2, 7, 16]
+fn scanScan(a: i64[n]) { let s = scanSeq((+), 0, toSeq(a)); let t = scanSeq((+), 0, s); (t, zipWithSeq((+), s, t)) }
+
+# test: [1, 2, 3]; [0, 1, 3] => [1, 5]
+fn raggedIn(a: i64[n], o: i64[k]) = generate([k - 1], i => foldSeq((+), 0, toSeq(a[o[i]:o[i + 1]])))
+
+# test: [[1, 2], [3, 4]] => [[1, 2], [3, 4]]; [[4, 6], [4, 6]]
+fn sharedCapture(a: i64[m, n]) = (toSeq(a), mapSeq(r => foldSeq((+), 0, toSeq(a)), toSeq(a)))
