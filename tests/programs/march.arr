@@ -15,6 +15,7 @@ fn digest(a) = sum(i64(flatten(materialize(a))) * (range(size(a)) % 1009 + 1))
 # test: 131; 301; 14 => 2514002652585069
 # test: 32; 1000; 11 => 1933133737675299
 # test: 500; 64; 11 => 2014515833001278
+# test: 768; 708; 11 => 35706984759106325
 fn heat(h: i64, w: i64, steps: i64) {
   var u = f32(noise(h, w))
   for t in range(steps) {
@@ -26,6 +27,7 @@ fn heat(h: i64, w: i64, steps: i64) {
 # Bytes, four to a register where the width allows.
 # test: 70; 1104; 10 => 7660899
 # test: 70; 303; 8 => 2344640
+# test: 600; 912; 6 => 58417969
 fn life(h: i64, w: i64, steps: i64) {
   var cells = u8(noise(h, w) % 3 % 2)
   for t in range(steps) {
