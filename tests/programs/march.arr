@@ -104,6 +104,12 @@ fn cross(u) = u[:-2, 1:-1] + 2 * u[2:, 1:-1] + 3 * u[1:-1, :-2] - u[1:-1, 2:]
 # test: 93; 390 => 269500823897
 fn sliced(h: i64, w: i64) = digest(cross(pad(cross(cross(noise(h, w))), 1, clamp)))
 
+# Only a corner of a large chain is wanted, or nothing of it.
+# test: 3; 2 => 30483
+# test: 0; 40 => 0
+# test: 40; 0 => 0
+fn corner(rows: i64, columns: i64) = digest(skew(skew(noise(90, 388), mirror), constant(0))[:rows, :columns])
+
 # Positions that are spelled out.
 # test: 90; 388 => -2413067039
 fn spelled(h: i64, w: i64) {
