@@ -208,7 +208,7 @@ Shift **find_shifts(Compilation *c) {
         if (!shift) continue;
         int source = node->in[0]->id;
         shift->is_stencil = shift->moves && readers[source] > 1 && !read_afar[source];
-        shift->is_rich = from_stencil[source] || readers[source] >= MANY_READERS;
+        shift->is_rich = from_stencil[source] || (readers[source] >= MANY_READERS && !node->free);
         from_stencil[node->id] |= shift->is_stencil;
     }
     return shifts;

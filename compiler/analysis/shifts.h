@@ -28,7 +28,7 @@ typedef struct Shift {
     Offsets along[DIRECTIONS];
     bool moves;        /* by any offset but 0, or out of range */
     bool is_stencil;   /* it moves, and its source has other readers, which all could share a window */
-    bool is_rich;      /* its source is read at many offsets, or comes from a stencil itself */
+    bool is_rich;      /* its source comes from a stencil, or is read at many offsets outside any loop */
     bool has_boundary; /* near the ends it does more than add its offsets */
 } Shift;
 
@@ -39,7 +39,8 @@ bool is_shift(const Node *node);
 bool suits_march(Compilation *c, const Node *node);     /* by its size */
 bool shift_is_large(Compilation *c, const Node *index); /* so does its source, as the shift assumes */
 
-/* Whether a task should march for its sake. A simple stencil gains only where memory is the limit. */
+/* Whether a task should march for its sake. A lone stencil gains only where memory is the limit; short of
+ * that, a loop of them does better as one cooperative kernel. */
 bool repays_march(Compilation *c, const Node *index, const Shift *shift);
 
 /* Whether the position is the iota plus a constant. */

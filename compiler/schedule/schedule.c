@@ -126,7 +126,7 @@ static void add_buffer(Schedule *s, Node *node, Task *maker) {
     EACH (use, fate->uses) {
         if (use->task != maker && !use->takes) PUSH(s->c->arena, use->task->reads, node);
         bool is_own_index = follows_task(node, *use) && rank_of(node->axes) == use->task->shape.count;
-        if (!is_own_index) PUSH(s->c->arena, fate->buffer->strays, use->task);
+        if (!is_own_index || is_marching(use->task)) PUSH(s->c->arena, fate->buffer->strays, use->task);
     }
 }
 

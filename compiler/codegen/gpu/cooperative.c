@@ -20,17 +20,8 @@ static bool has_fixed_shape(Nodes iotas, const Region *body) {
     return fixed;
 }
 
-/* One stencil on loaded arrays does well enough as a map. A chain of them is better marched. */
-static bool needs_to_march(const Task *task) {
-    bool chains = false;
-    if (is_marching(task))
-        EACH (stage, task->march->stages) chains |= (*stage)->shifted && (*stage)->derived;
-    return chains;
-}
-
 static bool can_be_phase(Planner *p, const Task *task) {
-    if (task->kind != TASK_ELEMENTS || task->node || task->scatters.count || needs_to_march(task))
-        return false;
+    if (task->kind != TASK_ELEMENTS || task->node || task->scatters.count || is_marching(task)) return false;
     if (!has_fixed_shape(task->shape, task->region)) return false;
     Traffic traffic = traffic_of(p, task);
     Sizes *sizes = &p->c->sizes;
