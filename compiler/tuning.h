@@ -19,7 +19,7 @@
     X(march_steps, 10, 1)      /* the most time steps in one march */                                        \
     X(march_registers, 144, 1) /* that a thread of a march keeps rows in */                                  \
     X(march_work, 72, 1)       /* operations on each element of a march */                                   \
-    X(march_band, 4, 1)        /* rows in a tile, for each that it takes to warm up */                       \
+    X(march_band, 5, 1)        /* rows in a tile, for each that it takes to warm up */                       \
     X(march_tiles, 48, 1)      /* tiles that a march wants for each multiprocessor */                        \
     X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
     X(row_items, 16, 1)        /* the most elements of a row for each thread, until its team is a block */   \

@@ -388,7 +388,7 @@ static Node *band_for(const Marcher *m, Node *rows_in_all) {
     Compilation *c = m->e->c;
     Graph *g = m->e->graph;
     int64_t tiles = (int64_t)c->options.target.processors * c->tuning.march_tiles;
-    int64_t thrifty = (int64_t)c->tuning.march_band * (m->warm_up > 0 ? m->warm_up - 1 : 0);
+    int64_t thrifty = (int64_t)c->tuning.march_band * (m->warm_up > 2 ? m->warm_up - 2 : 0);
     Node *share = ir_ceiling(g, rows_in_all, ir_int(g, tiles));
     Node *stretched = ir_binary(g, OP_MIN, index_times(m->e, share, STRETCH), ir_int(g, thrifty));
     Node *band =
