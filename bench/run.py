@@ -106,9 +106,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--timeout", type=float, default=30, metavar="S", help="for arr on a workload (default: 30)"
     )
-    parser.add_argument(
-        "--library", type=Path, default=default_library(), help="libarr.so"
-    )
+    parser.add_argument("--library", type=Path, default=default_library(), help="libarr.so")
     options = parser.parse_args()
     if options.shrink < 1:
         parser.error("--shrink must be at least 1")

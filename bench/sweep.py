@@ -79,12 +79,19 @@ def matrices(draw: random.Random, size: int) -> Iterator[Case]:
             peers = {"sum": torch.sum, "cumsum": torch.cumsum, "softmax": torch.softmax}
             for name, peer in peers.items():
                 program = f"{name}(x, axis={axis})"
-                yield Case(f"{name} {list(shape)} axis {axis}", program, partial(peer, dim=axis), arrays("f32", *shape))
+                yield Case(
+                    f"{name} {list(shape)} axis {axis}",
+                    program,
+                    partial(peer, dim=axis),
+                    arrays("f32", *shape),
+                )
     for order in ([1, 0], [0, 2, 1], [2, 1, 0], [1, 2, 0], [0, 3, 1, 2], [3, 2, 1, 0]):
         side = size ** (1 / len(order))
         extents = [draw.randrange(int(side * 0.7), int(side * 1.2)) for _ in order]
         permute = partial(lambda o, x: x.permute(o).contiguous(), order)
-        yield Case(f"transpose {extents} to {order}", f"transpose(x, {order})", permute, arrays("f32", *extents))
+        yield Case(
+            f"transpose {extents} to {order}", f"transpose(x, {order})", permute, arrays("f32", *extents)
+        )
 
 
 def segments(size: int, exponent: float) -> tuple[torch.Tensor, ...]:

@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
-/* The stages recurse along chains of operations, so they get a stack that a chain of every node would fit. Only the
- * pages that they touch cost memory. */
+/* The stages recurse along chains of operations, so they get a stack that a chain of every node would fit.
+ * Only the pages that they touch cost memory. */
 enum { STACK_BYTES = 32 << 20, STACK_BYTES_PER_NODE = 4096 };
 
 static void run_stages(void *env) {
@@ -50,7 +50,8 @@ static void run_on_large_stack(Planner *p) {
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES + (size_t)p->c->function.graph->nodes.count * STACK_BYTES_PER_NODE);
+    pthread_attr_setstacksize(&attributes,
+                              STACK_BYTES + (size_t)p->c->function.graph->nodes.count * STACK_BYTES_PER_NODE);
     if (pthread_create(&thread, &attributes, run_thread, p) == 0)
         pthread_join(thread, NULL);
     else

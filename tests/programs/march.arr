@@ -1,5 +1,5 @@
 # Stencils that are large enough to march on a small GPU, where a tile has about 120 columns, or 480 of bytes.
-# The checksums are those of the unfused plan on the CPU.
+# The checksums are NumPy's for heat, and else those of the unfused plan on the CPU.
 
 fn noise(h, w) = materialize(generate([h, w], (i, j) => i32((i * 7919 + j * 104729 + i * j % 613) % 251)))
 
@@ -7,19 +7,20 @@ fn noise(h, w) = materialize(generate([h, w], (i, j) => i32((i * 7919 + j * 1047
 fn digest(a) = sum(i64(flatten(materialize(a))) * (range(size(a)) % 1009 + 1))
 
 # Time steps: none, one, either side of a whole turn, and some of each loop. Widths with and without vectors.
+# The factors are powers of two, so it does not matter whether a multiply fuses with an add.
 # test: 140; 388; -3 => 3578722059812864
-# test: 140; 388; 1 => 3564919409407108
-# test: 140; 388; 9 => 3505515253086612
-# test: 140; 388; 10 => 3500084988706487
-# test: 140; 388; 24 => 3440785854511206
-# test: 131; 301; 14 => 2514002652585069
-# test: 32; 1000; 11 => 1933133737675299
-# test: 500; 64; 11 => 2014515833001278
-# test: 768; 708; 11 => 35706984759106325
+# test: 140; 388; 1 => 3570095401467904
+# test: 140; 388; 9 => 3526595975034472
+# test: 140; 388; 10 => 3522464063028444
+# test: 140; 388; 24 => 3476390466922191
+# test: 131; 301; 14 => 2535383126290656
+# test: 32; 1000; 11 => 1980264161405520
+# test: 500; 64; 11 => 2038551064713992
+# test: 768; 708; 11 => 35774816334205662
 fn heat(h: i64, w: i64, steps: i64) {
   var u = f32(noise(h, w))
   for t in range(steps) {
-    u = stencil(s => s[0, 0] + 0.2 * (s[-1, 0] + s[1, 0] + s[0, -1] + s[0, 1] - 4 * s[0, 0]), u, constant(0))
+    u = stencil(s => s[0, 0] + 0.125 * (s[-1, 0] + s[1, 0] + s[0, -1] + s[0, 1] - 4 * s[0, 0]), u, constant(0))
   }
   digest(u * 1048576)
 }
