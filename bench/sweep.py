@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Look for cliffs: time arr's primitives at sizes drawn from a seed, in many shapes and types, and print them
-worst first, as a fraction of the memory floor and as a ratio to eager PyTorch, which also checks the answers."""
+"""Look for cliffs: time arr's primitives at sizes drawn from a seed, in many shapes and types, and print
+them worst first, as a fraction of the memory floor and as a ratio to eager PyTorch, which also checks the
+answers."""
 
 import argparse
 import random

@@ -23,6 +23,8 @@ SANITIZERS = {
     "ASAN_OPTIONS": "exitcode=99",
     "UBSAN_OPTIONS": "exitcode=99:halt_on_error=1:print_stacktrace=1",
 }
+# Tests run side by side, so a thread that spins only takes a core from another.
+DEFAULTS = SANITIZERS | {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
 
 
 def suite(test: Test) -> str:
@@ -52,7 +54,7 @@ def execute(test: Test, folder: Path, wrapper: list[str]) -> tuple[str, int]:
         done = subprocess.run(
             wrapper + test["cmd"],
             cwd=test["workdir"] or folder,
-            env=SANITIZERS | os.environ | test["env"],
+            env=DEFAULTS | os.environ | test["env"],
             timeout=test["timeout"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -93,8 +95,9 @@ def run_all(tests: list[Test], folder: Path, wrapper: list[str], jobs: int) -> C
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="run only the tests with one of these in SUITE/NAME")
+    parser.add_argument("--without", nargs="+", default=[], metavar="NAME", help="leave out these tests")
     parser.add_argument("--build", type=Path, help="Meson's build folder")
-    parser.add_argument("--jobs", "-j", type=int, default=min(8, os.cpu_count() or 1))
+    parser.add_argument("--jobs", "-j", type=int, default=min(16, os.cpu_count() or 1))
     tools = ("memcheck", "racecheck", "initcheck", "synccheck")
     parser.add_argument("--sanitize", choices=tools, help="run the GPU's tests under compute-sanitizer")
     options = parser.parse_args()
@@ -103,6 +106,7 @@ def main() -> int:
     listing, arr = ("meson-info/intro-tests.json", "arr") if options.build else ("tests.json", "bin/arr")
     tests = json.loads((folder / listing).read_text())
     tests = [test for test in tests if any(name in title(test) for name in options.names or [""])]
+    tests = [test for test in tests if not any(name in title(test) for name in options.without)]
     if not tests:
         parser.error("no test has such a name")
 
@@ -112,6 +116,8 @@ def main() -> int:
         total += report("gpu/*", f"there is no GPU\n{len(on_gpu)} skipped", SKIP_STATUS, 0)
         tests = [test for test in tests if test not in on_gpu]
     sanitizer = ["env", "ARR_EXACT_MEMORY=1", "compute-sanitizer", "--error-exitcode=99"]
+    # Tests provoke the driver's errors on purpose, and counting a kernel's parameters ends in one.
+    sanitizer = ["compute-sanitizer", "--error-exitcode=99", "--report-api-errors=no"]
     wrapper = [*sanitizer, f"--tool={options.sanitize}"] if options.sanitize else []
     total += run_all(tests, folder, wrapper, options.jobs)
     print(", ".join(f"{total[outcome]} {outcome}" for outcome in OUTCOMES))
