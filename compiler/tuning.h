@@ -29,6 +29,7 @@
     X(chunk, 4096, 32768)      /* the fewest elements in a chunk of a split fold */                          \
     X(chunks, 8192, 1024)      /* the most chunks in a split fold */                                         \
     X(column_waves, 2, 1)      /* how many times over a split column fold fills the device */                \
+    X(pair_waves, 8, 1)        /* likewise for all pairs, whose blocks are fewer at once and take longer */  \
     X(phase_megabytes, 64, 1)  /* the most traffic of a task in a loop that runs as one kernel */            \
     X(phase_items, 4, 1)       /* as fold_items there, where all the tasks share one budget of registers */  \
     X(phase_blocks, 2, 1)      /* of such a kernel, that a multiprocessor must have registers for */         \

@@ -115,9 +115,14 @@ def main() -> int:
     if on_gpu and "cuda:" not in subprocess.check_output([folder / arr, "devices"], text=True):
         total += report("gpu/*", f"there is no GPU\n{len(on_gpu)} skipped", SKIP_STATUS, 0)
         tests = [test for test in tests if test not in on_gpu]
-    sanitizer = ["env", "ARR_EXACT_MEMORY=1", "compute-sanitizer", "--error-exitcode=99"]
     # Tests provoke the driver's errors on purpose, and counting a kernel's parameters ends in one.
-    sanitizer = ["compute-sanitizer", "--error-exitcode=99", "--report-api-errors=no"]
+    sanitizer = [
+        "env",
+        "ARR_EXACT_MEMORY=1",
+        "compute-sanitizer",
+        "--error-exitcode=99",
+        "--report-api-errors=no",
+    ]
     wrapper = [*sanitizer, f"--tool={options.sanitize}"] if options.sanitize else []
     total += run_all(tests, folder, wrapper, options.jobs)
     print(", ".join(f"{total[outcome]} {outcome}" for outcome in OUTCOMES))

@@ -70,10 +70,10 @@ static Node *split_rows(Compilation *c, Graph *g, Node *whole) {
 
 /* The chunk's axis goes first, so that neighbouring threads still own neighbouring columns. Where order does
  * not matter chunks interleave, and then threads read neighbours even in a thin matrix. */
-static Node *split_columns(Compilation *c, Graph *g, Node *whole, bool interleaves) {
+static Node *split_columns(Compilation *c, Graph *g, Node *whole, int waves, bool interleaves) {
     Node *extent = ir_extent(ir_as_reduction(whole).iota), *size = ir_int(g, COLUMN_RUN);
     if (!for_gpu(c)) return in_stages(g, whole, runs_of(g, 0, extent, size), 1);
-    Node *parts = parts_for(g, whole, (int64_t)device_threads(c) * c->tuning.column_waves);
+    Node *parts = parts_for(g, whole, (int64_t)device_threads(c) * waves);
     size = rounded_up(g, at_least(g, ir_ceiling(g, extent, parts), COLUMN_RUN), interleaves ? 1 : COLUMN_RUN);
     Chunks chunks = runs_of(g, 0, extent, size);
     if (interleaves) {
@@ -114,14 +114,14 @@ static Node *split(Rewrite *r, Node *old) {
     Node *fold = copied(r, old);
     Pattern pattern = pattern_of(s->costs, old);
     if (pattern == PATTERN_SHARED && for_gpu(c) && is_all_pairs(c, fold))
-        return split_columns(c, r->g, fold, false);
+        return split_columns(c, r->g, fold, c->tuning.pair_waves, false);
     if (pattern != PATTERN_ACROSS) {
         int64_t enough = (int64_t)ROWS_PER_PROCESSOR * c->options.target.processors;
         return is_long(c, fold, 4 * (int64_t)c->tuning.chunk, enough) ? split_rows(c, r->g, fold) : fold;
     }
     int64_t enough = for_gpu(c) ? device_threads(c) / 2 : INT64_MAX;
     for (int stages = 1; stages < MAX_STAGES && is_long(c, fold, LONG_COLUMN, enough); stages++)
-        fold = split_columns(c, r->g, fold, fold->is.flags & COMMUTES);
+        fold = split_columns(c, r->g, fold, c->tuning.column_waves, fold->is.flags & COMMUTES);
     return fold;
 }
 

@@ -186,11 +186,14 @@ static void fetch_row(const Marcher *m, Node *node, int lead, Val *cells) {
     for (int i = 0; i < m->cells; i++) cells[i] = element(e, node, &wanted.items[i].point);
 }
 
+/* A tile at an edge has fewer registers to spare. */
+static int rows_ahead(const Marcher *m) { return m->at_edge ? 1 : AHEAD; }
+
 /* Gives the oldest row of the queue, and adds one that is fetched now. */
 static void take_row(const Marcher *m, const Stage *stage, Var *queue, Val *cells) {
     Gen *g = m->e->g;
-    fetch_row(m, stage->node, lead_of(stage) + (queue ? AHEAD : 0), cells);
-    for (int i = queue ? AHEAD * m->cells - 1 : -1; i >= 0; i--) {
+    fetch_row(m, stage->node, lead_of(stage) + (queue ? rows_ahead(m) : 0), cells);
+    for (int i = queue ? rows_ahead(m) * m->cells - 1 : -1; i >= 0; i--) {
         Val older = gen_get(g, queue[i]);
         gen_set(g, queue[i], cells[i % m->cells]);
         cells[i % m->cells] = older;
@@ -270,8 +273,8 @@ static Window open_window(const Marcher *m, const Stage *stage) {
     w.kept = NEW(e->arena, Var, count);
     for (int i = 0; i < count; i++) w.kept[i] = gen_var(e->g, zero_of(e->g, cell_type(m, stage->node)));
     if (stage->derived || stage->node->formula || !m->has_rows) return w;
-    w.queue = NEW(e->arena, Var, AHEAD * m->cells);
-    for (int row = 0; row < AHEAD; row++) {
+    w.queue = NEW(e->arena, Var, rows_ahead(m) * m->cells);
+    for (int row = 0; row < rows_ahead(m); row++) {
         fetch_row(m, stage->node, lead_of(stage) + row, w.rows);
         for (int i = 0; i < m->cells; i++) w.queue[row * m->cells + i] = gen_var(e->g, w.rows[i]);
     }
@@ -411,11 +414,10 @@ void launch_march(Planner *p, Task *task) {
     Node *band = band_for(&m, index_mul(e, index_mul(e, planes, height), strips));
     Node *bands = m.has_rows ? ir_ceiling(graph, height, band) : height;
     Node *tiles = index_mul(e, index_mul(e, planes, bands), strips);
-    e->blocks = blocks_for(e, tiles, warps);
-    Val first =
+    e->blocks = ir_ceiling(graph, tiles, ir_int(graph, warps)); /* a loop over tiles would cost registers */
+    Val number =
         warps == 1 ? gpu_block(g) : gen_add(g, gen_with(g, OP_MUL, gpu_block(g), warps), warp_of_thread(g));
-    Val end = index_value(e, tiles);
-    GEN_FOR (g, number, first, end, gen_with(g, OP_MUL, gpu_block_count(g), warps)) {
+    GEN_IF (g, gen_less(g, number, index_value(e, tiles))) {
         Node *tile = local(e, number, 1), *rest = ir_binary(graph, OP_IDIV, tile, strips);
         Node *strip = m.has_rows ? ir_binary(graph, OP_IMOD, tile, strips) : tile;
         Node *top = index_mul(e, batch_rank ? ir_binary(graph, OP_IMOD, rest, bands) : rest, band);
