@@ -73,8 +73,8 @@ void hold_row(Emitter *e, Node *length, Cost cost) {
     Sizes *sizes = &e->c->sizes;
     int threads = (int)e->team.size->high, lanes = VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4),
         groups = 1;
-    if (!size_is_known(sizes, length)) return;
     Size size = size_of_extent(sizes, length);
+    if (!size_is_known(sizes, length) || !size_reaches(sizes, size, 1)) return;
     while (lanes > 1 &&
            !(is_multiple(e, length, lanes) && size_reaches(sizes, size, threads * lanes / 2. + 1)))
         lanes /= 2;

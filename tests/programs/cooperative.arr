@@ -62,3 +62,22 @@ fn dividesByTurn(x: i64[n], turns: i64) {
   for t in range(turns) { a = a + 6 // (3 - t) }
   a[0]
 }
+
+# Every block reads the chunks' totals while a quicker one may already be on the next turn's.
+# test: range(40000) => 20001
+fn bisects(x: i64[n]) {
+  var (low, high) = (0, n)
+  while high - low > 1 {
+    let middle = (low + high) // 2
+    if sum(x < middle) > n // 2 { high = middle } else { low = middle }
+  }
+  high
+}
+
+# Likewise one element of an array that the same turn then overwrites.
+# test: range(5000) + 1; 40 => 780
+fn readsThenOverwrites(x: i64[n], turns: i64) {
+  var a = x
+  for t in range(turns) { a = a - materialize(a[0] % 1000) + t + 1 }
+  sum(a - x == a[0] - 1) // n * (turns * (turns - 1) // 2)
+}

@@ -104,3 +104,9 @@ fn roots(x: f32[n]) = (rsqrt(x * x), rsqrt(x * x + 16))
 # Neighbouring divisions by one extent, in a stored window.
 # test: reshape(range(20), [4, 5]) => 3570
 fn wrappedWindows(a: i32[m, n]) = digest(stencil(s => max(materialize(s[-1:2, -1:2])), a, (wrap, clamp)))
+
+# A team that another fold asked for has no first element to stand on in an empty row.
+# test: fill([9, 0], 1); fill([9, 100], 1) => fill([9, 0], 0)
+fn emptyHeldRows(a: i32[m, n], b: i32[m, k]) = (
+  a + fold((+), 0, a, axis=1, keepdims=true) + fold((+), 0, b, axis=1, keepdims=true)
+)

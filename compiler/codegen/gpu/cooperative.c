@@ -135,7 +135,40 @@ static void meet(const Cooperation *c) {
     gpu_barrier(g);
 }
 
-static void run_phase(Cooperation *c, Task *task) {
+static bool holds_state(const Cooperation *c, const Buffer *buffer) {
+    bool holds = false;
+    EACH (take, c->task->takes)
+        holds |= buffer == buffer_of(c->e->s, c->loop.vars[take->place]) ||
+                 buffer == buffer_of(c->e->s, c->loop.nexts[take->place]);
+    return holds;
+}
+
+static bool may_overwrite(const Cooperation *c, const Task *writer, const Task *reader) {
+    bool may = false;
+    EACH (node, reader->reads) {
+        const Buffer *read = buffer_of(c->e->s, *node);
+        if (!read || !read->node->axes || (reader->kind == TASK_END && (*node)->axes)) continue;
+        EACH (stored, writer->stores) {
+            const Buffer *written = buffer_of(c->e->s, *stored);
+            may |= written == read || (holds_state(c, written) && holds_state(c, read));
+        }
+    }
+    return may;
+}
+
+/* No meeting follows the tasks that every block runs, so a slow block may still be reading for one of them,
+ * perhaps in the turn before. */
+static bool must_wait_for_readers(const Cooperation *c, int place) {
+    int count = c->body->tasks.count;
+    for (int before = (place + count) % (count + 1);; before = (before + count) % (count + 1)) {
+        const Task *reader = before == count ? c->body->end : c->body->tasks.items[before];
+        if (reader->kind != TASK_END && reader->shape.count) return false;
+        if (may_overwrite(c, c->body->tasks.items[place], reader)) return true;
+    }
+}
+
+static void run_phase(Cooperation *c, int place) {
+    Task *task = c->body->tasks.items[place];
     Emitter *e = c->e;
     e->task = task;
     e->blocks = NULL;
@@ -143,6 +176,7 @@ static void run_phase(Cooperation *c, Task *task) {
     e->held = (Held){0};
     if (task->team > WARP || !task->shape.count) task->team = e->threads;
     if (task->shape.count) {
+        if (must_wait_for_readers(c, place)) meet(c);
         walk_rows(e);
         c->blocks = ir_binary(e->graph, OP_MAX, c->blocks, e->blocks);
         meet(c);
@@ -192,7 +226,7 @@ static void run_turn(Cooperation *c) {
     }
     Frame frame = {NULL, c->task->node->is.binder, read_state(e, c->hosts, c->loop.width), g->scope};
     e->frame = COPY(e->arena, Frame, &frame, 1);
-    EACH (task, c->body->tasks) run_phase(c, *task);
+    for (int place = 0; place < c->body->tasks.count; place++) run_phase(c, place);
     e->task = c->body->end;
     advance_numbers(c, &(Point){.frame = e->frame});
     gen_set(g, c->swapped, gen_unary(g, OP_NOT, swapped));
@@ -265,6 +299,7 @@ void launch_cooperative(Planner *p, Task *loop) {
         run_turn(&c);
     }
     p->on_device = 0;
+    if (c.pairs.count) meet(&c); /* a slow block may still be reading what is copied over */
     GEN_IF (g, gen_get(g, c.swapped))
         EACH (pair, c.pairs) copy_back(&c, *pair);
     const int *slots = leave_numbers(&c);
