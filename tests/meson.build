@@ -5,6 +5,9 @@ list_files = ['sh', '-c', 'printf "%s\\n" "$0"/*.arr']
 program_files = run_command(list_files, programs, check: true).stdout().strip().split('\n')
 sample_files = run_command(list_files, meson.project_source_root() / 'samples', check: true).stdout().strip().split('\n')
 
+# These are large because they choose particular kernels, which neither oracle has.
+kernel_programs = ['bins', 'march', 'products', 'sort_shapes', 'traversals']
+
 # Test executables, by name. One that is `on_devices` takes its device from $ARR_DEVICE, and runs on the CPU,
 # on the simulator and on a GPU. The others run once.
 on_host = {}
@@ -50,7 +53,7 @@ foreach device, env : devices
   foreach file : program_files
     name = fs.stem(file)
     test(name, arr, args: ['test', file], suite: device, env: env, timeout: 300)
-    if device == 'cpu'
+    if device == 'cpu' and name not in kernel_programs
       test(name + '-unfused', arr, args: ['test', '--unfused', file], suite: device, env: env, timeout: 300)
     endif
   endforeach

@@ -7,7 +7,9 @@ if is_variable('elaborate_dep')
   reference_dep = declare_dependency(sources: files('script.c'), dependencies: [elaborate_dep, interpreter_dep])
   reference = executable('reference', 'main.c', dependencies: reference_dep)
   foreach file : program_files
-    test(fs.stem(file) + '-interpreted', reference, args: file, suite: 'host', timeout: 300)
+    if fs.stem(file) not in kernel_programs
+      test(fs.stem(file) + '-interpreted', reference, args: file, suite: 'host', timeout: 300)
+    endif
   endforeach
   foreach name, chunks : {'passes': '1000', 'sequences': '50'}
     test(name + '-interpreted-in-' + chunks, reference, args: programs / name + '.arr', suite: 'host', timeout: 300,
