@@ -39,7 +39,7 @@ def assemble_benchmark(ptxas: str, arr: str, program: Path) -> str:
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             return f"{program}: status {done.returncode}\n{done.stderr}"
-        if not ptx.read_text().strip():  # it is all a library's work
+        if ".entry" not in ptx.read_text():  # it is all a library's work
             return ""
         return assemble(ptxas, ptx, "--warn-on-spills", "--warning-as-error")
 

@@ -28,9 +28,12 @@ static void note_arrays(Region *region) {
 Regions find_regions(Compilation *c) {
     Regions regions = {NEW(c->arena, Region, 1), NODE_TABLE_OF(c, Region *), NODE_TABLE_OF(c, Region *)};
     regions.root->level = -1;
+    int *has_loop = NEW(c->arena, int, c->function.graph->binders + 1);
     for (int n = c->nodes.count - 1; n >= 0; n--) {
         Node *node = c->nodes.items[n];
         place(&regions, node, regions.root);
+        if (node->is.kind == NODE_LOOP && has_loop[node->is.binder.id]++)
+            error_throw(c->arena->error, node->loc, "internal error: two loops share their variables");
         Region *outside = regions.of[node->id], *inside = outside;
         if (node->is.width && node->is.binder.id)
             inside = regions.inside[node->id] = open_region(c, outside, node);

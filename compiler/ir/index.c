@@ -90,6 +90,11 @@ static Node *simplify(Graph *g, const Index *index) {
 }
 
 static Node *finish(Graph *g, Index index) {
+    /* A position that has simplified to one number is computed even where the axis that it came from is
+     * empty. */
+    EACH_AXIS (k, index.source->axes)
+        if (!index.at[k]->axes && !index.at[k]->free && ir_extent(index.source->iotas[k])->low == 0)
+            index.partial |= AXIS(k);
     index.partial &= index.source->axes;
     EACH_AXIS (k, index.partial) {
         Node *extent = ir_extent(index.source->iotas[k]);

@@ -299,6 +299,9 @@ bool ir_at_most(Graph *g, Node *a, Node *b);
 /* A node like `node`, which may be of another graph, on new operands. */
 Node *ir_rebuild(Graph *g, const Node *node, Node *const *in);
 
+/* Likewise where `node` may stay in use: no two loops may share variables, so a loop gets new ones. */
+Node *ir_rebuild_beside(Graph *g, const Node *node, Node *const *in);
+
 /* Replaces the variables of the binder at `level`, by slot, in each of `roots`. */
 void ir_substitute(Graph *g, Node **roots, int count, int level, Node *const *values);
 

@@ -35,6 +35,32 @@ Node *ir_rebuild(Graph *g, const Node *node, Node *const *in) {
     return ir_make(g, is, in, node->count);
 }
 
+/* The extents of arrays may be variables too, so single numbers come first. */
+static Node **renamed_variables(Graph *g, Node *const *vars, int width) {
+    int level = vars[0]->is.binder.level;
+    Binder binder = ir_loop_binder(g, level);
+    Node **renamed = NEW(&g->arena, Node *, width);
+    for (int arrays = 0; arrays < 2; arrays++)
+        for (int i = 0; i < width; i++) {
+            if ((vars[i]->count > 0) != arrays) continue;
+            Node **iotas = COPY(&g->arena, Node *, vars[i]->in, vars[i]->count);
+            ir_substitute(g, iotas, vars[i]->count, level, renamed);
+            renamed[i] = ir_var(g, binder, i, vars[i]->is.type, iotas, vars[i]->count);
+        }
+    return renamed;
+}
+
+Node *ir_rebuild_beside(Graph *g, const Node *node, Node *const *in) {
+    if (node->is.kind != NODE_LOOP) return ir_rebuild(g, node, in);
+    int width = node->is.width;
+    Node **parts = COPY(&g->arena, Node *, in, node->count), **vars = renamed_variables(g, in, width);
+    ir_substitute(g, parts + (ptrdiff_t)2 * width, width, node->is.binder.level, vars);
+    for (int i = 0; i < width; i++) parts[i] = vars[i];
+    Attributes is = node->is;
+    is.binder = vars[0]->is.binder;
+    return ir_make(g, is, parts, node->count);
+}
+
 static Node *substitute(Graph *g, Map *done, Node *node, int level, Node *const *values) {
     if (!(node->free & LEVEL(level))) return node;
     if (node->is.kind == NODE_VAR && node->is.binder.level == level) return values[node->is.number];
@@ -43,7 +69,7 @@ static Node *substitute(Graph *g, Map *done, Node *node, int level, Node *const 
     Node **in = NEW(&g->arena, Node *, node->count);
     for (int i = 0; i < node->count; i++) in[i] = substitute(g, done, node->in[i], level, values);
     g->loc = node->loc;
-    return *slot = ir_rebuild(g, node, in);
+    return *slot = ir_rebuild_beside(g, node, in);
 }
 
 void ir_substitute(Graph *g, Node **roots, int count, int level, Node *const *values) {

@@ -123,7 +123,7 @@ static Node *rebuild(Reguard *r, Node *node, Node *wanted, bool at_top) {
     if (kind == NODE_LOOP) in[node->is.width] = BINARY(AND, in[node->is.width], wanted);
 
     Loc loc = build_at(b, node->loc);
-    Node *result = ir_rebuild(b->graph, node, in);
+    Node *result = ir_rebuild_beside(b->graph, node, in);
     build_at(b, loc);
     return result;
 }

@@ -178,3 +178,27 @@ fn guardedShapes(a: i64[m], b: i64[k], c: bool[n]) = (where(c, sum(a * b), 0), w
 # test: [1, 2, 3]; -1; [true] => error: bounds
 # test: [1, 2, 3]; 1; [true] => [5]
 fn guardedSlice(a: i64[m], k: i64, c: bool[n]) = where(c, sum(a[k:]), 0)
+
+# A loop's result is used both under a mask and plainly.
+# test: [1, 6, 27] => [0, 8, 111]; [8, 0]
+# test: range(0) => range(0); [0, 0]
+fn loopUnderMask(x: i64[n]) {
+  let turns = map(start => {
+    var (v, count) = (start, 0)
+    while v != 1 { (v, count) = (if v % 2 == 0 { v // 2 } else { 3 * v + 1 }, count + 1) }
+    count
+  }, x)
+  (turns, permute((+), fill([2], 0), turns % 2, turns, where=x < 10))
+}
+
+# The same with a whole-array loop whose extent changes, and a loop inside it.
+# test: [1, 2]; 2 => [1, 2, 5, 6, 5, 6, 9, 10]; [0, 20]
+fn growingLoopUnderMask(x: i64[n], k: i64) {
+  var a = x
+  for t in range(k) {
+    var b = a
+    while max(b) < max(a) + 4 { b = b + 1 }
+    a = concat((a, b))
+  }
+  (a, permute((+), fill([2], 0), a % 2, a, where=a % 2 == 1))
+}
