@@ -14,6 +14,7 @@ typedef struct Index {
     uint64_t hash;
     const Nest *nest; /* the innermost fold that it varies with, or NULL */
     bool diverges;    /* it may differ along the task's last axis, or stand in a branch */
+    bool in_branch;
 } Index;
 
 /* One place where a task computes or reads a node: one copy of its code, if it is not stored. */
@@ -52,6 +53,9 @@ bool is_at_tasks_index(const Node *node, Use use); /* likewise for all of them, 
 bool pass_to_stages(Schedule *s, Node *node, Use *use); /* true if that is all there is to pass down */
 bool is_too_much_for(const Schedule *s, const Task *task, const Node *node);
 bool overfills_march(const Schedule *s, const Node *node);
+
+/* worth.c. Gives the reason, or NULL to inline the node; a team of its user may then have been given it. */
+const char *why_store(Schedule *s, Node *node);
 
 /* tasks.c */
 Task *new_task(Schedule *s, TaskKind kind, Region *region, int level, Nodes shape);

@@ -15,8 +15,8 @@ static const Nest *deeper(const Nest *a, const Nest *b) { return !a || (b && b->
 static Index whole_position(const Node *node, const Index *at) {
     Index all = {(uint64_t)node->id};
     EACH_AXIS (k, node->axes)
-        all =
-            (Index){mix(all.hash, at[k].hash), deeper(all.nest, at[k].nest), all.diverges || at[k].diverges};
+        all = (Index){mix(all.hash, at[k].hash), deeper(all.nest, at[k].nest), all.diverges || at[k].diverges,
+                      all.in_branch || at[k].in_branch};
     all.hash = mix(all.hash, 0);
     return all;
 }
@@ -29,7 +29,7 @@ static Index position_of(const Node *node, const Index *at) {
         return whole_position(node, at);
     Index a = position_of(node->in[0], at), b = position_of(node->in[1], at);
     uint64_t hash = scales ? a.hash * b.hash : ir_is_op(node, OP_ADD) ? a.hash + b.hash : a.hash - b.hash;
-    return (Index){hash, deeper(a.nest, b.nest), a.diverges || b.diverges};
+    return (Index){hash, deeper(a.nest, b.nest), a.diverges || b.diverges, a.in_branch || b.in_branch};
 }
 
 static void record(Schedule *s, Node *node, Use use) {
@@ -121,7 +121,8 @@ static void pass_to_source(Schedule *s, const Node *index, Use use) {
     EACH_AXIS (k, source->axes) {
         at[k] = position_of(positions[k], use.at);
         if (index->is.partial >> k & 1)
-            at[k] = (Index){mix(at[k].hash, (uint64_t)index->id), at[k].nest, true}; /* in its own branch */
+            at[k] =
+                (Index){mix(at[k].hash, (uint64_t)index->id), at[k].nest, true, true}; /* in its own branch */
     }
     use.at = at;
     add_use(s, source, use);
@@ -139,9 +140,10 @@ static Use inside_fold(Schedule *s, const Node *fold, Use use) {
         turns = size_times(sizes, turns, size_of_number(sizes, TURNS_OF_A_LOOP));
     Index *at = new_positions(s, fold->axes | iota->axes);
     EACH_AXIS (k, fold->axes) at[k] = use.at[k];
-    at[iota->is.number] = (Index){whole_position(fold, use.at).hash,
-                                  new_nest(s, outer->depth + 1, size_times(sizes, outer->visits, turns)),
-                                  whole_position(ir_extent(iota), use.at).diverges};
+    Index own = whole_position(fold, use.at);
+    at[iota->is.number] =
+        (Index){own.hash, new_nest(s, outer->depth + 1, size_times(sizes, outer->visits, turns)),
+                own.in_branch || whole_position(ir_extent(iota), use.at).diverges, own.in_branch};
     add_use(s, ir_extent(iota), use);
     use.at = at;
     return use;

@@ -110,3 +110,10 @@ fn wrappedWindows(a: i32[m, n]) = digest(stencil(s => max(materialize(s[-1:2, -1
 fn emptyHeldRows(a: i32[m, n], b: i32[m, k]) = (
   a + fold((+), 0, a, axis=1, keepdims=true) + fold((+), 0, b, axis=1, keepdims=true)
 )
+
+# A row's fold cannot be shared by a team whose threads take different sides of a branch.
+# test: reshape(range(240000) * 7919 % 101 - 50, [300, 20, 40]) => 33567736
+fn rowsUnderBranch(a: i32[b, m, n]) {
+  let weights = fold((+), 0, a * i32(range(n) % 3), axis=2, keepdims=true) % 5
+  digest(materialize(stencil(s => s[0, -1], fold((+), 0, weights * a, axis=1), constant(0))))
+}

@@ -1,0 +1,110 @@
+/* The cost rule: whether a node is worth storing, given every place where it would be inlined. */
+#include "compiler/schedule/internal.h"
+
+enum {
+    MAX_COPIES = 32,    /* of one node's code, which keeps code linear in the size of the graph */
+    TRAFFIC_WORK = 100, /* operations that take as long as a write to memory and a read back */
+    MANY_VISITS = 1 << 15,
+    REPEATS = 3,
+    VAST = 1 << 30, /* elements: too many to store even with fusion off */
+};
+
+static bool is_repeated(Schedule *s, const Node *node, Use use) {
+    Sizes *sizes = &s->c->sizes;
+    Cost cost = s->costs[node->id];
+    if (cost.work <= (node->axes || cost.loops ? 2 * LOAD_WORK : TRAFFIC_WORK)) return false;
+    if (use.task->region != s->regions.of[node->id]) return true;
+    Size visits = visits_of(node, use);
+    if (cost.work == HEAVY_WORK) return size_outgrows(sizes, visits, size_of(sizes, node), 1.5);
+    return size_outgrows(sizes, visits, size_of(sizes, node), REPEATS) &&
+           size_reaches(sizes, visits, MANY_VISITS);
+}
+
+static const char *why_not_copy(Schedule *s, const Node *node) {
+    const Fate *fate = fate_of(s, node);
+    int copies = fate->uses.count, tasks = 0;
+    if (copies > MAX_COPIES) return "it is read in many places";
+    if (copies == 1 ||
+        (node->is.kind == NODE_INDEX && cost_of_all(s->costs, node->in + 1, node->count - 1).streams == 0))
+        return NULL;
+    for (int i = 0; i < copies; i++) {
+        bool first = true;
+        for (int j = 0; j < i; j++) first &= fate->uses.items[j].task != fate->uses.items[i].task;
+        tasks += first;
+    }
+    Cost cost = s->costs[node->id];
+    if ((copies - 1) * cost.work > TRAFFIC_WORK) return "it is too dear to compute more than once";
+    return (tasks - 1) * __builtin_popcountll(cost.streams) > tasks + 1 ? "its inputs are larger than it is"
+                                                                        : NULL;
+}
+
+static bool is_overwritten_first(Schedule *s, const Node *node) {
+    const Region *region = s->regions.of[node->id];
+    Cost cost = s->costs[node->id];
+    if (node->is.kind == NODE_OP && !cost.loops && cost.axes != node->axes)
+        return false; /* its operands are smaller */
+    EACH (scatter, fate_of(s, node)->hazards) {
+        const Task *writer = fate_of(s, *scatter)->task;
+        if (!writer || writer->region != region) continue;
+        EACH (use, fate_of(s, node)->uses)
+            if (task_within(use->task, region)->level <= writer->level)
+                return !size_outgrows(&s->c->sizes, size_of(&s->c->sizes, node),
+                                      size_of(&s->c->sizes, *scatter), REPEATS);
+    }
+    return false;
+}
+
+/* Lets a team own each of the node's elements, if the one task that uses it runs along its axes first. */
+static bool claim_rows(Schedule *s, Node *node) {
+    Fate *fate = fate_of(s, node);
+    Use *use = fate->uses.items;
+    if (fate->uses.count != 1 || !follows_task(node, *use) || !can_own_rows(s, use->task, node)) return false;
+    use->task->rows = rank_of(node->axes);
+    *use = computed_once(s, node, *use);
+    if (node->is.kind == NODE_FOLD) PUSH(s->c->arena, use->task->folds, node);
+    return true;
+}
+
+/* Likewise for a value of each row that a fold down the columns reads: then the matrix is read once for both.
+ */
+static bool claim_held_rows(Schedule *s, Node *node) {
+    Fate *fate = fate_of(s, node);
+    Use *use = fate->uses.items;
+    Task *task = use->task;
+    if (fate->uses.count != 1 || task->region != s->regions.of[node->id] || !is_shared_by_row(node, *use) ||
+        !can_hold_rows(s, task))
+        return false;
+    if (node->is.kind == NODE_FOLD) {
+        Reduction fold = ir_as_reduction(node);
+        if (!fold.combiner.commutes ||
+            ir_extent(fold.iota) != ir_extent(task->shape.items[task->shape.count - 1]))
+            return false;
+        fate->by_team = true;
+    }
+    task->rows = task->shape.count - 1;
+    task->holds_rows = true;
+    *use = computed_once(s, node, *use);
+    return true;
+}
+
+const char *why_store(Schedule *s, Node *node) {
+    const Fate *fate = fate_of(s, node);
+    bool storable = can_store(s, node), wants_team = team_for_fold(s, node) > 1, repeated = false;
+    if (fate->needed) return fate->fetched ? "the host needs it" : "it is wanted in memory";
+    if (storable && is_overwritten_first(s, node)) return "it reads an array that is then overwritten";
+    if (!storable || (node->axes && node->formula) || node->is.kind == NODE_TABLE) {
+        if (wants_team) claim_rows(s, node);
+        return NULL;
+    }
+    if (s->c->options.unfused && !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), VAST))
+        return "fusion is off";
+    if (s->regions.of[node->id]->thread && !(node->axes & ~s->regions.of[node->id]->owner->axes)) return NULL;
+    if (overfills_march(s, node)) return "it is too much for the stencils that read it to take on";
+    const char *why = why_not_copy(s, node);
+    if (why) return why;
+    EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);
+    if (!(repeated || wants_team) ||
+        (s->costs[node->id].loops && (claim_rows(s, node) || claim_held_rows(s, node))))
+        return NULL;
+    return repeated ? "each element is read many times" : "its fold needs a team of threads";
+}
