@@ -302,6 +302,11 @@ Node *ir_rebuild(Graph *g, const Node *node, Node *const *in);
 /* Likewise where `node` may stay in use: no two loops may share variables, so a loop gets new ones. */
 Node *ir_rebuild_beside(Graph *g, const Node *node, Node *const *in);
 
+/* The id of the binder of the loop that this is a copy of, or else of its own. */
+static inline int ir_loop_origin(const Node *loop) {
+    return loop->is.number ? loop->is.number : loop->is.binder.id;
+}
+
 /* Replaces the variables of the binder at `level`, by slot, in each of `roots`. */
 void ir_substitute(Graph *g, Node **roots, int count, int level, Node *const *values);
 

@@ -57,6 +57,7 @@ Node *ir_rebuild_beside(Graph *g, const Node *node, Node *const *in) {
     ir_substitute(g, parts + (ptrdiff_t)2 * width, width, node->is.binder.level, vars);
     for (int i = 0; i < width; i++) parts[i] = vars[i];
     Attributes is = node->is;
+    is.number = ir_loop_origin(node);
     is.binder = vars[0]->is.binder;
     return ir_make(g, is, parts, node->count);
 }

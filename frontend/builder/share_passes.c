@@ -3,7 +3,8 @@
 #include "frontend/builder/sequence.h"
 
 static Pass *pass_of(Builder *b, const Node *loop) {
-    return map_get(&b->passes, &loop->is.binder.id, sizeof loop->is.binder.id);
+    int origin = ir_loop_origin(loop);
+    return map_get(&b->passes, &origin, sizeof origin);
 }
 
 /* By id: whether a node has either loop under it. */

@@ -171,3 +171,10 @@ fn raggedIn(a: i64[n], o: i64[k]) = generate([k - 1], i => foldSeq((+), 0, toSeq
 
 # test: [[1, 2], [3, 4]] => [[1, 2], [3, 4]]; [[4, 6], [4, 6]]
 fn sharedCapture(a: i64[m, n]) = (toSeq(a), mapSeq(r => foldSeq((+), 0, toSeq(a)), toSeq(a)))
+
+# A pass's result is used both under a mask and plainly.
+# test: [[1, 2], [3, 5]] => [4, 7]; [0, 7]
+fn usedUnderMask(a: i64[m, n]) {
+  let total = foldSeq((+), 0, toSeq(a))
+  (total, permute((+), fill([2], 0), total % 2, total, where=range(n) > 0))
+}
