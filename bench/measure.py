@@ -20,7 +20,7 @@ import libarr
 from peers import with_torch
 from peers.portable import Fn
 from report import Timing
-from workloads import WORKLOADS, Source
+from workloads import WORKLOADS, Source, cpu_shrink
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX would take most of the memory
 warnings.filterwarnings("ignore", "Sparse|Torchinductor does not support")
@@ -34,6 +34,7 @@ SLOW_MS = 200  # one call this long is its own figure
 def peer_modules() -> list[ModuleType]:
     present = {
         "torch": True,
+        "numpy": not GPU,
         "jax": importlib.util.find_spec("jax"),
         "cupy": GPU and importlib.util.find_spec("cupy"),
         "cub": GPU and shutil.which("nvcc"),
@@ -94,7 +95,7 @@ class Bench:
     def load(self, name: str) -> None:
         if name != self.name:
             self.name, self.inputs, self.reference = name, (), []
-            self.inputs = WORKLOADS[name].inputs(Source(self.shrink))
+            self.inputs = WORKLOADS[name].inputs(Source(self.shrink * (1 if GPU else cpu_shrink(name))))
             self.reference = leaves(with_torch.EAGER[name](*self.inputs))
         with_torch.wait()
         torch.cuda.empty_cache()

@@ -12,7 +12,7 @@ Arguments = tuple[Any, ...]
 
 
 class Source:
-    """Random inputs. `shrink` divides the large extents, for a quick run on a CPU."""
+    """Random inputs. `shrink` divides the large extents."""
 
     def __init__(self, shrink: int) -> None:
         self.shrink = shrink
@@ -127,3 +127,8 @@ WORKLOADS = {
     "logistic": program(labelled),
     "asian": program(lambda s: (s.n(22, 1 << 17),), 2e-2),  # each system draws its own numbers
 }
+
+
+def cpu_shrink(name: str) -> int:
+    """Gives sizes at which a few cores take some tens of milliseconds."""
+    return 64 if name in ("heat", "nbody", "kmeans", "mandelbrot", "logistic", "asian") else 16
