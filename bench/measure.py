@@ -19,8 +19,8 @@ import torch
 import libarr
 from peers import with_torch
 from peers.portable import Fn
-from report import Timing
-from workloads import WORKLOADS, Source, cpu_shrink
+from report import Scale, Timing
+from workloads import WORKLOADS, inputs_of
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX would take most of the memory
 warnings.filterwarnings("ignore", "Sparse|Torchinductor does not support")
@@ -81,13 +81,18 @@ def median_ms(call: Callable[[], Any], wait: Fn) -> tuple[float, Any]:
 class Bench:
     """Holds the inputs and the reference answer of the workload at hand."""
 
-    def __init__(self, shrink: int, library: Path) -> None:
-        self.shrink, self.library, self.name = shrink, library, ""
+    def __init__(self, scale: Scale, library: Path) -> None:
+        self.scale, self.library, self.name = scale, library, ""
         self.inputs: Sequence[Any] = ()
         self.reference: list[torch.Tensor] = []
 
     def device(self) -> str:
         return f"{torch.cuda.get_device_name() if GPU else 'CPU'}, torch {torch.__version__}"
+
+    def start_peers(self) -> None:
+        """Has each load its libraries."""
+        for module in peer_modules():
+            module.adopt([torch.zeros(1, device="cuda" if GPU else "cpu")])
 
     def groups(self) -> dict[str, str]:
         return {name: workload.group for name, workload in WORKLOADS.items()}
@@ -95,7 +100,7 @@ class Bench:
     def load(self, name: str) -> None:
         if name != self.name:
             self.name, self.inputs, self.reference = name, (), []
-            self.inputs = WORKLOADS[name].inputs(Source(self.shrink * (1 if GPU else cpu_shrink(name))))
+            self.inputs = inputs_of(name, self.scale)
             self.reference = leaves(with_torch.EAGER[name](*self.inputs))
         with_torch.wait()
         torch.cuda.empty_cache()

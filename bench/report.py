@@ -4,6 +4,12 @@ import statistics
 from dataclasses import dataclass, field
 
 
+@dataclass(frozen=True)
+class Scale:
+    shrink: int = 1
+    odd: bool = False
+
+
 @dataclass
 class Timing:
     label: str

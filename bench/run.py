@@ -5,22 +5,24 @@ as the best peer arr is. The exit status is 1 if arr failed or gave a wrong answ
 import argparse
 import json
 import multiprocessing
+import os
 import sys
 from dataclasses import asdict
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from report import HEADING, Row, Timing, mean_lines, row_lines
+from ahead import compiling_ahead
+from report import HEADING, Row, Scale, Timing, mean_lines, row_lines
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS_SECONDS = 600
 
 
-def serve(pipe: Connection, shrink: int, library: Path) -> None:
+def serve(pipe: Connection, scale: Scale, library: Path) -> None:
     from measure import Bench, describe
 
-    bench = Bench(shrink, library)
+    bench = Bench(scale, library)
     while request := pipe.recv():
         try:
             pipe.send(getattr(bench, request[0])(*request[1:]))
@@ -35,14 +37,14 @@ class WorkerError(Exception):
 class Worker:
     """The process that measures. If a workload crashes it, hangs it or spoils its GPU, another takes over."""
 
-    def __init__(self, shrink: int, library: Path) -> None:
-        self.settings = shrink, library
+    def __init__(self, scale: Scale, library: Path) -> None:
+        self.scale, self.library = scale, library
         self.process: Any = None
 
     def start(self) -> None:
         spawning = multiprocessing.get_context("spawn")
         self.pipe, theirs = spawning.Pipe()
-        self.process = spawning.Process(target=serve, args=(theirs, *self.settings))
+        self.process = spawning.Process(target=serve, args=(theirs, self.scale, self.library))
         self.process.start()
         theirs.close()
 
@@ -98,6 +100,10 @@ def parse_options() -> argparse.Namespace:
         "names", nargs="*", help="workloads, or the groups 'primitive' and 'program' (default: all)"
     )
     parser.add_argument("--shrink", type=int, default=1, metavar="N", help="divide the sizes by N")
+    parser.add_argument("--odd", action="store_true", help="make the large extents odd, and a little smaller")
+    parser.add_argument(
+        "--jobs", type=int, default=(os.cpu_count() or 1) - 2, metavar="N", help="peers to compile at once"
+    )
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--arr-only", action="store_true", help="time no peer; answers are still checked")
     only.add_argument("--peers-only", action="store_true")
@@ -120,6 +126,9 @@ def run(worker: Worker, options: argparse.Namespace) -> list[Row]:
     if unknown := set(options.names) - {*groups, *groups.values()}:
         sys.exit(f"unknown workloads: {' '.join(sorted(unknown))}; there are: {' '.join(groups)}")
     rows = [Row(*pair) for pair in groups.items() if not options.names or set(pair) & set(options.names)]
+    if not options.arr_only:
+        with compiling_ahead([row.name for row in rows], worker.scale, options.jobs):
+            worker.ask("start_peers")
     print(device, HEADING, sep="\n", flush=True)
     for done, row in enumerate(rows, 1):
         measure_row(worker, row, options)
@@ -127,14 +136,14 @@ def run(worker: Worker, options: argparse.Namespace) -> list[Row]:
         if options.json:  # after each row, so that a run that is cut short leaves its figures
             figures = [asdict(r) | {"ratio": r.ratio()} for r in rows[:done]]
             options.json.write_text(
-                json.dumps({"device": device, "shrink": options.shrink, "rows": figures}, indent=1)
+                json.dumps({"device": device, **asdict(worker.scale), "rows": figures}, indent=1)
             )
     return rows
 
 
 def main() -> int:
     options = parse_options()
-    worker = Worker(options.shrink, options.library.resolve())
+    worker = Worker(Scale(options.shrink, options.odd), options.library.resolve())
     try:
         rows = run(worker, options)
     except WorkerError as failure:

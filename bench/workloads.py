@@ -8,22 +8,27 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from report import Scale
+
 Arguments = tuple[Any, ...]
 
 
 class Source:
-    """Random inputs. `shrink` divides the large extents."""
+    """Random inputs. `shrink` divides the large extents, and `odd` makes them odd."""
 
-    def __init__(self, shrink: int) -> None:
-        self.shrink = shrink
+    def __init__(self, shrink: int, odd: bool = False) -> None:
+        self.shrink, self.odd = shrink, odd
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         torch.manual_seed(1)
 
+    def uneven(self, extent: int) -> int:
+        return extent * 10 // 11 | 1 if self.odd else extent
+
     def n(self, log2: int, least: int = 64) -> int:
-        return max(least, (1 << log2) // self.shrink)
+        return self.uneven(max(least, (1 << log2) // self.shrink))
 
     def side(self, extent: int, least: int = 32) -> int:
-        return max(least, extent // math.isqrt(self.shrink))
+        return self.uneven(max(least, extent // math.isqrt(self.shrink)))
 
     def square(self, extent: int) -> tuple[int, int]:
         return self.side(extent), self.side(extent)
@@ -132,3 +137,8 @@ WORKLOADS = {
 def cpu_shrink(name: str) -> int:
     """Gives sizes at which a few cores take some tens of milliseconds."""
     return 64 if name in ("heat", "nbody", "kmeans", "mandelbrot", "logistic", "asian") else 16
+
+
+def inputs_of(name: str, scale: Scale) -> Arguments:
+    shrink = scale.shrink * (1 if torch.cuda.is_available() else cpu_shrink(name))
+    return WORKLOADS[name].inputs(Source(shrink, scale.odd))

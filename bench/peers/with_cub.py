@@ -1,8 +1,8 @@
 """NVIDIA's CUB, through the functions of cub.cu, which nvcc builds on first use."""
 
 import ctypes
+import hashlib
 import subprocess
-import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -16,12 +16,13 @@ from peers.portable import Fn
 @cache
 def library() -> ctypes.CDLL:
     source = Path(__file__).with_name("cub.cu")
-    with tempfile.TemporaryDirectory() as folder:
-        built = Path(folder, "cub.so")
+    built = source.parent / "__pycache__" / f"cub-{hashlib.sha1(source.read_bytes()).hexdigest()}.so"
+    if not built.exists():
+        built.parent.mkdir(exist_ok=True)
         subprocess.run(
             ["nvcc", "-O3", "-arch=native", "-shared", "-Xcompiler=-fPIC", source, "-o", built], check=True
         )
-        return ctypes.CDLL(str(built))
+    return ctypes.CDLL(str(built))
 
 
 def call(name: str, *tensors: Tensor) -> None:

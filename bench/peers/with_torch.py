@@ -5,10 +5,15 @@ from functools import lru_cache, partial
 from typing import Any
 
 import torch
+import torch._inductor.config
 from torch import Tensor
 
 from peers import portable
 from peers.portable import Fn
+
+# Kernels are compiled ahead by many processes, and must be chosen among later, when the device is quiet.
+torch._inductor.config.autotune_local_cache = False
+torch._inductor.config.compile_threads = 1
 
 
 def repeated(step: Fn) -> Fn:
