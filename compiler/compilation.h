@@ -17,6 +17,8 @@ typedef struct Compilation {
 
     Intake *intakes;  /* by parameter */
     uint64_t outlets; /* the results that go to their sinks a chunk at a time */
+
+    Blob packed; /* the plan, so that a new one is just what the cache or a built library would give */
 } Compilation;
 
 static inline bool is_let_out(const Compilation *c, int result) {

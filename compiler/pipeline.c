@@ -1,6 +1,7 @@
 /* The whole way from a graph to a plan. */
 #include "compiler/codegen/codegen.h"
 #include "compiler/passes/passes.h"
+#include "runtime/pack.h"
 
 #include <pthread.h>
 
@@ -32,12 +33,13 @@ static void run_stages(void *env) {
 
     Arena arena = {.error = c->arena->error};
     p->plan = NEW(&arena, Plan, 1);
-    p->plan->arena = arena;
+    *p->plan = (Plan){arena, c->options.target};
     if (c->options.listings) p->plan->ir = ir_print(&p->plan->arena, &c->function);
     p->s = schedule(c);
     plan_schedule(p);
     finish_kernels(p);
     if (c->options.listings) p->plan->explanation = explain(p);
+    c->packed = plan_pack(c->arena, p->plan);
 }
 
 static void *run_thread(void *env) {
@@ -65,11 +67,11 @@ Plan *compile(const Function *function, const CompileOptions *options, Error *er
     Planner p = {.c = &c};
     run_on_large_stack(&p);
 
+    Plan *plan = error->failed ? NULL : plan_unpack(c.packed, error);
     close_kernels(&p);
+    plan_free(p.plan);
     EACH (graph, c.graphs) graph_free(*graph);
     graph_free(&c.sizes.graph);
     arena_free(&arena);
-    if (!error->failed) return p.plan;
-    if (p.plan) plan_free(p.plan);
-    return NULL;
+    return plan;
 }

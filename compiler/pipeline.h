@@ -18,6 +18,5 @@ typedef struct CompileOptions {
     uint64_t sinks; /* the results, among the first MAX_OUTLETS, that may be given away in chunks */
 } CompileOptions;
 
-/* Leaves the function as it is. The plan's sites point into the same sources as the graph's nodes.
- * Gives NULL, and the reason in `error`, on failure. */
+/* Leaves the function as it is. Gives NULL, and the reason in `error`, on failure. */
 Plan *compile(const Function *function, const CompileOptions *options, Error *error);

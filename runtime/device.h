@@ -33,7 +33,7 @@ typedef struct DeviceOps {
     bool (*copy)(Device *device, void *to, const void *from, size_t bytes, Direction direction);
 
     /* A module that failed to load may be half made: unload it unless it is NULL. */
-    bool (*load)(Device *device, const Plan *plan, Module **module);
+    bool (*load)(Device *device, Plan *plan, Module **module);
     void (*unload)(Device *device, Module *module);
     bool (*launch)(Device *device, const Module *module, int kernel, int64_t blocks, void **operands);
 

@@ -398,7 +398,7 @@ static Launch prepare_launch(Executable *e, const Kernel *kernel) {
 
 static void prepare(void *executable) {
     Executable *e = executable;
-    const Plan *plan = e->plan;
+    Plan *plan = e->plan;
     e->registers = NEW(&e->arena, Scalar, plan->register_count);
     e->slots = NEW(&e->arena, Slot, plan->slot_count);
     e->results = NEW(&e->arena, arr_array *, plan->results.count);

@@ -3,6 +3,9 @@
  * It has registers, each a Scalar on the host, and slots, each of which may hold a reference to a buffer on
  * the device. Slot k starts with argument k, unless that has rank 0. Buffers are counted references, so a
  * step that writes in place first makes sure that nobody else, the caller least of all, can see the buffer.
+ *
+ * Every plan is packed and unpacked on its way from the compiler. A field that pack.c leaves out arrives as
+ * 0.
  */
 #pragma once
 
@@ -52,7 +55,7 @@ typedef struct Kernel {
     const char *name;
     int threads; /* in a block, on a GPU */
     LIST(Operand) operands;
-    HostKernel *host;
+    HostKernel *host; /* once the CPU has loaded the plan */
     bool cooperative; /* its blocks wait for each other, so it runs on no more than the GPU holds at once */
     bool measured;
     int bytes; /* if so, an f64 register: what a launch reads and writes */
@@ -141,8 +144,17 @@ typedef struct Intake {
     int pass; /* if it is read once: the same for arguments that are read together, lowest number first */
 } Intake;
 
+/* What the compiler must know of a device. */
+typedef struct Target {
+    int capability; /* 90 for sm_90; 0 for a CPU */
+    int processors; /* multiprocessors, or the CPU's threads */
+    int threads_per_processor;
+    int level; /* 0 for this machine's CPU; or any of x86-64's level 1 (SSE2), 3 (AVX2) or 4 (AVX-512) */
+} Target;
+
 typedef struct Plan {
     Arena arena; /* holds everything here, the plan included */
+    Target target;
     int register_count, slot_count, argument_count;
     const Intake *intakes; /* for each of those arguments */
 
@@ -156,6 +168,7 @@ typedef struct Plan {
     LIST(Site) sites;
     LIST(Kernel) kernels;
     const char *ptx;         /* for a GPU; NULL if there are no kernels */
+    Blob binary;             /* the CPU's object code; or a cubin, once a GPU has loaded the PTX */
     const char *explanation; /* for people */
     const char *ir, *llvm;   /* the graph as scheduled and the optimised module, if they were asked for */
 
@@ -175,10 +188,3 @@ typedef struct Argument {
 } Argument;
 
 Scalar argument_property(const Argument *argument, Property property, int axis);
-
-/* What the compiler must know of a device. */
-typedef struct Target {
-    int capability; /* 90 for sm_90; 0 for this machine's CPU */
-    int processors; /* multiprocessors, or the CPU's threads */
-    int threads_per_processor;
-} Target;

@@ -4,7 +4,6 @@
 #include "compiler/codegen/gen.h"
 
 #include <llvm-c/Error.h>
-#include <llvm-c/LLJIT.h>
 #include <llvm-c/TargetMachine.h>
 
 /* Whatever LLVM allocated is held here, so that gen_close frees it after a throw. */
@@ -12,7 +11,6 @@ typedef struct Backend {
     LLVMTargetMachineRef machine;
     LLVMModuleRef portable; /* a copy of the module without libdevice */
     LLVMMemoryBufferRef output;
-    LLVMOrcLLJITRef jit;
     char *message;
     bool needs_libdevice;
     bool wrecked; /* a fatal error left LLVM's objects in a state in which they cannot even be freed */
@@ -21,8 +19,7 @@ typedef struct Backend {
 /* ---- module.c */
 
 _Noreturn void gen_fail(Gen *g, const char *format, ...) PRINTF_LIKE(2);
-void gen_note_error(void *g, LLVMErrorRef failure); /* records and frees it */
-void gen_check(Gen *g, LLVMErrorRef failure);       /* throws this failure, or one that was recorded */
+void gen_check(Gen *g, LLVMErrorRef failure); /* throws this failure, or one that was recorded */
 
 void gen_choose_machine(Gen *g, const char *triple, const char *cpu, const char *features);
 void gen_optimise(Gen *g, LLVMModuleRef module, const char *passes);

@@ -52,8 +52,7 @@ static inline bool gen_on_gpu(const Gen *g) { return g->target.capability != 0; 
 void gen_open(Gen *g, Arena *arena, Target target);
 void gen_close(Gen *g);
 
-/* Optimises the module and puts its code in the plan: `ptx`, or each kernel's `host` (found by its name) with
- * `code` and `free_code`. With `listing`, also `llvm`. */
+/* Optimises the module and puts its code in the plan, as `ptx` or `binary`. With `listing`, also `llvm`. */
 void gen_finish(Gen *g, Plan *plan, bool listing);
 
 /* ---- Values (scalar.c) */

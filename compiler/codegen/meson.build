@@ -1,6 +1,6 @@
 # LLVM is linked statically and its symbols are hidden, so it cannot clash with another LLVM in the process.
 llvm_config = find_program('llvm-config-22', 'llvm-config', version: '>= 22')
-llvm_parts = ['--link-static', 'nvptx', 'nativecodegen', 'orcjit', 'passes', 'linker', 'bitreader', 'bitwriter']
+llvm_parts = ['--link-static', 'nvptx', 'nativecodegen', 'passes', 'linker', 'bitreader', 'bitwriter']
 llvm = {}
 foreach query, parts : {'includedir': [], 'libdir': [], 'libs': llvm_parts, 'libnames': llvm_parts,
                         'system-libs': llvm_parts}

@@ -27,14 +27,14 @@ static void note(Gen *g, const char *message) {
     error_set(g->arena->error, NOWHERE, "code generation failed: %s", message);
 }
 
-void gen_note_error(void *g, LLVMErrorRef failure) {
+static void note_error(Gen *g, LLVMErrorRef failure) {
     char *message = LLVMGetErrorMessage(failure);
     note(g, message);
     LLVMDisposeErrorMessage(message);
 }
 
 void gen_check(Gen *g, LLVMErrorRef failure) {
-    if (failure) gen_note_error(g, failure);
+    if (failure) note_error(g, failure);
     if (g->arena->error->failed) gen_fail(g, "code generation failed");
 }
 
@@ -104,7 +104,6 @@ void gen_close(Gen *g) {
     Backend *backend = g->backend;
     if (finishing == g) finishing = NULL;
     if (backend && !backend->wrecked) {
-        if (backend->jit) LLVMConsumeError(LLVMOrcDisposeLLJIT(backend->jit));
         LLVMDisposeMessage(backend->message);
         LLVMDisposeMemoryBuffer(backend->output);
         LLVMDisposeBuilder(g->builder);

@@ -41,6 +41,11 @@ void *arena_grow(Arena *arena, void *items, int count, int *capacity, size_t siz
 #define EACH(item, list)                                                                                     \
     for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)
 
+typedef struct Blob {
+    const char *bytes;
+    size_t size;
+} Blob;
+
 /* A growing string; a zeroed one is empty, and `chars` is NULL until something is added. */
 typedef struct Text {
     char *chars;

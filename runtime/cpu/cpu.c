@@ -1,4 +1,5 @@
 /* The CPU as a device. Its stream is the calling thread, which shares out the blocks of each launch. */
+#include "runtime/cpu/object.h"
 #include "runtime/device.h"
 
 #include <omp.h>
@@ -36,10 +37,12 @@ static bool cpu_copy(Device *device UNUSED, void *to, const void *from, size_t b
     return true;
 }
 
-/* The kernels are already in memory, so the plan is its own module. */
-static bool cpu_load(Device *device, const Plan *plan, Module **module) {
+/* The plan holds its loaded kernels, so it is its own module. */
+static bool cpu_load(Device *device, Plan *plan, Module **module) {
     *module = (Module *)plan;
-    return !plan->ptx || error_set(device->error, NOWHERE, "the program was compiled for a GPU, not the CPU");
+    if (plan->ptx)
+        return error_set(device->error, NOWHERE, "the program was compiled for a GPU, not the CPU");
+    return !plan->binary.size || object_load(plan, device->error);
 }
 
 static void cpu_unload(Device *device UNUSED, Module *module UNUSED) {}

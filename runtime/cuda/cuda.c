@@ -117,7 +117,7 @@ bool gpu_launch(Gpu *gpu, CUfunction function, const char *name, const arr_launc
     return ok;
 }
 
-static bool cuda_load(Device *device, const Plan *plan, Module **loaded) {
+static bool cuda_load(Device *device, Plan *plan, Module **loaded) {
     Gpu *gpu = gpu_of(device);
     if (!plan->ptx)
         return error_set(device->error, NOWHERE, "the program was compiled for the CPU, not a GPU");

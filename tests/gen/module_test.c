@@ -1,4 +1,5 @@
 /* What modules compile to, and how they fail. Nothing here runs. */
+#include "runtime/cpu/object.h"
 #include "tests/gen/ops.h"
 
 #include <pthread.h>
@@ -127,6 +128,7 @@ RIG_FAILURE(a_missing_symbol_is_an_error, "no_such_function") {
         LLVMBuildCall2(g->builder, type, LLVMAddFunction(g->module, "no_such_function", type), NULL, 0, "");
     }
     rig_compile(rig);
+    object_load(&rig->plan, &rig->error);
 }
 
 /* What LLVM held when it gave up is left allocated on purpose. */

@@ -1,6 +1,7 @@
 /* Turns a module for the GPU into host code that calls the simulator. */
 #include "compiler/codegen/backend.h"
 #include "runtime/base/map.h"
+#include "runtime/cpu/object.h"
 #include "tests/simulator/simulator.h"
 
 #include <inttypes.h>
@@ -82,10 +83,8 @@ static void move_variable(Translator *t, LLVMValueRef global) {
     if (variable.space == SPACE_TABLE) LLVMSetLinkage(global, LLVMExternalLinkage);
 }
 
-static void fill_table(Gen *g, const Plan *plan, const Variable *table) {
-    LLVMOrcExecutorAddress bytes;
-    gen_check(g, LLVMOrcLLJITLookup(plan->code, &bytes, table->symbol));
-    memcpy(region_find(table->address, table->size), (void *)bytes, table->size);
+static void fill_table(const Plan *plan, const Variable *table) {
+    memcpy(region_find(table->address, table->size), object_find(plan, table->symbol), table->size);
 }
 
 /* ---- Instructions */
@@ -222,8 +221,9 @@ static void translate_module(void *env) {
         if (LLVMGetFunctionCallConv(f) == LLVMPTXKernelCallConv) wrap_kernel(g, plan, f);
     }
     jit_emit(g, plan);
+    if (!object_load(plan, g->arena->error)) return;
     EACH (variable, t->result->variables)
-        if (variable->space == SPACE_TABLE) fill_table(g, plan, variable);
+        if (variable->space == SPACE_TABLE) fill_table(plan, variable);
 }
 
 bool translate(const char *ptx, Translation *translation, Error *error) {

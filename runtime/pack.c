@@ -1,0 +1,194 @@
+#include "runtime/pack.h"
+
+#include <string.h>
+
+/* ---- Bytes and text */
+
+static const char *take(Packer *p, size_t size) {
+    if (size > p->bytes.size) error_throw(p->arena->error, NOWHERE, "a packed plan is cut short");
+    p->bytes = (Blob){p->bytes.bytes + size, p->bytes.size - size};
+    return p->bytes.bytes - size;
+}
+
+static char *extend(Packer *p, size_t size) {
+    size_t used = p->bytes.size;
+    if (used + size > p->capacity) {
+        char *grown = NEW(p->arena, char, p->capacity = 2 * (used + size));
+        p->bytes.bytes = used ? memcpy(grown, p->bytes.bytes, used) : grown;
+    }
+    p->bytes.size += size;
+    return (char *)p->bytes.bytes + used;
+}
+
+void pack_bytes(Packer *p, void *bytes, size_t size) {
+    if (size && p->unpacks) memcpy(bytes, take(p, size), size);
+    if (size && !p->unpacks) memcpy(extend(p, size), bytes, size);
+}
+
+void pack_blob(Packer *p, Blob *blob) {
+    PACK(p, blob->size);
+    if (p->unpacks) blob->bytes = NEW(p->arena, char, blob->size + 1);
+    pack_bytes(p, (char *)blob->bytes, blob->size);
+}
+
+void pack_text(Packer *p, const char **chars) {
+    Blob blob = {*chars, *chars ? strlen(*chars) + 1 : 0};
+    pack_blob(p, &blob);
+    if (p->unpacks && blob.size) *chars = blob.bytes;
+}
+
+/* Gives the place of what a pointer points to, which is new when unpacking. */
+#define PLACE(p, pointer, type, count) ((p)->unpacks ? (pointer) = NEW((p)->arena, type, count) : (pointer))
+
+#define PACK_LIST(p, list, pack_item)                                                                        \
+    do {                                                                                                     \
+        PACK(p, (list).count);                                                                               \
+        PLACE(p, (list).items, __typeof__(*(list).items), (list).count);                                     \
+        EACH (item, list) pack_item(p, item);                                                                \
+    } while (0)
+
+#define PACK_PLAIN(p, item) PACK(p, *(item))
+
+static void pack_source(Packer *p, Source *source) {
+    Blob text = {source->text, source->size};
+    pack_text(p, &source->name);
+    pack_blob(p, &text);
+    if (p->unpacks) *source = (Source){source->name, text.bytes, text.size};
+}
+
+void pack_loc(Packer *p, Loc *loc) {
+    int number = loc->source ? 0 : -1;
+    while (number >= 0 && number < p->sources.count && p->sources.items[number] != loc->source) number++;
+    PACK(p, number);
+    PACK(p, loc->offset);
+    if (number == p->sources.count) {
+        pack_source(p, (Source *)PLACE(p, loc->source, Source, 1));
+        PUSH(p->arena, p->sources, loc->source);
+    }
+    if (p->unpacks && number >= 0) loc->source = p->sources.items[number];
+}
+
+/* ---- Plans. The assertions catch most fields that have been added to a type and not here. */
+
+#define PACKS_ALL_OF(type, size) _Static_assert(sizeof(type) == (size), "pack the new field of " #type)
+
+static void pack_site(Packer *p, Site *site) {
+    PACKS_ALL_OF(Site, 32);
+    pack_loc(p, &site->loc);
+    pack_text(p, &site->message);
+    PACK(p, site->detail_count);
+}
+
+static void pack_kernel(Packer *p, Kernel *kernel) {
+    PACKS_ALL_OF(Kernel, 48);
+    pack_text(p, &kernel->name);
+    PACK(p, kernel->threads);
+    PACK_LIST(p, kernel->operands, PACK_PLAIN);
+    PACK(p, kernel->cooperative);
+    PACK(p, kernel->measured);
+    PACK(p, kernel->bytes);
+}
+
+static void pack_foreign(Packer *p, ForeignStep *call) {
+    PACKS_ALL_OF(ForeignStep, 80);
+    PACK(p, call->routine);
+    pack_text(p, &call->name);
+    pack_loc(p, &call->loc);
+    PACK_LIST(p, call->arrays, PACK_PLAIN);
+    PACK(p, call->outputs);
+    PACK_LIST(p, call->numbers, PACK_PLAIN);
+    PACK(p, call->batch);
+}
+
+static void pack_step(Packer *p, Step *step) {
+    PACKS_ALL_OF(Step, 64);
+    PACK(p, step->kind);
+    PACK(p, step->to);
+    PACK(p, step->in);
+    PACK_LIST(p, step->list, PACK_PLAIN);
+    PACK(p, step->type);
+    PACK(p, step->operand);
+    switch (step->kind) {
+    case STEP_CONST: PACK(p, step->value); break;
+    case STEP_ARGUMENT: PACK(p, step->property); break;
+    case STEP_OP: PACK(p, step->op); break;
+    case STEP_CHECK: PACK(p, step->site); break;
+    case STEP_LAUNCH: PACK(p, step->kernel); break;
+    case STEP_FOREIGN: pack_foreign(p, (ForeignStep *)PLACE(p, step->foreign, ForeignStep, 1)); break;
+    case STEP_WHILE:
+    case STEP_IF: PACK_LIST(p, step->body, pack_step); break;
+    case STEP_SET:
+    case STEP_FETCH:
+    case STEP_ALLOC:
+    case STEP_ZERO:
+    case STEP_SHARE:
+    case STEP_OWN:
+    case STEP_DROP:
+    case STEP_SORT:
+    case STEP_FIT:
+    case STEP_INLET:
+    case STEP_OUTLET:
+    case STEP_READ:
+    case STEP_WRITE:
+    case STEP_PROGRESS:
+    case STEP_CLOSE: break;
+    }
+}
+
+static void pack_result(Packer *p, Result *result) {
+    PACKS_ALL_OF(Result, 52);
+    PACK(p, result->type);
+    PACK(p, result->rank);
+    PACK(p, result->extents);
+    PACK(p, result->source);
+    PACK(p, result->let_out);
+}
+
+static void pack_plan(Packer *p, Plan *plan) {
+    PACKS_ALL_OF(Plan, 248);
+    PACK(p, plan->target);
+    PACK(p, plan->register_count);
+    PACK(p, plan->slot_count);
+    PACK(p, plan->argument_count);
+    pack_bytes(p, (Intake *)PLACE(p, plan->intakes, Intake, plan->argument_count),
+               (size_t)plan->argument_count * sizeof(Intake));
+    PACK_LIST(p, plan->entry, pack_step);
+    PACK_LIST(p, plan->steps, pack_step);
+    PACK(p, plan->fits);
+    PACK_LIST(p, plan->measure, pack_step);
+    PACK_LIST(p, plan->results, pack_result);
+    PACK_LIST(p, plan->sites, pack_site);
+    PACK_LIST(p, plan->kernels, pack_kernel);
+    pack_text(p, &plan->ptx);
+    pack_blob(p, &plan->binary);
+    pack_text(p, &plan->explanation);
+    pack_text(p, &plan->ir);
+    pack_text(p, &plan->llvm);
+}
+
+Blob plan_pack(Arena *arena, const Plan *plan) {
+    Packer p = {arena};
+    pack_plan(&p, (Plan *)plan);
+    return p.bytes;
+}
+
+typedef struct Unpacking {
+    Packer packer;
+    Plan *plan;
+} Unpacking;
+
+static void unpack(void *env) {
+    Unpacking *u = env;
+    pack_plan(&u->packer, u->plan = NEW(u->packer.arena, Plan, 1));
+}
+
+Plan *plan_unpack(Blob bytes, Error *error) {
+    Arena arena = {.error = error};
+    Unpacking u = {{&arena, true, bytes}};
+    if (!error_catch(error, unpack, &u)) {
+        arena_free(&arena);
+        return NULL;
+    }
+    u.plan->arena = arena;
+    return u.plan;
+}

@@ -1,0 +1,27 @@
+/* Plans as bytes, for the cache and for built libraries. Only the build of arr that packed a plan can unpack
+ * it.
+ *
+ * One function for each type both packs and unpacks it, so the two ways cannot disagree. */
+#pragma once
+
+#include "runtime/plan.h"
+
+/* Start one as `{arena}` to pack, and then `bytes` grows in the arena. Or add `unpacks` and `bytes`, and then
+ * what is unpacked lives there. Running out of bytes or of memory throws on the arena's error. */
+typedef struct Packer {
+    Arena *arena;
+    bool unpacks;
+    Blob bytes; /* those packed so far, or those still to unpack */
+    size_t capacity;
+    LIST(const Source *) sources; /* each is packed once */
+} Packer;
+
+void pack_bytes(Packer *p, void *bytes, size_t size);
+#define PACK(p, plain) pack_bytes(p, &(plain), sizeof(plain)) /* it must have no pointers and no padding */
+
+void pack_blob(Packer *p, Blob *blob);         /* once unpacked, it is aligned and has a NUL after it */
+void pack_text(Packer *p, const char **chars); /* NULL is fine */
+void pack_loc(Packer *p, Loc *loc);            /* with its source */
+
+Blob plan_pack(Arena *arena, const Plan *plan); /* throws */
+Plan *plan_unpack(Blob bytes, Error *error);    /* shares nothing with the bytes; NULL on failure */
