@@ -136,6 +136,22 @@ arr_val arr_expr(arr_graph *g, const char *text) {
     return perform(evaluate_text, (Request){g, .text = text});
 }
 
+static Value *declare_foreign(Builder *b, Request *r) {
+    Evaluator *e = &r->g->evaluator;
+    if (!r->data) build_fail(b, "the context is NULL");
+    if (e->context && e->context != r->data)
+        build_fail(b, "a graph's foreign functions must all be of one context");
+    Asts items = parse_block(b->arena, snippet(b, "<declaration>", r->text))->items;
+    if (items.count != 1 || items.items[0]->kind != AST_FN || !items.items[0]->foreign)
+        build_fail(b, "expected the declaration of one foreign fn");
+    e->context = r->data;
+    return closure_new(&r->g->scope, items.items[0]);
+}
+
+arr_val arr_foreign_fn(arr_graph *g, const arr_context *context, const char *declaration) {
+    return perform(declare_foreign, (Request){g, .text = declaration, .data = context});
+}
+
 /* ---- Compiling */
 
 static Value *finish(Builder *b, Request *r) {

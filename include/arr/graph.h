@@ -94,7 +94,12 @@ ARR_API arr_val arr_apply(arr_graph *g, arr_val function, arr_list arguments);
 ARR_API arr_val arr_call(arr_graph *g, const char *name, arr_list arguments);
 #define ARR_CALL(g, name, ...) arr_call(g, name, ARR_LIST(__VA_ARGS__))
 
-/* `name=value`, for the arguments of those two. */
+/* The function that a declaration such as "foreign fn f(x: f32[n]) -> f32[n]" makes, with what is registered
+ * on `context` to implement it. That must be the same for the whole graph, and must last until it is
+ * compiled. */
+ARR_API arr_val arr_foreign_fn(arr_graph *g, const arr_context *context, const char *declaration);
+
+/* `name=value`, for the arguments of a call. */
 ARR_API arr_val arr_named(arr_graph *g, const char *name, arr_val value);
 
 /* ---- Tuples, array literals and indexing */
