@@ -3,6 +3,7 @@
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/layout.h"
 #include "compiler/analysis/regions.h"
+#include "compiler/analysis/terms.h"
 #include "compiler/passes/passes.h"
 
 /* With fewer rows or columns a fold runs at the speed of memory, and with less work it is done before a call.
@@ -20,12 +21,12 @@ typedef struct Side {
     bool conjugate;
 } Side;
 
-/* alpha * left @ right + beta * addend. The right side has the highest of the fold's axes. */
+/* alpha * left @ right + beta * addend + bias. The right side has the highest of the fold's axes. */
 typedef struct Gemm {
     Node *fold;
     Side left, right;
     Type type;
-    Node *alpha, *beta, *addend; /* NULL for none */
+    Node *alpha, *beta, *addend, *bias; /* NULL for none; the factors are c128s */
 } Gemm;
 
 typedef struct Roles {
@@ -247,8 +248,18 @@ static Roles choose_sides(Rewrite *r, const Gemm *m, Matrix *sides) {
     return joined;
 }
 
-static Node *as_f64(Graph *g, Node *factor, double otherwise) {
-    return factor ? ir_convert(g, ARR_F64, factor) : ir_const(g, ARR_F64, (Scalar){.f64 = otherwise});
+/* The bias where it lies, if it starts a dense vector. */
+static Node *bias_in_memory(Rewrite *r, Node *bias) {
+    Layout layout;
+    if (find_layout(r->c, r->g, bias, &layout) && ir_is_int(layout.offset, 0) &&
+        ir_is_int(layout.strides[top_bit(bias->axes)], 1))
+        return layout.memory;
+    Renaming order = in_groups(r->g, bias, 0, 0, bias->axes);
+    return stored_in(r->g, bias, &order);
+}
+
+static Node *factor_or(Graph *g, Node *factor, double otherwise) {
+    return factor ? factor : ir_const(g, ARR_C128, scalar_of_double(ARR_C128, otherwise));
 }
 
 static Node *call(Rewrite *r, const Gemm *m) {
@@ -257,15 +268,15 @@ static Node *call(Rewrite *r, const Gemm *m) {
     Roles roles = choose_sides(r, m, sides);
     Node *numbers[PRODUCT_NUMBERS] = {joint_extent(g, m->fold, roles.rows),
                                       joint_extent(g, m->fold, roles.columns),
-                                      joint_extent(g, m->left.value, roles.depth), as_f64(g, m->alpha, 1),
-                                      as_f64(g, m->beta, m->addend != NULL)};
+                                      joint_extent(g, m->left.value, roles.depth), factor_or(g, m->alpha, 1),
+                                      factor_or(g, m->beta, m->addend != NULL)};
     for (int i = 0; i < FACTOR_NUMBERS; i++)
         numbers[PRODUCT_LEFT + i] = sides[0].numbers[i], numbers[PRODUCT_RIGHT + i] = sides[1].numbers[i];
     Renaming order = in_groups(g, m->fold, roles.batch, roles.rows, roles.columns);
     Node *output =
         m->addend ? stored_in(g, m->addend, &order) : ir_unset(g, m->type, order.iotas, order.rank);
-    Foreign product = {ROUTINE_PRODUCT, .outputs = {&output, 1},
-                       .inputs = {(Node *[]){sides[0].memory, sides[1].memory}, 2},
+    Node *inputs[] = {sides[0].memory, sides[1].memory, m->bias ? bias_in_memory(r, m->bias) : NULL};
+    Foreign product = {ROUTINE_PRODUCT, .outputs = {&output, 1}, .inputs = {inputs, m->bias ? 3 : 2},
                        .numbers = {numbers, PRODUCT_NUMBERS}, .batch = {order.iotas, rank_of(roles.batch)}};
     g->loc = m->fold->loc;
     return ir_index(g, ir_member(g, ir_foreign(g, product), 0), order.back, order.rank, 0);
@@ -273,26 +284,52 @@ static Node *call(Rewrite *r, const Gemm *m) {
 
 /* ---- What a call can do beside multiplying */
 
-static bool has_one_user(const Rewrite *r, const Node *old) {
-    return ((const Survey *)r->env)->users[old->id] == 1;
+static const int *users_of(const Rewrite *r) { return ((const Survey *)r->env)->users; }
+
+static Node *rewritten_term(Rewrite *r, Term term) {
+    Node *real = rewritten(r, term.real);
+    return term.imaginary ? ir_binary(r->g, OP_COMPLEX, real, rewritten(r, term.imaginary)) : real;
 }
 
-/* A real product that nothing else needs. */
-static bool match_own(Rewrite *r, Node *old, Gemm *m) {
-    return has_one_user(r, old) && match(r, old, m) && !type_in(m->type, COMPLEXES);
+static bool is_lane(Node *sum, const Node *fold, int lane) {
+    const Node *member = without_seed(sum);
+    return member->is.kind == NODE_MEMBER && member->in[0] == fold && member->is.number == lane;
 }
 
-/* Takes a factor off a value. A library would not even read what it is to scale by 0, and so would hide a
- * NaN. */
-static Node *unscaled(Rewrite *r, Node *old, Node **factor) {
-    for (int side = 0; ir_is_op(old, OP_MUL) && side < 2; side++) {
-        if (old->in[side]->axes) continue;
-        Node *number = rewritten(r, old->in[side]), *zero = ir_const(r->g, old->is.type, (Scalar){{0}});
-        if (!size_holds(&r->c->sizes, ir_binary(r->g, OP_NE, number, zero))) continue;
-        *factor = number;
-        return old->in[1 - side];
+/* A product that a library gives in the term's type, and that nothing else needs. */
+static bool match_term(Rewrite *r, Term term, Gemm *m) {
+    if (term.shared) return false;
+    if (type_in(term.type, HALVES)) {
+        Node *sum = ir_is_op(term.real, OP_CONVERT) ? term.real->in[0] : NULL;
+        if (!sum || users_of(r)[sum->id] > 1 || !match(r, sum, m)) return false;
+        m->type = term.type;
+        return m->left.value->is.type == term.type;
     }
-    return old;
+    if (!match(r, term.real, m) || m->type != term.type) return false;
+    const Node *fold = without_seed(term.real)->in[0];
+    return !term.imaginary || (is_lane(term.real, fold, 0) && is_lane(term.imaginary, fold, 1));
+}
+
+/* Takes a factor off a term. A library would not even read what it is to scale by 0, and so would hide a NaN.
+ */
+static Term unscaled(Rewrite *r, Term term, Node **factor) {
+    Graph *g = r->g;
+    Term value, number;
+    if (!term_as_multiple(users_of(r), term, &value, &number)) return term;
+    Node *zero = ir_const(g, ARR_F64, (Scalar){{0}}),
+         *real = ir_convert(g, ARR_F64, rewritten(r, number.real));
+    Node *imaginary = number.imaginary ? ir_convert(g, ARR_F64, rewritten(r, number.imaginary)) : zero;
+    if (!size_holds(&r->c->sizes, ir_binary(g, OP_OR, ir_binary(g, OP_NE, real, zero),
+                                            ir_binary(g, OP_NE, imaginary, zero))))
+        return term;
+    *factor = ir_binary(g, OP_COMPLEX, real, imaginary);
+    return value;
+}
+
+static Node *negated(Graph *g, Node *factor) {
+    factor = factor_or(g, factor, 1);
+    return ir_binary(g, OP_COMPLEX, ir_unary(g, OP_NEG, ir_unary(g, OP_REAL, factor)),
+                     ir_unary(g, OP_NEG, ir_unary(g, OP_IMAG, factor)));
 }
 
 static bool has_terms(Rewrite *r, const Gemm *m) {
@@ -300,39 +337,49 @@ static bool has_terms(Rewrite *r, const Gemm *m) {
     return size_holds(&r->c->sizes, ir_binary(r->g, OP_LT, ir_int(r->g, 0), depth));
 }
 
-static bool match_scaled(Rewrite *r, Node *old, Gemm *m) {
-    if (!ir_is_op(old, OP_MUL)) return match_own(r, old, m) && has_terms(r, m);
-    for (int side = 0; side < 2; side++)
-        if (match_own(r, old->in[side], m) && has_terms(r, m)) return unscaled(r, old, &m->alpha) != old;
-    return false;
+/* A product, or a multiple of one. Its factor matters only once the rest has matched. */
+static bool match_scaled(Rewrite *r, Term term, Gemm *m) {
+    Term value, factor;
+    if (!term_as_multiple(users_of(r), term, &value, &factor))
+        return match_term(r, term, m) && has_terms(r, m);
+    if (!match_term(r, value, m) || !has_terms(r, m)) return false;
+    unscaled(r, term, &m->alpha);
+    return m->alpha;
+}
+
+/* cuBLASLt adds a bias for nothing, except to doubles, which then take twice as long. Its ReLU is of no use:
+ * some of its kernels turn a NaN into 0, and others keep it. */
+static bool takes_bias(const Rewrite *r, const Gemm *m, Axes axes) {
+    return for_gpu(r->c) && (m->type == ARR_F32 || type_in(m->type, HALVES)) &&
+           m->left.value->is.type == m->type && rank_of(axes) == 1 && axes == roles_of(m).columns;
 }
 
 /* Only a sum that goes straight to memory gains: any other is fused into its user. */
 static bool match_sum(Rewrite *r, Node *old, Gemm *m) {
-    bool subtracts = ir_is_op(old, OP_SUB);
-    if (!(subtracts || ir_is_op(old, OP_ADD)) || !((const Survey *)r->env)->kept[old->id]) return false;
+    Term parts[2];
+    bool subtracts;
+    if (!((const Survey *)r->env)->kept[old->id] ||
+        !term_as_sum(users_of(r), term_of(old), parts, &subtracts))
+        return false;
     for (int side = 1; side >= 0; side--) {
-        if (!has_one_user(r, old->in[side]) || !match_scaled(r, old->in[side], m)) continue;
-        if (rewritten(r, old->in[1 - side])->axes != m->fold->axes) continue;
-        m->addend = rewritten(r, unscaled(r, old->in[1 - side], &m->beta));
-        Node **negated = side ? &m->alpha : &m->beta;
-        if (subtracts) *negated = ir_unary(r->g, OP_NEG, as_f64(r->g, *negated, 1));
+        if (!match_scaled(r, parts[side], m)) continue;
+        Node *other = rewritten_term(r, parts[!side]), **minus = side ? &m->alpha : &m->beta;
+        if (other->axes == m->fold->axes)
+            m->addend = rewritten_term(r, unscaled(r, parts[!side], &m->beta));
+        else if (takes_bias(r, m, other->axes) && (side || !subtracts))
+            m->bias = other;
+        else
+            continue;
+        if (subtracts) *minus = negated(r->g, *minus);
         return true;
     }
     return false;
 }
 
-static bool match_narrowed(Rewrite *r, Node *old, Gemm *m) {
-    if (!ir_is_op(old, OP_CONVERT) || !match_own(r, old->in[0], m)) return false;
-    m->type = old->is.type;
-    return m->left.value->is.type == m->type;
-}
-
 static Node *replace(Rewrite *r, Node *old) {
     Gemm m;
-    if (ir_is_op(old, OP_MUL) ? match_scaled(r, old, &m)
-                              : match_sum(r, old, &m) || match_narrowed(r, old, &m))
-        return call(r, &m);
+    Term term = term_of(old);
+    if (match_sum(r, old, &m) || match_term(r, term, &m) || match_scaled(r, term, &m)) return call(r, &m);
     if (!match(r, old, &m)) return NULL;
     return type_in(m.type, COMPLEXES)
                ? ir_unary(r->g, without_seed(old)->is.number ? OP_IMAG : OP_REAL, call(r, &m))

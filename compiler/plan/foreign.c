@@ -16,9 +16,10 @@ static const char *describe(const Planner *p, Foreign call) {
     if (call.routine == ROUTINE_USER) return arena_printf(arena, "call to %s", call.name);
     if (call.routine != ROUTINE_PRODUCT)
         return arena_printf(arena, "call to %s (%s)", for_gpu(p->c) ? "cuFFT" : "FFTW", name_of(call));
-    return arena_printf(arena, "call to %s (gemm %c%c)", for_gpu(p->c) ? "cuBLAS" : "OpenBLAS",
+    return arena_printf(arena, "call to %s (gemm %c%c%s)", for_gpu(p->c) ? "cuBLAS" : "OpenBLAS",
                         "NTH"[call.numbers.items[PRODUCT_LEFT + FACTOR_FORM]->is.value.i],
-                        "NTH"[call.numbers.items[PRODUCT_RIGHT + FACTOR_FORM]->is.value.i]);
+                        "NTH"[call.numbers.items[PRODUCT_RIGHT + FACTOR_FORM]->is.value.i],
+                        call.inputs.count > 2 ? " with a bias" : "");
 }
 
 void plan_foreign(Planner *p, Task *task) {

@@ -104,12 +104,10 @@ static void multiply_one(const Product *p, const void *left, const void *right, 
     api.function(CblasRowMajor, forms[p->left.form], forms[p->right.form], (int)p->rows, (int)p->columns,    \
                  (int)p->depth, alpha, left, (int)p->left.lead, right, (int)p->right.lead, beta, out,        \
                  (int)p->columns)
-    float single_alpha[2] = {(float)p->alpha}, single_beta[2] = {(float)p->beta};
-    double double_alpha[2] = {p->alpha}, double_beta[2] = {p->beta};
-    if (p->type == ARR_F32) GEMM(cblas_sgemm, *single_alpha, *single_beta);
-    if (p->type == ARR_F64) GEMM(cblas_dgemm, *double_alpha, *double_beta);
-    if (p->type == ARR_C64) GEMM(cblas_cgemm, single_alpha, single_beta);
-    if (p->type == ARR_C128) GEMM(cblas_zgemm, double_alpha, double_beta);
+    if (p->type == ARR_F32) GEMM(cblas_sgemm, p->alpha.f32, p->beta.f32);
+    if (p->type == ARR_F64) GEMM(cblas_dgemm, p->alpha.f64, p->beta.f64);
+    if (p->type == ARR_C64) GEMM(cblas_cgemm, p->alpha.c64, p->beta.c64);
+    if (p->type == ARR_C128) GEMM(cblas_zgemm, p->alpha.c128, p->beta.c128);
 #undef GEMM
 }
 

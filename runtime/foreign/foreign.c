@@ -64,12 +64,24 @@ static Factor read_factor(const Scalar *numbers, Type type, const char *data) {
                     numbers[FACTOR_STRIDE].i};
 }
 
+static Scalar read_scale(Scalar wide, Type type) {
+    return type == ARR_F64 || type == ARR_C128 ? wide
+                                               : (Scalar){.c64 = {(float)wide.c128[0], (float)wide.c128[1]}};
+}
+
 static bool multiply(arr_context *context, const Invocation *call) {
     Device *device = context->device;
     const Scalar *numbers = call->numbers;
-    Product p = {call->step->arrays.items[0].type, call->step->arrays.items[1].type, call->batch,
-                 numbers[PRODUCT_ROWS].i,          numbers[PRODUCT_COLUMNS].i,       numbers[PRODUCT_DEPTH].i,
-                 numbers[PRODUCT_ALPHA].f64,       numbers[PRODUCT_BETA].f64,        .data = call->arrays[0]};
+    Product p = {call->step->arrays.items[0].type,
+                 call->step->arrays.items[1].type,
+                 call->batch,
+                 numbers[PRODUCT_ROWS].i,
+                 numbers[PRODUCT_COLUMNS].i,
+                 numbers[PRODUCT_DEPTH].i,
+                 .data = call->arrays[0],
+                 .bias = call->step->arrays.count > 3 ? call->arrays[3] : NULL};
+    p.alpha = read_scale(numbers[PRODUCT_ALPHA], p.type);
+    p.beta = read_scale(numbers[PRODUCT_BETA], p.type);
     size_t bytes = (size_t)(p.batch * p.rows * p.columns) * arr_type_size(p.type);
     if (!bytes || !p.depth) return device->ops->zero(device, p.data, bytes); /* then nothing is scaled */
     p.left = read_factor(numbers + PRODUCT_LEFT, p.factor_type, call->arrays[1]);

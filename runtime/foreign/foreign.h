@@ -38,9 +38,10 @@ typedef struct Factor {
 typedef struct Product {
     Type type, factor_type;
     int64_t batch, rows, columns, depth; /* none is 0 */
-    double alpha, beta;
+    Scalar alpha, beta; /* c64s, or c128s for doubles; a real factor is the first half of one */
     Factor left, right;
     char *data;
+    const char *bias; /* or NULL */
 } Product;
 
 /* What a context keeps from call to call. Start one zeroed. */

@@ -15,7 +15,9 @@ typedef enum Routine {
     ROUTINE_RFFT,
     ROUTINE_IRFFT,
 
-    ROUTINE_PRODUCT, /* output = alpha * left @ right + beta * output; the numbers are below */
+    /* output = alpha * left @ right + beta * output, with the numbers below. On a GPU a third input may stand
+     * in for the second term: a bias, which is added to each row. */
+    ROUTINE_PRODUCT,
 
     /* A registered function. The first number is a bool, whether to call it at all. Then each array has a
      * bool, whether the instances share it; its rank; and its extents. */
@@ -34,7 +36,7 @@ enum {
     PRODUCT_ROWS,
     PRODUCT_COLUMNS,
     PRODUCT_DEPTH,
-    PRODUCT_ALPHA, /* this and the next are f64s */
+    PRODUCT_ALPHA, /* this and the next are c128s */
     PRODUCT_BETA,
     PRODUCT_LEFT,
     PRODUCT_RIGHT = PRODUCT_LEFT + FACTOR_NUMBERS,

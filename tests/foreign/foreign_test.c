@@ -90,6 +90,23 @@ static void shapes_come_from_the_sizes(void **state) {
     expect_run(compiled("() = range(join([3, 4], 0).1)"), NO_TEXTS, TEXTS("[0, 1, 2]"));
 }
 
+static void a_graph_can_declare_one(void **state) {
+    offer("join", join, false, NULL);
+    arr_graph *g = arr_graph_new();
+    arr_val joined = arr_foreign_fn(g, context, "foreign fn join(x: i64[n], y: i64) -> (i64[n + 1], i64)");
+    arr_val fallen = arr_foreign_fn(g, context, "foreign fn risky(x: i64[n]) -> i64[n] = x + 1");
+    arr_val x = arr_apply(g, fallen, ARR_LIST(arr_param(g, "x", "i64[m]")));
+    program = arr_compile(context, g, arr_apply(g, joined, ARR_LIST(x, arr_int(g, 7))));
+    arr_graph_free(g);
+    expect_run(program, TEXTS("[1, 2]"), TEXTS("[2, 3, 7]", "2"));
+    assert_int_equal(seen.calls, 1);
+
+    g = arr_graph_new();
+    assert_null(arr_foreign_fn(g, context, "fn plain(x) = x"));
+    assert_non_null(strstr(arr_graph_error(g), "one foreign fn"));
+    arr_graph_free(g);
+}
+
 static void a_dense_argument_is_not_copied(void **state) {
     offer("join", join, false, NULL);
     arr_array *x = arr_array_new(context, ARR_I64, 1, (int64_t[]){3}, NULL), *y;
@@ -211,6 +228,13 @@ static void views_and_factors_need_no_kernel(void **state) {
     expect_plan("(a: bf16[m, k], b: bf16[p, k, n]) = a @ b", "gemm NN", 0);
     expect_plan("(a: f32[p, n, n]) = generate([p], i => a[i] @ a[i])", "gemm NN", 0);
     expect_plan("(a: f32[n, n], b: f32[n, n]) = a @ b - 2 * (b @ a)", "gemm NN", 0);
+    expect_plan("(a: f16[n, n], p: f16) = p * (a @ a) - 2 * (a @ transpose(a))", "gemm NN", 0);
+    expect_plan("(a: c64[n, n], p: c64) = p * (a @ a) - 2 * (a @ transpose(a))", "gemm NN", 0);
+    expect_plan("(a: c128[n, n]) = a @ a + (a @ transpose(a)) * 1j", "gemm NN", 0);
+    expect_plan("(a: f32[m, k], b: f32[k, n], c: f32[n]) = a @ b + c", "gemm NN with a bias", 0);
+    expect_plan("(a: bf16[p, m, k], b: bf16[n, k], c: bf16[n]) = c - 2 * (a @ transpose(b))",
+                "gemm NT with a bias", 0);
+    expect_plan("(a: f64[m, k], b: f64[k, n], c: f64[n]) = a @ b + c", "gemm NN)", 1);
     expect_plan("(x: c64[m, n]) = fft(x)", "cuFFT", 0);
     expect_plan("(x: f32[m, n]) = generate([m], i => rfft(x[i]))", "cuFFT", 0);
     expect_plan("(x: c64[m, n]) = irfft(x * x, n)", "cuFFT", 1);
@@ -303,7 +327,7 @@ int main(void) {
         TEST(a_registration_can_own_a_module), TEST(views_and_factors_need_no_kernel),
         TEST(thin_products_are_fused),         TEST(arguments_may_have_any_strides),
         TEST(arguments_are_left_as_they_were), TEST(threads_can_plan_at_once),
-        TEST(plans_are_reused_and_bounded),
+        TEST(plans_are_reused_and_bounded),    TEST(a_graph_can_declare_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -89,6 +89,49 @@ fn scales(a: f32[n, n], p: f32, q: f32) {
   )
 }
 
+fn scalesAgree(type, n, p, q) {
+  let (a, b, c) = (numbers(1, [n, n]) % 2, numbers(2, [n, n]) % 2, numbers(3, [n, n]))
+  let (x, y, z) = materialize((type(a) * q, type(b), type(c) * p))
+  let both = materialize(p * (x @ y) - z * q) == p * q * type(a @ b - c)
+  all(both) & all(materialize(z - y @ x) == p * type(c) - q * type(b @ a))
+}
+
+# test: 41; 2; -1; 2 - 1j; 3j => true; true; true; true
+fn scalesOfEachType(n: i64, p: f16, q: f16, z: c64, w: c64) = (
+  scalesAgree(f16, n, p, q),
+  scalesAgree(bf16, n, bf16(p), 2),
+  scalesAgree(c64, n, z, w),
+  scalesAgree(c128, n, 2, c128(z)),
+)
+
+fn biasAgrees(type, a, b, view, other) {
+  let c = numbers(3, [shape(other(b))[-1] + 1])
+  let (x, y, z) = materialize((type(a), type(b), type(c)))
+  all(materialize(view(x) @ other(y) + z[:-1]) == view(a) @ other(b) + c[:-1])
+}
+
+# test: 72; 24; 40 => true; true; true; true; true; true
+# test: 75; 23; 41 => true; true; true; true; true; true
+fn biases(m: i64, k: i64, n: i64) {
+  let (a, b) = (numbers(1, [m, k]), numbers(2, [k, n]))
+  let (x, y, z) = materialize((f32(a), f32(b), f32(b[0])))
+  (
+    biasAgrees(f16, numbers(1, [k, m]), b, transpose, same),
+    biasAgrees(bf16, a % 2, numbers(2, [n, k]), same, transpose),
+    biasAgrees(f32, numbers(1, [m + 1, k + 1]), numbers(2, [k, n + 1]), a => a[1:, 1:], b => b[:, 1:]),
+    biasAgrees(f16, numbers(1, [3, k, m]), b, a => transpose(a, [0, 2, 1]), same),
+    all(materialize(reverse(z) - 2 * (x @ y)) == reverse(b[0]) - 2 * (a @ b)),
+    all(materialize((x + 1) @ y - z) == (a + 1) @ b - b[0]),
+  )
+}
+
+# The ReLU of some of cuBLASLt's kernels would give 0.
+# test: 64; 32; 40 => 40
+fn reluKeepsNan(m: i64, k: i64, n: i64) {
+  let (a, b) = materialize((generate([m, k], (i, j) => where(i + j == 0, nan, 1f32)), fill([k, n], 1f32)))
+  sum(isnan(materialize(max(a @ b + b[0], 0))))
+}
+
 # A factor of 0 hides no NaN, in the product or in what is added to it.
 # test: 48; 0; 1 => 95; 1
 # test: 48; 1; 0 => 95; 1

@@ -5,7 +5,7 @@ simulator = shared_library('cuda', 'collectives.c', 'devices.c', 'driver.c', 'fi
                            dependencies: [gen_dep, cuda_headers])
 
 # And for its libraries, whose symbols have their file's name for a version.
-foreach name, more : {'cufft': ['../reference/dft.c'], 'cublas': []}
+foreach name, more : {'cufft': ['../reference/dft.c'], 'cublas': ['cublaslt.c']}
   version = cc.get_define(name.to_upper() + '_VER_MAJOR', dependencies: cuda_headers,
                           prefix: '#include <cufft.h>\n#include <cublas_v2.h>')
   shared_library(name, name + '.c', more, soversion: version, link_with: simulator,
