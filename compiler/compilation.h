@@ -29,10 +29,16 @@ static inline bool for_gpu(const Compilation *c) { return c->options.target.capa
 
 static inline bool can_fuse_stencils(const Compilation *c) { return for_gpu(c) && !c->options.unfused; }
 
+/* Every CPU gets the plan of one with so many threads, so that floats combine in the same order on any. */
+enum { PLANNED_THREADS = 16 };
+
+static inline int device_processors(const Compilation *c) {
+    return for_gpu(c) ? c->options.target.processors : PLANNED_THREADS;
+}
+
 /* How many threads it takes to keep the device busy. */
 static inline int device_threads(const Compilation *c) {
-    Target target = c->options.target;
-    return for_gpu(c) ? target.processors * target.threads_per_processor : target.processors;
+    return device_processors(c) * c->options.target.threads_per_processor;
 }
 
 /* A zeroed table with an entry for each node's id. */

@@ -75,6 +75,16 @@ Ptr address_of(Emitter *e, const Node *node, const Point *p, Sharing sharing) {
 
 Val load(Emitter *e, Node *node, const Point *p) { return gen_get(e->g, address_of(e, node, p, READ_ONLY)); }
 
+Val *load_tuple(Emitter *e, const Ptr *arrays, int width, Val index) {
+    Val *values = NEW(e->arena, Val, width);
+    for (int i = 0; i < width; i++) values[i] = gen_load(e->g, arrays[i], index);
+    return values;
+}
+
+void store_tuple(Emitter *e, const Ptr *arrays, int width, Val index, const Val *values) {
+    for (int i = 0; i < width; i++) gen_store(e->g, arrays[i], index, values[i]);
+}
+
 /* ---- Vectors */
 
 /* Accesses by node and offset. */

@@ -162,6 +162,8 @@ bool is_bound(const Emitter *e, const Buffer *buffer);
 Ptr address_in(Emitter *e, Storage storage, const Node *shape, const Point *p);
 Ptr address_of(Emitter *e, const Node *node, const Point *p, Sharing sharing); /* of a stored node */
 Val load(Emitter *e, Node *node, const Point *p);
+Val *load_tuple(Emitter *e, const Ptr *arrays, int width, Val index);
+void store_tuple(Emitter *e, const Ptr *arrays, int width, Val index, const Val *values);
 
 typedef struct Access {
     Node *node;
@@ -249,7 +251,9 @@ void fold_together(Emitter *e, Accesses folds);
 Point point_for(const Emitter *e, Node *const *iotas, int count,
                 const Point *p); /* from the task's axes to these */
 Point point_of(const Emitter *e, const Node *node, const Point *p);
+Nodes inputs_of_sinks(const Emitter *e);
 Cost cost_of_sinks(const Emitter *e);
+int axis_read_along(const Emitter *e); /* the place of the one that loads run along, if not the last; or -1 */
 void prefetch_sinks(Emitter *e, const Point *points, int count);
 void run_sinks(Emitter *e, const Point *points, int count);
 void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values); /* that no other thread has */

@@ -24,23 +24,40 @@ static Nodes operands_of(const Emitter *e, Scatter scatter) {
     return nodes;
 }
 
-Cost cost_of_sinks(const Emitter *e) {
+Nodes inputs_of_sinks(const Emitter *e) {
     Nodes nodes = {0};
-    int bytes = 0;
     for (int i = 0; e->task->rider && i < e->task->rider->is.width; i++)
         PUSH(e->arena, nodes, e->task->rider->in[i]);
     EACH (node, e->task->stores) {
         if (is_ridden_total(e->task, *node)) continue;
         PUSH(e->arena, nodes, (*node)->is.kind == NODE_STORE ? (*node)->in[0] : *node);
-        if ((int)arr_type_size((*node)->is.type) > bytes) bytes = (int)arr_type_size((*node)->is.type);
     }
     EACH (node, e->task->scatters) {
         Nodes operands = operands_of(e, ir_as_scatter(*node));
         EACH (operand, operands) PUSH(e->arena, nodes, *operand);
     }
+    return nodes;
+}
+
+Cost cost_of_sinks(const Emitter *e) {
+    Nodes nodes = inputs_of_sinks(e);
     Cost cost = cost_together(e->c, e->s->costs, nodes.items, nodes.count);
-    if (bytes > cost.bytes) cost.bytes = bytes;
+    EACH (node, e->task->stores) {
+        int bytes = (int)arr_type_size((*node)->is.type);
+        if (bytes > cost.bytes && !is_ridden_total(e->task, *node)) cost.bytes = bytes;
+    }
     return cost;
+}
+
+int axis_read_along(const Emitter *e) {
+    EACH (each, e->task->stores) {
+        const Node *node = *each;
+        Cost cost = e->s->costs[(node->is.kind == NODE_STORE ? node->in[0] : node)->id];
+        Axes along = cost.along & node->axes, last = node->axes ? AXIS(top_bit(node->axes)) : 0;
+        if (along && cost.axes & last && !(along & last))
+            return rank_of(node->axes & (AXIS(top_bit(along)) - 1));
+    }
+    return -1;
 }
 
 bool must_be_serial(const Emitter *e, int rows) {

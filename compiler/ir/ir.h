@@ -288,6 +288,9 @@ static inline int rank_of(Axes axes) { return __builtin_popcount(axes); }
 /* For a combiner's member that is just one operation on its two operands, that node; else NULL. */
 Node *ir_plain_member(Combiner combiner, int place);
 
+Scalar ir_identity(Op op, Type type); /* of a sum, a product, an extreme or an operation on bits */
+bool ir_plain_identity(Combiner combiner, int place, Scalar *identity); /* false for any other member */
+
 /* The position of an index node along each axis of its source. */
 void ir_positions(const Node *index, Node *at[MAX_AXES]);
 

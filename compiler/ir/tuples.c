@@ -1,6 +1,8 @@
 /* The nodes that give tuples: how their parts lie in the list of operands. */
 #include "compiler/ir/make.h"
 
+#include <math.h>
+
 #include <string.h>
 
 static void append(Graph *g, Nodes *list, Node *const *nodes, int count) {
@@ -143,4 +145,19 @@ Node *ir_member(Graph *g, Node *tuple, int place) {
     ir_expect(g, place < tuple->is.width, "a tuple has no such member");
     Type type = tuple->is.kind == NODE_SORT && place == 1 ? ARR_I64 : tuple->in[place]->is.type;
     return ir_make(g, (Attributes){NODE_MEMBER, type, .number = place}, &tuple, 1);
+}
+
+Scalar ir_identity(Op op, Type type) {
+    if (op == OP_AND) return scalar_of_int(type, -1);
+    double value = op == OP_MIN ? INFINITY : op == OP_MAX ? -INFINITY : op == OP_MUL ? 1 : -0.0;
+    return scalar_of_double(type, value); /* integers saturate */
+}
+
+bool ir_plain_identity(Combiner combiner, int place, Scalar *identity) {
+    const Node *plain = ir_plain_member(combiner, place);
+    if (!plain) return false;
+    Op op = plain->is.op;
+    *identity = ir_identity(op, plain->is.type);
+    return op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || op == OP_AND || op == OP_OR ||
+           op == OP_XOR;
 }

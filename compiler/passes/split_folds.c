@@ -116,7 +116,7 @@ static Node *split(Rewrite *r, Node *old) {
     if (pattern == PATTERN_SHARED && for_gpu(c) && is_all_pairs(c, fold))
         return split_columns(c, r->g, fold, c->tuning.pair_waves, false);
     if (pattern != PATTERN_ACROSS) {
-        int64_t enough = (int64_t)ROWS_PER_PROCESSOR * c->options.target.processors;
+        int64_t enough = (int64_t)ROWS_PER_PROCESSOR * device_processors(c);
         return is_long(c, fold, 4 * (int64_t)c->tuning.chunk, enough) ? split_rows(c, r->g, fold) : fold;
     }
     int64_t enough = for_gpu(c) ? device_threads(c) / 2 : INT64_MAX;

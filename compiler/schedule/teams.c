@@ -47,7 +47,7 @@ bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
     return rows == task->shape.count ||
            !size_reaches(&c->sizes, size_of_iotas(&c->sizes, task->shape.items, task->shape.count),
                          SMALL_TASK) ||
-           size_reaches(&c->sizes, size_of(&c->sizes, node), 2. * c->options.target.processors);
+           size_reaches(&c->sizes, size_of(&c->sizes, node), 2. * device_processors(c));
 }
 
 bool can_hold_rows(Schedule *s, const Task *task) {
@@ -69,7 +69,7 @@ static int default_rows(Schedule *s, const Task *task) {
     int rank = task->shape.count;
     if (for_gpu(c) || rank < 2) return rank;
     Size rows = size_of_iotas(&c->sizes, task->shape.items, rank - 1);
-    return size_reaches(&c->sizes, rows, 4. * c->options.target.processors) ? rank - 1 : rank;
+    return size_reaches(&c->sizes, rows, 4. * device_processors(c)) ? rank - 1 : rank;
 }
 
 void choose_team(Schedule *s, Task *task) {

@@ -5,19 +5,10 @@
  * the identity. */
 #include "frontend/builder/internal.h"
 
-#include <math.h>
-
 Nodes members_of(Builder *b, Node *tuple) {
     Nodes members = {0};
     for (int i = 0; i < tuple->is.width; i++) PUSH(b->arena, members, ir_member(b->graph, tuple, i));
     return members;
-}
-
-static Node *identity_of(Builder *b, Op op, Type type) {
-    if (op == OP_MUL) return number(b, type, 1);
-    if (op == OP_AND) return UNARY(NOT, number(b, type, 0));
-    double value = op == OP_MIN ? INFINITY : op == OP_MAX ? -INFINITY : -0.0; /* integers saturate */
-    return ir_const(b->graph, type, scalar_of_double(type, value));
 }
 
 Combiner plain_combiner(Builder *b, int level, const Op *ops, const Type *types, int width) {
@@ -26,7 +17,7 @@ Combiner plain_combiner(Builder *b, int level, const Op *ops, const Type *types,
     for (int i = 0; i < width; i++) {
         Node *left = ir_var(b->graph, binder, i, types[i], NULL, 0);
         results[i] = binary(b, ops[i], left, ir_var(b->graph, binder, width + i, types[i], NULL, 0));
-        identity[i] = identity_of(b, ops[i], types[i]);
+        identity[i] = ir_const(b->graph, types[i], ir_identity(ops[i], types[i]));
     }
     return (Combiner){binder, width, results, identity, true};
 }

@@ -10,8 +10,6 @@
 #include "compiler/codegen/gpu/combine.h"
 #include "compiler/codegen/gpu/words.h"
 
-#include <math.h>
-
 enum {
     MOST_BYTES = 32768,
     PROCESSOR_BYTES = 7 * MOST_BYTES, /* of shared memory, at most */
@@ -62,27 +60,9 @@ static Node *cell_count(Emitter *e, const Table *t) {
     return ir_count(e->graph, scatter.shape, scatter.rank);
 }
 
-static Scalar extreme(Type type, bool highest) {
-    if (type_in(type, FLOATS)) return scalar_of_double(type, highest ? INFINITY : -INFINITY);
-    int64_t lowest = type_in(type, SIGNED) ? INT64_MIN >> (64 - type_bits(type)) : 0;
-    return scalar_of_int(type, highest ? ~lowest : lowest);
-}
-
-static bool find_identity(Combiner combiner, int place, Scalar *identity) {
-    const Node *plain = ir_plain_member(combiner, place);
-    if (!plain) return false;
-    Op op = plain->is.op;
-    Type type = plain->is.type;
-    *identity = op == OP_MIN || op == OP_MAX ? extreme(type, op == OP_MIN)
-                : op == OP_AND               ? scalar_of_int(type, -1)
-                                             : scalar_of_double(type, op == OP_MUL ? 1 : -0.0);
-    return op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || op == OP_AND || op == OP_OR ||
-           op == OP_XOR;
-}
-
 static Val identity_at(Gen *g, const Table *t, int place, Type type) {
     Scalar identity = {0};
-    find_identity(t->monoid.combiner, place, &identity);
+    ir_plain_identity(t->monoid.combiner, place, &identity);
     return gen_const(g, type, identity);
 }
 
@@ -90,7 +70,7 @@ static Val identity_at(Gen *g, const Table *t, int place, Type type) {
 
 static BinKind kind_for(Scatter scatter) {
     for (int i = 0; i < scatter.width; i++)
-        if (!find_identity(scatter.combiner, i, &(Scalar){0})) return BIN_FLAGGED;
+        if (!ir_plain_identity(scatter.combiner, i, &(Scalar){0})) return BIN_FLAGGED;
     const Node *term = scatter.values[0];
     bool counts = scatter.width == 1 && term->is.type == ARR_I64 &&
                   ir_plain_member(scatter.combiner, 0)->is.op == OP_ADD;

@@ -17,16 +17,6 @@ Ptr *shared_tuples(Emitter *e, Monoid m, int count) {
     return arrays;
 }
 
-Val *load_tuple(Emitter *e, const Ptr *arrays, int width, Val index) {
-    Val *values = NEW(e->arena, Val, width);
-    for (int i = 0; i < width; i++) values[i] = gen_load(e->g, arrays[i], index);
-    return values;
-}
-
-void store_tuple(Emitter *e, const Ptr *arrays, int width, Val index, const Val *values) {
-    for (int i = 0; i < width; i++) gen_store(e->g, arrays[i], index, values[i]);
-}
-
 static Val *butterfly(Emitter *e, Monoid m, Val *values, int size) {
     Gen *g = e->g;
     int width = m.combiner.width;

@@ -11,8 +11,6 @@ Val *shuffle_all(Emitter *e, Shuffle how, const Val *values, int width, int by);
 
 /* Shared memory for `count` tuples. */
 Ptr *shared_tuples(Emitter *e, Monoid m, int count);
-Val *load_tuple(Emitter *e, const Ptr *arrays, int width, Val index);
-void store_tuple(Emitter *e, const Ptr *arrays, int width, Val index, const Val *values);
 
 /* Over each aligned team of `size` threads, a power of two; a team of more than a warp is the whole block.
  * Every thread gets its team's result. */

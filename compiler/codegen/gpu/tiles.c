@@ -7,18 +7,6 @@
 
 enum { WARP_WIDTH = 8, BLOCK_WIDTH = 16, MOST_LANES = 4, LIGHT_WORK = 64 };
 
-/* The place among the task's axes of the one that its loads run along, if that is not the last. */
-static int axis_read_along(const Emitter *e) {
-    EACH (each, e->task->stores) {
-        const Node *node = *each;
-        Cost cost = e->s->costs[(node->is.kind == NODE_STORE ? node->in[0] : node)->id];
-        Axes along = cost.along & node->axes, last = node->axes ? AXIS(top_bit(node->axes)) : 0;
-        if (along && cost.axes & last && !(along & last))
-            return rank_of(node->axes & (AXIS(top_bit(along)) - 1));
-    }
-    return -1;
-}
-
 /* One of a tile's two directions. */
 typedef struct Side {
     const Node *iota;
