@@ -95,7 +95,7 @@ static void relocate_section(const Object *o, const Elf64_Shdr *table, Error *er
     }
 }
 
-void *object_find(const Plan *plan, const char *name) {
+void *object_symbol(const Plan *plan, const char *name) {
     const Object *o = plan->code;
     for (int k = 0; k < o->symbol_count; k++)
         if (strcmp(o->names + o->symbols[k].st_name, name) == 0) return (void *)stub_of(o, k)->target;
@@ -117,7 +117,7 @@ static void load(void *env) {
     if (mprotect(o->mapping, o->size, PROT_READ | PROT_EXEC) != 0)
         error_throw(error, NOWHERE, "cannot make the generated code executable: %s", strerror(errno));
     __builtin___clear_cache(o->mapping, o->mapping + o->size);
-    EACH (kernel, plan->kernels) kernel->host = (HostKernel *)object_find(plan, kernel->name);
+    EACH (kernel, plan->kernels) kernel->host = (HostKernel *)object_symbol(plan, kernel->name);
 }
 
 bool object_load(Plan *plan, Error *error) {

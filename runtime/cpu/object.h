@@ -6,4 +6,4 @@
 /* Maps the plan's `binary` into the process as its `code`, and gives each kernel its `host`. */
 bool object_load(Plan *plan, Error *error);
 
-void *object_find(const Plan *plan, const char *name); /* what the loaded code exports, or NULL */
+void *object_symbol(const Plan *plan, const char *name); /* what the loaded code exports, or NULL */

@@ -84,7 +84,7 @@ static void move_variable(Translator *t, LLVMValueRef global) {
 }
 
 static void fill_table(const Plan *plan, const Variable *table) {
-    memcpy(region_find(table->address, table->size), object_find(plan, table->symbol), table->size);
+    memcpy(region_find(table->address, table->size), object_symbol(plan, table->symbol), table->size);
 }
 
 /* ---- Instructions */
