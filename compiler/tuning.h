@@ -24,7 +24,11 @@
     X(unrolled_work, 512, 256) /* operations in an unrolled loop body */                                     \
     X(row_items, 16, 1)        /* the most elements of a row for each thread, until its team is a block */   \
     X(held_items, 32, 1)       /* the most elements of a row that a thread keeps in registers */             \
-    X(segment_team, 4, 1)      /* threads for a segment of ordinary length */                                \
+    X(segment_mean, 6, 1)      /* the most elements of a segment of mean length for each thread */           \
+    X(segment_share, 16, 1)    /* and of any segment, before its warp takes it over */                       \
+    X(segment_items, 4, 1)     /* that each of those threads loads at once */                                \
+    X(piece_items, 8, 1)       /* likewise where a warp has the segment */                                   \
+    X(segment_waves, 8, 1)     /* how many times over a fold of segments fills the device */                 \
     X(tile_turns, 1, 1)        /* squares of a transposing tile that each thread moves */                    \
     X(chunk, 4096, 32768)      /* the fewest elements in a chunk of a split fold */                          \
     X(chunks, 8192, 1024)      /* the most chunks in a split fold */                                         \

@@ -6,7 +6,7 @@ program_files = run_command(list_files, programs, check: true).stdout().strip().
 sample_files = run_command(list_files, meson.project_source_root() / 'samples', check: true).stdout().strip().split('\n')
 
 # These are large because they choose particular kernels, which neither oracle has.
-kernel_programs = ['bins', 'march', 'products', 'sort_shapes', 'traversals']
+kernel_programs = ['bins', 'march', 'products', 'segments', 'sort_shapes', 'traversals']
 
 # Test executables, by name. One that is `on_devices` takes its device from $ARR_DEVICE, and runs on the CPU,
 # on the simulator and on a GPU. The others run once.

@@ -4,6 +4,7 @@
 #include "compiler/codegen/gpu/cooperative.h"
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/codegen/gpu/march.h"
+#include "compiler/codegen/gpu/segments.h"
 
 #include <string.h>
 
@@ -200,6 +201,8 @@ void launch_task(Planner *p, Task *task) {
         launch_cooperative(p, task);
     else if (is_marching(task))
         launch_march(p, task);
+    else if (task->folds_segments)
+        launch_segments(p, task);
     else if (task->node)
         launch_scan(p, task);
     else

@@ -4,7 +4,6 @@
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/bins.h"
 #include "compiler/codegen/gpu/gpu.h"
-#include "compiler/codegen/gpu/segments.h"
 #include "compiler/codegen/gpu/tiles.h"
 
 enum {
@@ -78,12 +77,9 @@ static void hold_if_reused(Emitter *e, Span span, Node *count) {
 }
 
 /* Later folds may read earlier ones, and were claimed first. */
-static void share_fold(Emitter *e, Node *node, Node *row, const Point *p) {
+static void share_fold(Emitter *e, Node *node, const Point *p) {
     Point own = point_of(e, node, p);
-    bool is_uneven =
-        e->task->team > 1 && e->task->team < e->threads && is_segment(ir_as_reduction(node).iota);
-    GEN_IN (e->g, scope_at(e, node, &own))
-        remember(e, node, &own, is_uneven ? fold_segment(e, node, row, &own) : fold(e, node, &own, e->team));
+    GEN_IN (e->g, scope_at(e, node, &own)) remember(e, node, &own, fold(e, node, &own, e->team));
 }
 
 /* The row past the last is worked on as if it were the last, so that whole blocks meet at shuffles and
@@ -94,7 +90,7 @@ static void run_row(Emitter *e, Node *row, Val exists) {
     Span span = inner_span(e, &p);
     Node *count = count_at(e, span.iotas, span.count, &p);
     hold_if_reused(e, span, count);
-    for (int i = e->task->folds.count - 1; i >= 0; i--) share_fold(e, e->task->folds.items[i], row, &p);
+    for (int i = e->task->folds.count - 1; i >= 0; i--) share_fold(e, e->task->folds.items[i], &p);
 
     if (!span.count) exists = gen_and(e->g, exists, gen_with(e->g, OP_EQ, index_value(e, e->team.lane), 0));
     GEN_IF (e->g, exists) {

@@ -46,8 +46,9 @@ struct Task {
     Nodes shape;
     int rows, team;
     Nodes folds;
-    bool holds_rows; /* the last axis stays in the team's registers, and folds along it may stand inside
-                        others */
+    bool holds_rows;     /* the last axis stays in the team's registers, and folds along it may stand inside
+                            others */
+    bool folds_segments; /* its one fold has rows whose lengths are data, and it has no further axes */
 
     struct March *march; /* see march.h */
 

@@ -5,6 +5,7 @@ enum {
     SMALL_TASK = 1 << 14, /* elements that one block walks in about the time of a launch */
     SHORT_ROW = 32,
     HELD_TEAM = 32,   /* a whole warp, so that teams may take different numbers of turns */
+    SEGMENT_TEAM = 4, /* for a segment that shares its task */
     LONG_SHARE = 256, /* with so many elements each, more threads cost nothing */
 };
 
@@ -27,12 +28,22 @@ static int team_for(Schedule *s, Size rows, Size length, bool along) {
     return team;
 }
 
+static bool has_segments(const Schedule *s, const Node *node) {
+    return for_gpu(s->c) && node->is.kind == NODE_FOLD && node->axes &&
+           is_segment(ir_as_reduction(node).iota);
+}
+
+/* Only then can the work be shared out by elements, rather than by rows. */
+static bool is_left_to_segments(const Schedule *s, const Task *task, const Node *fold) {
+    return has_segments(s, fold) && !task->scatters.count && rank_of(fold->axes) == task->shape.count &&
+           (!task->folds.count || (task->folds.count == 1 && task->folds.items[0] == fold));
+}
+
 int team_for_fold(Schedule *s, const Node *tuple) {
     if (tuple->is.kind != NODE_FOLD || s->regions.of[tuple->id]->thread) return 1;
     Sizes *sizes = &s->c->sizes;
-    const Node *iota = ir_as_reduction(tuple).iota;
-    if (for_gpu(s->c) && is_segment(iota)) return s->c->tuning.segment_team;
-    Size length = size_of_extent(sizes, ir_extent(iota));
+    if (has_segments(s, tuple)) return SEGMENT_TEAM;
+    Size length = size_of_extent(sizes, ir_extent(ir_as_reduction(tuple).iota));
     return team_for(s, size_of(sizes, tuple), length, pattern_of(s->costs, tuple) == PATTERN_ALONG);
 }
 
@@ -42,7 +53,8 @@ bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
     if (task->kind != TASK_ELEMENTS || task->node || task->region != s->regions.of[node->id] ||
         task->region->thread)
         return false;
-    if (is_marching(task)) return false;
+    if (is_marching(task) || (task->folds.count && has_segments(s, task->folds.items[0]))) return false;
+    if (has_segments(s, node) && can_store(s, node) && !is_left_to_segments(s, task, node)) return false;
     if (task->rows >= 0) return task->rows == rows && !task->holds_rows;
     return rows == task->shape.count ||
            !size_reaches(&c->sizes, size_of_iotas(&c->sizes, task->shape.items, task->shape.count),
@@ -79,6 +91,7 @@ void choose_team(Schedule *s, Task *task) {
     task->team = team_for(
         s, rows, size_of_iotas(sizes, task->shape.items + task->rows, task->shape.count - task->rows), true);
     if (task->holds_rows) task->team = HELD_TEAM;
+    task->folds_segments = task->folds.count && is_left_to_segments(s, task, task->folds.items[0]);
     EACH (fold, task->folds) {
         int team = team_for_fold(s, *fold);
         if (team > task->team) task->team = team;

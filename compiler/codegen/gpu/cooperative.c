@@ -8,6 +8,7 @@
 
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/gpu.h"
+#include "compiler/codegen/gpu/segments.h"
 #include "compiler/schedule/march.h"
 
 enum { MOST_TASKS = 32 };
@@ -167,6 +168,18 @@ static bool must_wait_for_readers(const Cooperation *c, int place) {
     }
 }
 
+static void end_phase(Cooperation *c) {
+    c->blocks = ir_binary(c->e->graph, OP_MAX, c->blocks, c->e->blocks);
+    meet(c);
+}
+
+static void run_segments(Cooperation *c) {
+    const struct Pieces *pieces = walk_segments(c->e);
+    if (!pieces) return;
+    end_phase(c);
+    walk_pieces(c->e, pieces);
+}
+
 static void run_phase(Cooperation *c, int place) {
     Task *task = c->body->tasks.items[place];
     Emitter *e = c->e;
@@ -177,9 +190,11 @@ static void run_phase(Cooperation *c, int place) {
     if (task->team > WARP || !task->shape.count) task->team = e->threads;
     if (task->shape.count) {
         if (must_wait_for_readers(c, place)) meet(c);
-        walk_rows(e);
-        c->blocks = ir_binary(e->graph, OP_MAX, c->blocks, e->blocks);
-        meet(c);
+        if (task->folds_segments)
+            run_segments(c);
+        else
+            walk_rows(e);
+        end_phase(c);
     } else {
         run_in_every_block(e);
         gpu_barrier(e->g);

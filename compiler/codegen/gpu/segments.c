@@ -1,42 +1,344 @@
-/* A small team folds an ordinary segment. A long one would leave the device waiting for that team, so it is
- * put on a list, and the whole block then folds each segment there in turn. */
+/* Work is shared out by elements. A team that suits the mean length folds an ordinary segment, and the whole
+ * warp takes its longer ones in turn. A segment that would keep the device waiting even for a warp is listed
+ * in pieces. A second phase gives each piece a warp, and the last of those to finish completes the segment.
+ *
+ * Where a piece lies in the list is chance, but how elements are grouped depends only on the lengths. */
 #include "compiler/codegen/gpu/segments.h"
 
 #include "compiler/codegen/gpu/collective.h"
 
-enum { LONG_SHARE = 32 }; /* elements for each thread of a team */
+enum {
+    LEAST_PIECE = 256,
+    PIECES_PER_WARP = 4, /* if all the elements were in pieces */
+    FEW_ELEMENTS = 1 << 13,
+};
 
-static Val *fold_by_block(Emitter *e, Node *node, Val row) {
-    Point p = {.frame = e->frame};
-    unflatten(e, e->task->shape.items, e->task->rows, local(e, row, 1), 1, &p);
-    Point own = point_of(e, node, &p);
-    return fold(e, node, &own, (Team){local(e, gpu_thread(e->g), 1), ir_int(e->graph, e->threads)});
+typedef struct Pieces {
+    Node *least; /* elements in one, on the host; segments up to this long stay whole */
+    int capacity;
+    int count, rows, firsts, arrivals, *totals; /* slots */
+} Pieces;
+
+typedef struct Segment {
+    Point row, own; /* on the task's axes, and on the fold's */
+    Monoid monoid;
+    Val length;
+} Segment;
+
+static Node *fold_of(const Emitter *e) { return e->task->folds.items[0]; }
+static int device_warps(const Emitter *e) { return device_threads(e->c) / WARP; }
+static Node *row_count(Emitter *e) { return ir_count(e->graph, e->task->shape.items, e->task->rows); }
+static Val is_first_lane(Gen *g) { return gen_with(g, OP_EQ, lane_of_thread(g), 0); }
+
+static Val ceiling(Gen *g, Val count, Val size) {
+    return gen_binary(g, OP_IDIV, gen_add(g, count, gen_with(g, OP_SUB, size, 1)), size);
 }
 
-Val *fold_segment(Emitter *e, Node *node, Node *row, const Point *p) {
-    Gen *g = e->g;
-    Reduction parts = ir_as_reduction(node);
-    Monoid m = {parts.combiner, p};
-    Ptr count = gpu_shared(g, ARR_U32, 1), rows = gpu_shared(g, ARR_I64, e->threads / e->task->team);
-    GEN_IF (g, gen_with(g, OP_EQ, gpu_thread(g), 0)) gen_set(g, count, gen_number(g, ARR_U32, 0));
-    gpu_barrier(g);
+static const Segment *segment_at(Emitter *e, Val row) {
+    Reduction fold = ir_as_reduction(fold_of(e));
+    Segment *s = NEW(e->arena, Segment, 1);
+    s->row.frame = e->frame;
+    unflatten(e, e->task->shape.items, e->task->rows, local(e, row, 1), 1, &s->row);
+    s->own = point_of(e, fold_of(e), &s->row);
+    s->monoid = (Monoid){fold.combiner, &s->own};
+    s->length = element(e, ir_extent(fold.iota), &s->own);
+    return s;
+}
 
-    Val own = index_value(e, row), length = element(e, ir_extent(parts.iota), p);
-    Val is_short = gen_with(g, OP_LE, length, (int64_t)LONG_SHARE * e->task->team);
-    GEN_IF (g,
-            gen_and(g, gen_unary(g, OP_NOT, is_short), gen_with(g, OP_EQ, index_value(e, e->team.lane), 0)))
-        gen_store(g, rows, gen_atomic(g, OP_ADD, count, gen_number(g, ARR_U32, 1)), own);
-    Total result = new_total(e, m, false);
-    set_total(e, result,
-              fold_first(e, node, p, e->team, local(e, gen_select(g, is_short, length, gen_int(g, 0)), 1)));
-    gpu_barrier(g);
+/* The row becomes a local of this branch, so that nothing which needs its total can leave it. */
+static void finish(Emitter *e, Val row, const Val *total) {
+    const Segment *s = segment_at(e, row);
+    remember(e, fold_of(e), &s->own, total);
+    run_sinks(e, &s->row, 1);
+}
 
-    Val listed = gen_convert(g, ARR_I64, gen_get(g, count));
-    GEN_FOR (g, i, gen_int(g, 0), listed, gen_int(g, 1)) {
-        Val other = gen_load(g, rows, i);
-        const Val *values = fold_by_block(e, node, other);
-        GEN_IF (g, gen_binary(g, OP_EQ, other, own)) set_total(e, result, values);
+/* ---- Folding a range */
+
+typedef struct Range {
+    const Segment *segment;
+    Val first, count;
+    const Ptr *totals; /* of pieces, to fold these rather than the elements */
+} Range;
+
+static Val *values_at(Emitter *e, Range range, Node *const *positions, int count) {
+    int width = fold_of(e)->is.width;
+    if (range.totals) {
+        Val *values = NEW(e->arena, Val, count * width);
+        for (int i = 0; i < count * width; i++)
+            values[i] = gen_load(e->g, range.totals[i % width], index_value(e, positions[i / width]));
+        return values;
     }
-    gpu_barrier(g); /* the next rows start a new list */
-    return total_so_far(e, result);
+    Point *points = NEW(e->arena, Point, count);
+    for (int j = 0; j < count; j++) {
+        points[j] = range.segment->own;
+        points[j].at[ir_as_reduction(fold_of(e)).iota->is.number] = positions[j];
+    }
+    return inputs_at(e, fold_of(e), points, count);
+}
+
+/* An item past the end reads the first again, so that all the loads of a turn go out with no branch. */
+static Val *fold_turn(Emitter *e, Range range, Val at, Val left, int step, int items) {
+    Gen *g = e->g;
+    Monoid m = range.segment->monoid;
+    int width = m.combiner.width;
+    Node **positions = NEW(e->arena, Node *, items);
+    Val *exists = NEW(e->arena, Val, items), zero = gen_number(g, ARR_U32, 0);
+    left = gen_convert(g, ARR_U32, gen_with(g, OP_MIN, left, (int64_t)items * step));
+    for (int j = 0; j < items; j++) {
+        Val offset = gen_number(g, ARR_U32, (int64_t)j * step);
+        exists[j] = j ? gen_less(g, offset, left) : gen_number(g, ARR_BOOL, true);
+        offset = gen_convert(g, ARR_I64, gen_select(g, exists[j], offset, zero));
+        positions[j] = index_add(e, local(e, at, 1), local(e, offset, 1));
+    }
+    Val *values = values_at(e, range, positions, items);
+    const Val *identity = identity_of(e, m);
+    for (int i = 0; i < items * width; i++)
+        values[i] = gen_select(g, exists[i / width], values[i], identity[i % width]);
+    return as_tree(e, m, values, items);
+}
+
+/* The whole warp must come here. Where order matters each thread takes a run of neighbours. */
+static Val *fold_range(Emitter *e, Range range, int team) {
+    Gen *g = e->g;
+    Monoid m = range.segment->monoid;
+    Unroll unroll = unroll_of(e, fold_of(e), e->fold_items);
+    int most = team < WARP ? e->c->tuning.segment_items : e->c->tuning.piece_items;
+    int items = unroll.lanes * unroll.groups < most ? unroll.lanes * unroll.groups : most;
+    int step = m.combiner.commutes ? team : 1;
+    Val start = gen_with(g, OP_AND, gpu_thread(g), team - 1), end = range.count;
+    if (!m.combiner.commutes) {
+        Val run = ceiling(g, range.count, gen_int(g, team));
+        start = gen_mul(g, start, run);
+        end = gen_binary(g, OP_MIN, gen_add(g, start, run), end);
+    }
+    Total total = new_total(e, m, team == WARP);
+    GEN_FOR (g, i, start, end, gen_int(g, (int64_t)items * step))
+        add_to_total(e, total,
+                     fold_turn(e, range, gen_add(g, range.first, i), gen_sub(g, end, i), step, items));
+    return team_fold(e, m, total_so_far(e, total), team);
+}
+
+/* ---- The list of pieces */
+
+static Ptr column(Emitter *e, int slot) { return slot_pointer(e, slot, ARR_I64, SHARED); }
+
+static Pieces *new_pieces(Emitter *e, Node *elements) {
+    Graph *g = e->graph;
+    Planner *p = e->planner;
+    const Node *fold = fold_of(e);
+    int wanted = PIECES_PER_WARP * device_warps(e);
+    Node *capacity = ir_int(g, 2 * (int64_t)wanted);
+    Pieces *pieces = NEW(e->arena, Pieces, 1);
+    pieces->least = ir_binary(g, OP_MAX, ir_ceiling(g, elements, ir_int(g, wanted)), ir_int(g, LEAST_PIECE));
+    pieces->capacity = 2 * wanted;
+    pieces->count = new_scratch(p, ARR_I64, ir_int(g, 1), true);
+    pieces->rows = new_scratch(p, ARR_I64, capacity, false);
+    pieces->firsts = new_scratch(p, ARR_I64, capacity, false);
+    pieces->arrivals = new_scratch(p, ARR_I64, capacity, false);
+    pieces->totals = NEW(e->arena, int, fold->is.width);
+    for (int i = 0; i < fold->is.width; i++)
+        pieces->totals[i] = new_scratch(p, fold->in[i]->is.type, capacity, false);
+    return pieces;
+}
+
+/* No more pieces than fill the device, since one warp folds their totals. */
+static Val piece_size(Emitter *e, const Pieces *pieces, Val length) {
+    Val size = gen_binary(e->g, OP_MAX, index_value(e, pieces->least),
+                          ceiling(e->g, length, gen_int(e->g, device_warps(e))));
+    return gen_with(e->g, OP_AND, gen_with(e->g, OP_ADD, size, WARP - 1), -WARP);
+}
+
+/* The count only ever rises, so in a loop this turn's pieces start from what it was after the last. */
+static Var listed_before(Emitter *e, const Pieces *pieces) {
+    void **slot = map_slot(e->arena, &e->storage, (const void *)&pieces, sizeof(Pieces *));
+    if (!*slot)
+        GEN_IN (e->g, e->root) *slot = gen_var(e->g, gen_int(e->g, 0)).ref;
+    return (Var){*slot, ARR_I64};
+}
+
+static Val from_first_lane(Gen *g, Var var) {
+    return gpu_shuffle(g, SHUFFLE_FROM, gen_get(g, var), gen_int(g, 0));
+}
+
+static void list_pieces(Emitter *e, const Pieces *pieces, Val row, Val length) {
+    Gen *g = e->g;
+    Val count = ceiling(g, length, piece_size(e, pieces, length));
+    Var place = gen_var(g, count);
+    GEN_IF (g, is_first_lane(g)) gen_set(g, place, gen_atomic(g, OP_ADD, column(e, pieces->count), count));
+    Val first = from_first_lane(g, place);
+    first = gen_sub(g, first, gen_get(g, listed_before(e, pieces)));
+    Val end = gen_with(g, OP_MIN, gen_add(g, first, count), pieces->capacity);
+    GEN_FOR (g, i, gen_add(g, first, lane_of_thread(g)), end, gen_int(g, WARP)) {
+        gen_store(g, column(e, pieces->rows), i, row);
+        gen_store(g, column(e, pieces->firsts), i, first);
+        gen_store(g, column(e, pieces->arrivals), i, gen_int(g, 0));
+    }
+}
+
+/* ---- The first phase */
+
+static Val is_listed(Emitter *e, const Pieces *pieces, Val length) {
+    return pieces ? gen_less(e->g, index_value(e, pieces->least), length) : gen_number(e->g, ARR_BOOL, false);
+}
+
+/* The warp takes the row of each lane that `wants` it to, and that lane's total gets the result. */
+static void help_lanes(Emitter *e, const Pieces *pieces, Val row, Val wants, Total total) {
+    Gen *g = e->g;
+    Var waiting = gen_var(g, gpu_ballot(g, wants));
+    GEN_LOOP (g) {
+        Val lanes = gen_get(g, waiting);
+        gen_while(g, gen_with(g, OP_NE, lanes, 0));
+        gen_set(g, waiting, gen_and(g, lanes, gen_with(g, OP_SUB, lanes, 1)));
+        Val lane = gen_convert(g, ARR_I64, gen_unary(g, OP_CTZ, lanes));
+        Val theirs = gpu_shuffle(g, SHUFFLE_FROM, row, lane);
+        const Segment *s = segment_at(e, theirs);
+        Val listed = is_listed(e, pieces, s->length);
+        if (pieces)
+            GEN_IF (g, listed) list_pieces(e, pieces, theirs, s->length);
+        GEN_IF (g, gen_unary(g, OP_NOT, listed)) {
+            const Val *values = fold_range(e, (Range){s, gen_int(g, 0), s->length}, WARP);
+            GEN_IF (g, gen_binary(g, OP_EQ, lane_of_thread(g), lane)) set_total(e, total, values);
+        }
+    }
+}
+
+/* A row past the last is worked on as if it were the last, so that whole warps meet. */
+static void fold_segments(Emitter *e, const Pieces *pieces, Val row, int team, int share) {
+    Gen *g = e->g;
+    Val rows = index_value(e, row_count(e)), zero = gen_int(g, 0);
+    Val owns = gen_and(g, gen_less(g, row, rows),
+                       gen_with(g, OP_EQ, gen_with(g, OP_AND, gpu_thread(g), team - 1), 0));
+    row = gen_binary(g, OP_MIN, row, gen_with(g, OP_SUB, rows, 1));
+    const Segment *s = segment_at(e, row);
+    Val is_long = gen_less(g, gen_int(g, team < WARP ? (int64_t)team * share : 0), s->length);
+    Total total = new_total(e, s->monoid, false);
+    if (team < WARP)
+        set_total(e, total, fold_range(e, (Range){s, zero, gen_select(g, is_long, zero, s->length)}, team));
+    help_lanes(e, pieces, row, gen_and(g, owns, is_long), total);
+    GEN_IF (g, gen_and(g, owns, gen_unary(g, OP_NOT, is_listed(e, pieces, s->length))))
+        finish(e, row, total_so_far(e, total));
+}
+
+/* Segments are mostly the parts of an array, so the largest that is read tells how much they hold in all. */
+static Node *likely_elements(Emitter *e) {
+    Node *most = ir_int(e->graph, 0);
+    EACH (node, e->task->reads) {
+        Nodes shape = ir_shape(e->graph, *node);
+        Node *count = ir_count(e->graph, shape.items, shape.count);
+        if (is_on_host(e->planner, count)) most = ir_binary(e->graph, OP_MAX, most, count);
+    }
+    return most;
+}
+
+static int team_for(Emitter *e, Size elements) {
+    Sizes *sizes = &e->c->sizes;
+    Size rows = size_of_extent(sizes, row_count(e));
+    int team = 1;
+    while (team < WARP && size_outgrows(sizes, elements, rows, (double)team * e->c->tuning.segment_mean))
+        team *= 2;
+    return team;
+}
+
+static Val warp_of_grid(Emitter *e) {
+    return gen_add(e->g, gen_with(e->g, OP_MUL, gpu_block(e->g), e->threads / WARP), warp_of_thread(e->g));
+}
+
+static Val warps_in_grid(Emitter *e) {
+    return gen_with(e->g, OP_MUL, gpu_block_count(e->g), e->threads / WARP);
+}
+
+const Pieces *walk_segments(Emitter *e) {
+    Gen *g = e->g;
+    const Tuning *tuning = &e->c->tuning;
+    Node *elements = likely_elements(e), *rows = row_count(e);
+    Size size = size_of_extent(&e->c->sizes, elements);
+    const Pieces *pieces = size_reaches(&e->c->sizes, size, FEW_ELEMENTS) ? new_pieces(e, elements) : NULL;
+    bool across = e->task->rows > 1 && pattern_of(e->s->costs, fold_of(e)) == PATTERN_ACROSS;
+    int team = e->task->team = across ? 1 : team_for(e, size), each = WARP / team;
+    /* Where neighbouring threads read neighbouring elements, each does best to keep its own segment. */
+    int share =
+        across || tuning->segment_share * team > LEAST_PIECE ? LEAST_PIECE / team : tuning->segment_share;
+    e->blocks =
+        ir_binary(e->graph, OP_MIN, blocks_for(e, rows, e->threads / team),
+                  ir_int(e->graph, (int64_t)tuning->segment_waves * device_threads(e->c) / e->threads));
+    GEN_FOR (g, first, gen_with(g, OP_MUL, warp_of_grid(e), each), index_value(e, rows),
+             gen_with(g, OP_MUL, warps_in_grid(e), each))
+        fold_segments(e, pieces, gen_add(g, first, gen_with(g, OP_IDIV, lane_of_thread(g), team)), team,
+                      share);
+    return pieces;
+}
+
+/* ---- The second phase */
+
+/* Leaves the piece's total for the segment's last warp, which gets the whole in its place. */
+static Val arrive(Emitter *e, const Pieces *pieces, Range siblings, Val place, Total total) {
+    Gen *g = e->g;
+    int width = fold_of(e)->is.width;
+    Ptr *totals = NEW(e->arena, Ptr, width);
+    for (int i = 0; i < width; i++)
+        totals[i] = slot_pointer(e, pieces->totals[i], fold_of(e)->in[i]->is.type, SHARED);
+    siblings.totals = totals;
+    Var earlier = gen_var(g, gen_int(g, 0));
+    GEN_IF (g, is_first_lane(g)) {
+        store_tuple(e, totals, width, place, total_so_far(e, total));
+        gen_fence(g);
+        Ptr arrivals = gen_offset(g, column(e, pieces->arrivals), siblings.first);
+        gen_set(g, earlier, gen_atomic(g, OP_ADD, arrivals, gen_int(g, 1)));
+    }
+    Val is_last = gen_binary(g, OP_EQ, gen_with(g, OP_ADD, from_first_lane(g, earlier), 1), siblings.count);
+    GEN_IF (g, is_last) {
+        gen_fence(g);
+        gpu_warp_barrier(g);
+        set_total(e, total, fold_range(e, siblings, WARP));
+    }
+    return is_last;
+}
+
+/* Only segments that overlap can overflow the list. They are then many, and each is one piece. */
+static void fold_piece(Emitter *e, const Pieces *pieces, Val place, Val fits) {
+    Gen *g = e->g;
+    Var row = gen_var(g, place), start = gen_var(g, place);
+    GEN_IF (g, fits) {
+        gen_set(g, row, gen_load(g, column(e, pieces->rows), place));
+        gen_set(g, start, gen_load(g, column(e, pieces->firsts), place));
+    }
+    Val first = gen_get(g, start);
+    const Segment *s = segment_at(e, gen_get(g, row));
+    GEN_IF (g, is_listed(e, pieces, s->length)) {
+        Val size = gen_select(g, fits, piece_size(e, pieces, s->length), s->length);
+        Val from = gen_mul(g, gen_sub(g, place, first), size);
+        Total total = new_total(e, s->monoid, false);
+        set_total(
+            e, total,
+            fold_range(e, (Range){s, from, gen_binary(g, OP_MIN, size, gen_sub(g, s->length, from))}, WARP));
+        Var is_whole = gen_var(g, gen_number(g, ARR_BOOL, true));
+        GEN_IF (g, fits)
+            gen_set(g, is_whole,
+                    arrive(e, pieces, (Range){s, first, ceiling(g, s->length, size)}, place, total));
+        GEN_IF (g, gen_and(g, gen_get(g, is_whole), is_first_lane(g)))
+            finish(e, gen_get(g, row), total_so_far(e, total));
+    }
+}
+
+void walk_pieces(Emitter *e, const Pieces *pieces) {
+    Gen *g = e->g;
+    Val listed = gen_get(g, column(e, pieces->count));
+    Val count = gen_sub(g, listed, gen_get(g, listed_before(e, pieces)));
+    gen_set(g, listed_before(e, pieces), listed);
+    Val fits = gen_with(g, OP_LE, count, pieces->capacity);
+    e->blocks = ir_int(e->graph, device_threads(e->c) / e->threads);
+    GEN_FOR (g, place, warp_of_grid(e), gen_select(g, fits, count, index_value(e, row_count(e))),
+             warps_in_grid(e))
+        fold_piece(e, pieces, place, fits);
+}
+
+void launch_segments(Planner *p, Task *task) {
+    Emitter *e = begin_kernel(p, task, p->c->tuning.block);
+    const Pieces *pieces = walk_segments(e);
+    end_kernel(e, "fold",
+               arena_printf(e->arena, "%d thread%s a segment", task->team, task->team > 1 ? "s" : ""));
+    if (!pieces) return;
+    e = begin_kernel(p, task, p->c->tuning.block);
+    walk_pieces(e, pieces);
+    end_kernel(e, "fold", "the longest in pieces");
 }

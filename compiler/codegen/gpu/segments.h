@@ -1,7 +1,10 @@
-/* Folds of rows whose lengths come from data. */
+/* The traversal for a fold whose rows have lengths that come from data. */
 #pragma once
 
 #include "compiler/codegen/emitter.h"
 
-/* As `fold` by the emitter's team, which owns `row` and is less than a block. */
-Val *fold_segment(Emitter *e, Node *node, Node *row, const Point *p);
+void launch_segments(Planner *p, Task *task);
+
+/* The same in two phases of a cooperative kernel. The second is due if the first gives it pieces. */
+const struct Pieces *walk_segments(Emitter *e);
+void walk_pieces(Emitter *e, const struct Pieces *pieces);
