@@ -94,15 +94,18 @@ static Node *product_in(Emitter *e, const Node *node, int place, Point *p) {
     return NULL;
 }
 
-/* Adds each product to the one before it as it is made. */
-static void chain_products(Emitter *e, const Node *node, const Point *points, int count, Val *totals) {
+/* Adds each product to the one before it as it is made, and the first to `from`, unless that is NULL. */
+static void chain_products(Emitter *e, const Node *node, const Point *points, int count, const Val *from,
+                           Val *totals) {
     for (int i = 0; i < node->is.width; i++)
         for (int j = 0; j < count; j++) {
             Point p = points[j];
             Node *product = product_in(e, node, i, &p);
             if (!product) break;
             Val a = element(e, product->in[0], &p), b = element(e, product->in[1], &p);
-            totals[i] = j ? gen_op(e->g, OP_MULADD, a.type, (Val[]){a, b, totals[i]}) : gen_mul(e->g, a, b);
+            const Val *before = j ? totals : from;
+            totals[i] =
+                before ? gen_op(e->g, OP_MULADD, a.type, (Val[]){a, b, before[i]}) : gen_mul(e->g, a, b);
         }
 }
 
@@ -134,8 +137,17 @@ static Point *points_of(Emitter *e, const Folding *f, Node *const *positions, in
 static Val *combine_some(Emitter *e, const Node *node, Monoid m, const Point *points, Val *inputs,
                          int count) {
     Val *some = as_tree(e, m, inputs, count);
-    if (!e->c->options.unfused) chain_products(e, node, points, count, some);
+    if (!e->c->options.unfused) chain_products(e, node, points, count, NULL, some);
     return some;
+}
+
+/* Rows that share a loop have totals of their own type, which can head the chains. */
+static void continue_total(Emitter *e, const Node *node, Total total, const Point *points, Val *inputs,
+                           int count) {
+    const Val *before = total_so_far(e, total);
+    Val *after = combine(e, total.monoid, before, as_tree(e, total.monoid, inputs, count));
+    chain_products(e, node, points, count, before, after);
+    set_total(e, total, after);
 }
 
 static void fold_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
@@ -144,7 +156,10 @@ static void fold_some(Emitter *e, Node *const *positions, int count, int lanes, 
     const Point *points = points_of(e, f, positions, count);
     Val *inputs = inputs_at(e, f->node, points, f->rows * count);
     for (const Total *total = f->totals; total < f->totals + f->rows; total++) {
-        add_to_total(e, *total, combine_some(e, f->node, total->monoid, points, inputs, count));
+        if (f->rows > 1 && !e->c->options.unfused)
+            continue_total(e, f->node, *total, points, inputs, count);
+        else
+            add_to_total(e, *total, combine_some(e, f->node, total->monoid, points, inputs, count));
         points += count;
         inputs += (ptrdiff_t)count * f->node->is.width;
     }
