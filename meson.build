@@ -15,6 +15,6 @@ subdir('runtime')
 subdir('compiler')
 subdir('frontend')
 subdir('frontend/cli')
-arr = executable('arr', cli_sources, dependencies: [arr_dep, cases_dep],
+arr = executable('arr', cli_sources, dependencies: [arr_dep, cli_dep],
                  c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()))
 subdir('tests')

@@ -70,9 +70,9 @@ static arr_array *convert_as_read(Call *call, const char *path, const arr_parame
 }
 
 static arr_array *load_file(Call *call, const char *path, const arr_parameter *parameter, Npy *file) {
-    const char *problem = strcasecmp(file_extension(path), ".npy") == 0
-                              ? npy_open(file, path)
-                              : "unknown format; expected .npy or .bin";
+    const char *problem = strcasecmp(file_extension(path), ".npy") == 0 ? npy_open(file, path)
+                          : find_format(path) ? decode_file(call, path, parameter, file)
+                                              : "unknown format; expected " FORMAT_LIST;
     if (problem) fail(EXIT_ERROR, "cannot read %s: %s", path, problem);
     if (parameter->sequence && parameter->type != file->type && file->mapped > LARGE_FILE &&
         !file->column_major && !call->repeats)

@@ -2,7 +2,6 @@
 #include "frontend/cli/cases.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -156,28 +155,16 @@ bool case_check_outcome(const Case *test, const char *message, int result_count,
            reject(verdict, "expected %d results, got %d", test->results.count, result_count);
 }
 
-typedef struct Phrase {
-    char text[256];
-} Phrase;
-
-static Phrase list_phrase(int count, const int64_t *items) {
-    Phrase p = {"["};
-    int size = 1;
-    for (int i = 0; i < count; i++) size += sprintf(p.text + size, "%s%" PRId64, i ? ", " : "", items[i]);
-    p.text[size] = ']';
-    return p;
-}
-
-static Phrase place_phrase(const Tensor *tensor, int64_t index) {
-    int64_t place[ARR_MAX_RANK];
+static Word place_phrase(const Tensor *tensor, int64_t index) {
+    Tensor place = {.rank = tensor->rank};
     for (int axis = tensor->rank; axis-- > 0; index /= tensor->shape[axis])
-        place[axis] = index % tensor->shape[axis];
-    return tensor->rank ? list_phrase(tensor->rank, place) : (Phrase){""};
+        place.shape[axis] = index % tensor->shape[axis];
+    return tensor->rank ? tensor_shape(&place) : (Word){""};
 }
 
-static Phrase element_phrase(const Tensor *tensor, int64_t index) {
+static Word element_phrase(const Tensor *tensor, int64_t index) {
     Number x = tensor_get(tensor, index);
-    Phrase p;
+    Word p;
     if (tensor->type == ARR_BOOL && x.real <= 1)
         sprintf(p.text, "%s", x.real != 0 ? "true" : "false");
     else if (is_complex(tensor->type))
@@ -197,8 +184,8 @@ static bool matches(Number got, Number want, bool inexact) {
 
 bool case_check_result(int index, const Tensor *got, const Tensor *want, char verdict[VERDICT_SIZE]) {
     if (got->rank != want->rank || memcmp(got->shape, want->shape, got->rank * sizeof(int64_t)) != 0)
-        return reject(verdict, "result %d has shape %s, expected %s", index + 1,
-                      list_phrase(got->rank, got->shape).text, list_phrase(want->rank, want->shape).text);
+        return reject(verdict, "result %d has shape %s, expected %s", index + 1, tensor_shape(got).text,
+                      tensor_shape(want).text);
     bool comparable = (got->type == ARR_BOOL) == (want->type == ARR_BOOL);
     for (int64_t i = 0, size = tensor_size(got); i < size; i++)
         if (!comparable || !matches(tensor_get(got, i), tensor_get(want, i), is_inexact(got->type)))

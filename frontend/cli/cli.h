@@ -1,6 +1,7 @@
 /* The `arr` command. It is a client of the public API like any other. */
 #pragma once
 
+#include "frontend/formats/format.h"
 #include "frontend/formats/npy.h"
 #include "frontend/formats/output.h"
 
@@ -17,9 +18,10 @@ typedef struct Words {
 } Words;
 
 typedef struct Options {
-    const char *device, *entry, *arch, *emit; /* NULL if not given */
+    const char *device, *entry, *arch, *emit, *colormap; /* NULL if not given */
     bool unfused, profile, json;
     size_t memory; /* 0 if not given */
+    int rate;      /* likewise */
     Words operands, outputs, plugins;
 } Options;
 
@@ -41,8 +43,11 @@ void print_profile(const arr_profile *profile, const arr_device_info *device);
 
 _Noreturn void fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* With the context's last error. */
+/* With an error as arr_error words it; or with the context's last. */
+_Noreturn void fail_with(const char *text);
 _Noreturn void fail_on(const arr_context *context);
+
+void print_error(const char *text); /* the same, but goes on */
 
 void *allocate(size_t count, size_t size); /* zeroed */
 double now_ms(void);
@@ -68,6 +73,7 @@ typedef struct Call {
     Npy *files;
     struct Conversion *conversions; /* a list */
     bool reads_input;
+    int rate; /* of the sounds among the arguments: 0 if there are none, -1 if they differ */
 } Call;
 
 /* The length of NAME if the word is NAME=ARG, else 0. */
@@ -94,18 +100,40 @@ arr_array *load_raw(Call *call, Words words, int index, const char *path);
 
 /* ---- sinks.c */
 
+typedef struct Encoding {
+    const struct Format *format;
+    const Palette *palette;
+    int rate;
+    FILE *gatherer; /* of the elements, unless they are written as they come */
+    char *gathered;
+    size_t bytes;
+} Encoding;
+
 typedef struct Destination {
     const char *path;
     char *draft; /* a copy of the output's, that a signal handler can rely on */
     Output output;
     Tensor tensor;
     int header_size;
+    Encoding encoding; /* of a table, a picture or a sound */
 } Destination;
 
 void end_cleanly(void); /* from now on, failing or being stopped leaves no draft */
-void check_destinations(Words paths);
-Destination *open_destinations(Words paths, arr_sink *sinks);
+void check_destinations(const Options *options);
+Destination *open_destinations(const Options *options, const Call *call, arr_sink *sinks);
 void close_destinations(Destination *all);
+
+/* ---- files.c: tables, pictures and sounds */
+
+#define FORMAT_LIST ".npy, .csv, .tsv, .txt, .png, .wav or .bin"
+
+const struct Format *find_format(const char *path); /* or NULL */
+
+/* As npy_open, for a file that has such a format. */
+const char *decode_file(Call *call, const char *path, const arr_parameter *parameter, Npy *file);
+
+void check_encodings(const Options *options);
+arr_sink encoding_sink(Destination *to, const Options *options, const Call *call);
 
 /* ---- progress.c */
 

@@ -50,7 +50,6 @@ int command_ptx(const Options *options) {
 int command_explain(const Options *options) {
     const char *emit = options->emit;
     bool ir = emit && strcmp(emit, "ir") == 0, llvm = emit && strcmp(emit, "llvm") == 0;
-    if (emit && !ir && !llvm) fail(EXIT_USAGE, "--emit takes ir or llvm, not '%s'", emit);
     Call call = {.context = inspecting_context(options)};
     const arr_listing *listing = inspect(&call, options, options->arch);
     return show(&call, options, ir ? listing->ir : llvm ? listing->llvm : listing->explanation);

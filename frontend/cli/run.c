@@ -69,7 +69,7 @@ static int run_once(Run *run, const Options *options) {
     end_cleanly();
     run->watched = true;
     run->sinks = allocate(run->count, sizeof(arr_sink));
-    Destination *destinations = open_destinations(outputs, run->sinks);
+    Destination *destinations = open_destinations(options, &run->call, run->sinks);
     if (options->profile)
         execute_with_profile(run);
     else
@@ -85,14 +85,14 @@ static int run_once(Run *run, const Options *options) {
 }
 
 int command_run(const Options *options) {
-    check_destinations(options->outputs);
+    check_destinations(options);
     Run run = {.call.context = open_chosen_context(options)};
     call_compile(&run.call, options);
     return run_once(&run, options);
 }
 
 int command_eval(const Options *options) {
-    check_destinations(options->outputs);
+    check_destinations(options);
     int count = options->operands.count - 1;
     const char **words = options->operands.items + 1;
     for (int i = 0; i < count; i++)

@@ -73,17 +73,20 @@ static bool write_raw(const void *data, size_t bytes, void *env) {
 
 static bool is_standard(const char *path) { return strcmp(path, "-") == 0; }
 
-void check_destinations(Words paths) {
+void check_destinations(const Options *options) {
+    Words paths = options->outputs;
+    check_encodings(options);
     for (int i = 0; i < paths.count; i++) {
         const char *path = paths.items[i], *extension = file_extension(path);
-        if (!is_raw(path) && (!extension || strcasecmp(extension, ".npy") != 0))
-            fail(EXIT_USAGE, "cannot write %s: unknown format; expected .npy, .bin or -", path);
+        if (!is_raw(path) && !find_format(path) && (!extension || strcasecmp(extension, ".npy") != 0))
+            fail(EXIT_USAGE, "cannot write %s: unknown format; expected " FORMAT_LIST ", or -", path);
         for (int k = 0; k < i && strncmp(path, "/dev/", strlen("/dev/")) != 0; k++)
             if (strcmp(path, paths.items[k]) == 0) fail(EXIT_USAGE, "-o %s is given twice", path);
     }
 }
 
-Destination *open_destinations(Words paths, arr_sink *sinks) {
+Destination *open_destinations(const Options *options, const Call *call, arr_sink *sinks) {
+    Words paths = options->outputs;
     Destination *all = unfinished = allocate(paths.count + 1, sizeof *all);
     for (int i = 0; i < paths.count; i++) {
         Destination *to = &all[i];
@@ -94,6 +97,7 @@ Destination *open_destinations(Words paths, arr_sink *sinks) {
         sinks[i] = is_raw(path)
                        ? (arr_sink){is_standard(path) ? "the output" : path, .write = write_raw, .env = to}
                        : (arr_sink){path, begin_npy, write_npy, end_npy, to};
+        if (find_format(path)) sinks[i] = encoding_sink(to, options, call);
     }
     return all;
 }

@@ -6,23 +6,60 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
+
+/* ---- Errors */
+
+static bool wants_colour(void) {
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(refusal && *refusal) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+/* A line is a message, which starts with its place; or else, indented, a quotation or a caret. */
+static void print_coloured(const char *line, int size) {
+    const char *note = memmem(line, size, "note: ", 6), *error = memmem(line, size, "error: ", 7);
+    const char *label = *line == ' ' ? NULL : error && (!note || error < note) ? error : note;
+    if (label) {
+        int place = (int)(label - line), word = label == error ? 6 : 5;
+        fprintf(stderr, "\33[1m%.*s\33[%dm%.*s\33[0m%.*s\n", place, line, label == error ? 31 : 36, word,
+                label, size - place - word, label + word);
+    } else {
+        bool is_caret = (int)strspn(line, " \t") == size - 1 && line[size - 1] == '^';
+        fprintf(stderr, is_caret ? "\33[1;32m%.*s\33[0m\n" : "%.*s\n", size, line);
+    }
+}
+
+void print_error(const char *text) {
+    if (strncmp(text, "error: ", strlen("error: ")) == 0) fputs("arr: ", stderr);
+    if (!wants_colour()) {
+        fprintf(stderr, "%s\n", text);
+        return;
+    }
+    for (const char *end; *text; text = end + (*end != 0)) {
+        end = strchrnul(text, '\n');
+        print_coloured(text, (int)(end - text));
+    }
+}
 
 void fail(int status, const char *format, ...) {
+    char text[8192] = "error: ";
     va_list args;
     va_start(args, format);
-    fputs("arr: error: ", stderr);
-    vfprintf(stderr, format, args);
-    fputs(status == EXIT_USAGE ? "\nSee 'arr --help'.\n" : "\n", stderr);
+    vsnprintf(text + strlen(text), sizeof text - strlen(text), format, args);
     va_end(args);
+    print_error(text);
+    if (status == EXIT_USAGE) fputs("See 'arr --help'.\n", stderr);
     exit(status);
 }
 
-void fail_on(const arr_context *context) {
-    const char *text = arr_error(context);
-    bool placed = strncmp(text, "error: ", strlen("error: ")) != 0;
-    fprintf(stderr, "%s%s\n", placed ? "" : "arr: ", text);
+void fail_with(const char *text) {
+    print_error(text);
     exit(EXIT_ERROR);
 }
+
+void fail_on(const arr_context *context) { fail_with(arr_error(context)); }
+
+/* ---- The rest */
 
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);

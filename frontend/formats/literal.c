@@ -9,10 +9,6 @@
 
 /* ---- Numbers */
 
-typedef struct Word {
-    char text[80];
-} Word;
-
 typedef struct FloatFormat {
     int precision, min_exponent, digits; /* this many decimal digits always read back */
 } FloatFormat;
@@ -76,7 +72,7 @@ static void put_complex(char *out, double real, double imag, arr_type type) {
     stpcpy(out, sum ? "j" : ")");
 }
 
-static Word number_word(arr_type type, Number x) {
+Word literal_word(arr_type type, Number x) {
     Word word;
     if (type == ARR_BOOL)
         stpcpy(word.text, x.real != 0 ? "true" : "false");
@@ -119,7 +115,7 @@ static void separate(const Printer *p, int axis, int shown) {
 /* Prints item number `index` of those that the axes before `axis` select. */
 static void print_item(Printer *p, int axis, int64_t index) {
     if (axis == p->tensor->rank) {
-        Word word = number_word(p->tensor->type, tensor_get(p->tensor, index));
+        Word word = literal_word(p->tensor->type, tensor_get(p->tensor, index));
         if (!p->file && (int)strlen(word.text) > p->width) p->width = (int)strlen(word.text);
         put(p, word.text, p->width);
         return;
@@ -144,7 +140,7 @@ static void print_tensor(Printer *p) {
         Tensor shape = {ARR_I64, 1, {t->rank}, t->shape};
         put(p, "fill(", 0);
         print_item(&(Printer){.file = p->file, .tensor = &shape}, 0, 0);
-        fprintf(p->file, ", %s)", number_word(t->type, (Number){0}).text);
+        fprintf(p->file, ", %s)", literal_word(t->type, (Number){0}).text);
     } else {
         print_item(p, 0, 0);
     }

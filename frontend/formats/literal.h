@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+Word literal_word(arr_type type, Number x);
+
 /* All of it, on one line. */
 void literal_print(FILE *file, const Tensor *tensor);
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -192,7 +193,14 @@ const char *npy_open(Npy *npy, const char *path) {
     return NULL;
 }
 
+void npy_adopt(Npy *npy, const Tensor *tensor) {
+    *npy = (Npy){tensor->type, tensor->rank, .data = (char *)tensor->data, .owned = (void *)tensor->data};
+    memcpy(npy->shape, tensor->shape, sizeof npy->shape);
+    lay_out(npy, false);
+}
+
 void npy_close(Npy *npy) {
+    free(npy->owned);
     if (npy->mapping) munmap(npy->mapping, npy->mapped);
     *npy = (Npy){0};
 }

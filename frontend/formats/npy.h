@@ -14,11 +14,13 @@ typedef struct Npy {
     char *data;
     void *mapping;
     size_t mapped;
+    void *owned;
 } Npy;
 
 /* Maps the file, which is never changed. Gives NULL, or what is wrong with it. Close it either way. */
 const char *npy_open(Npy *npy, const char *path);
 const char *npy_open_raw(Npy *npy, const char *path, arr_type type); /* has no header, and so sets no shape */
+void npy_adopt(Npy *npy, const Tensor *tensor); /* from a file of another format; closing frees its data */
 void npy_close(Npy *npy);
 
 /* NumPy has no bf16, so that is written as f32. A failure shows in the stream's error flag. The header

@@ -1,7 +1,9 @@
 /* The elements of a host array, whatever their type. */
 #include "frontend/formats/tensor.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 int64_t tensor_size(const Tensor *tensor) {
     uint64_t size = 1; /* the extents before a 0 may overflow */
@@ -40,4 +42,44 @@ Number tensor_get(const Tensor *tensor, int64_t index) {
     }
     return (Number){0};
 #undef AT
+}
+
+bool tensor_set_integer(const Tensor *tensor, int64_t index, long double value) {
+#define SET(type, least, most)                                                                               \
+    (value >= (least) && value <= (most) && (type)value == value &&                                          \
+     (((type *)tensor->data)[index] = (type)value, true))
+    switch (tensor->type) {
+    case ARR_BOOL: return SET(uint8_t, 0, 1);
+    case ARR_U8: return SET(uint8_t, 0, UINT8_MAX);
+    case ARR_U16: return SET(uint16_t, 0, UINT16_MAX);
+    case ARR_U32: return SET(uint32_t, 0, UINT32_MAX);
+    case ARR_U64: return SET(uint64_t, 0, UINT64_MAX);
+    case ARR_I8: return SET(int8_t, INT8_MIN, INT8_MAX);
+    case ARR_I16: return SET(int16_t, INT16_MIN, INT16_MAX);
+    case ARR_I32: return SET(int32_t, INT32_MIN, INT32_MAX);
+    case ARR_I64: return SET(int64_t, INT64_MIN, INT64_MAX);
+    default: return false;
+    }
+#undef SET
+}
+
+Span tensor_span(const Tensor *tensor) {
+    Span span = {INFINITY, -INFINITY};
+    for (int64_t i = 0, count = tensor_size(tensor); i < count; i++) {
+        long double value = tensor_get(tensor, i).real;
+        span.has_nan |= isnan(value) != 0, span.has_infinity |= isinf(value) != 0;
+        if (isfinite(value) && value < span.low) span.low = value;
+        if (isfinite(value) && value > span.high) span.high = value;
+    }
+    if (span.low > span.high) span.low = span.high = 0;
+    return span;
+}
+
+Word tensor_shape(const Tensor *tensor) {
+    Word word = {"["};
+    char *end = word.text + 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        end += sprintf(end, "%s%" PRId64, axis ? ", " : "", tensor->shape[axis]);
+    *end = ']';
+    return word;
 }

@@ -1,0 +1,179 @@
+/* Finds a table's separator, then its header and its first row, then its columns. */
+#include "frontend/formats/layout.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* What a row looks like. */
+typedef struct Census {
+    size_t start;
+    int looks[LOOK_COUNT];
+    int width, filled; /* in cells: all, and up to the last that is not empty */
+    bool labelled;     /* it starts with a word */
+    bool worded;       /* there is a word in it somewhere, as in "2024 results" */
+} Census;
+
+static bool has_word(const char *text) {
+    for (int run = 0; *text; text++)
+        if ((run = isalpha((unsigned char)*text) || (unsigned char)*text > '~' ? run + 1 : 0) > 3)
+            return true;
+    return false;
+}
+
+static Census take_census(const Rows *rows) {
+    Census row = {rows->start, .width = rows->cells.count};
+    for (int k = 0; k < row.width; k++) {
+        const char *text = cell_text(rows, k);
+        Look look = numeral_look(text, rows->cells.items[k].size, is_spaced(rows->separator));
+        row.looks[look]++;
+        if (!row.filled) row.labelled = look == LOOK_WORD;
+        if (look != LOOK_EMPTY) row.filled = k + 1;
+        row.worded |= look != LOOK_NUMBER && !numeral_is_missing(text) && has_word(text);
+    }
+    return row;
+}
+
+static bool is_clean(const Census *row) { return !row->looks[LOOK_WORD] && !row->looks[LOOK_DAMAGED]; }
+static bool is_heading(const Census *row) { return row->looks[LOOK_WORD] && !row->looks[LOOK_NUMBER]; }
+
+/* ---- The separator */
+
+enum { SAMPLE_ROWS = 200 };
+
+/* Counts of the first rows, by which separators are compared. Each outranks those after it. */
+enum { SPLIT_CLEANLY, CLEAN, SPLIT, SCORE_COUNT };
+
+typedef struct Trial {
+    Rows *rows;
+    long scores[SCORE_COUNT];
+} Trial;
+
+static void score_rows(void *env) {
+    Trial *trial = env;
+    for (int i = 0; i < SAMPLE_ROWS && rows_next(trial->rows); i++) {
+        Census row = take_census(trial->rows);
+        trial->scores[SPLIT_CLEANLY] += is_clean(&row) && row.looks[LOOK_NUMBER] > 1;
+        trial->scores[CLEAN] += is_clean(&row);
+        trial->scores[SPLIT] += row.width > 1 && row.looks[LOOK_NUMBER];
+    }
+}
+
+static bool beats(const Trial *a, const Trial *b) {
+    for (int i = 0; i < SCORE_COUNT; i++)
+        if (a->scores[i] != b->scores[i]) return a->scores[i] > b->scores[i];
+    return false;
+}
+
+static char find_separator(Rows *rows, const char *separators) {
+    Trial best = {0};
+    char chosen = *separators;
+    for (; *separators; separators++) {
+        Trial trial = {rows};
+        rows_rewind(rows, 0, *separators);
+        /* Quotes need not pair up under the wrong separator. */
+        if (!error_catch(rows->arena->error, score_rows, &trial)) error_clear(rows->arena->error);
+        if (beats(&trial, &best)) best = trial, chosen = *separators;
+    }
+    return chosen;
+}
+
+/* ---- What stands above the data */
+
+typedef LIST(Census) Censuses;
+
+/* Rows with words in them, and then the first that has only numbers, if there is one among the first. */
+static Censuses top_rows(Rows *rows) {
+    Censuses top = {0};
+    while (top.count < SAMPLE_ROWS && rows_next(rows)) {
+        PUSH(rows->arena, top, take_census(rows));
+        if (is_clean(&top.items[top.count - 1])) break;
+    }
+    return top;
+}
+
+/* Whether the row is a title, a header or a note such as "Version,3", and cannot be a damaged row of data. */
+static bool is_above_data(const Census *row, const Census *first, bool over_header) {
+    if (is_heading(row)) return true;
+    if (!is_clean(first) || !(row->labelled || row->worded)) return false;
+    bool fits = row->filled >= first->filled && row->filled <= first->width;
+    if (over_header) return !fits || row->looks[LOOK_NUMBER] == 0 || (row->labelled && row->filled <= 2);
+    return !fits && (row->looks[LOOK_NUMBER] == 0 || (row->labelled && row->looks[LOOK_NUMBER] == 1));
+}
+
+/* Gives the index of the first row of data. */
+static int first_row(Censuses top) {
+    const Census *last = &top.items[top.count - 1];
+    int header = top.count - 1, first = 0;
+    while (header >= 0 && !is_heading(&top.items[header])) header--;
+    while (first < top.count && is_above_data(&top.items[first], last, first < header)) first++;
+    return first;
+}
+
+static void go_to(Rows *rows, size_t start) {
+    rows_rewind(rows, start, rows->separator);
+    rows_next(rows);
+}
+
+/* Whether each row would as well be one number with a comma in it. */
+static bool could_be_one_column(Rows *rows, size_t start) {
+    for (rows_rewind(rows, start, ';'); rows_next(rows);)
+        if (rows->cells.count != 1 ||
+            numeral_look(cell_text(rows, 0), rows->cells.items[0].size, false) != LOOK_NUMBER)
+            return rows_rewind(rows, start, ','), false;
+    return true;
+}
+
+/* Whether the row above the data names its columns. Names that do not match them are a sign of a wrong split.
+ */
+static bool is_header(Rows *rows, const Census *above, const Census *first) {
+    Error *error = rows->arena->error;
+    Loc loc = {rows->file, first->start};
+    int names = above->width - above->looks[LOOK_EMPTY];
+    if (!is_heading(above) || rows->separator == ' ' || first->width == 1) return false;
+    if (names == 1 && above->width > 1)
+        return first->looks[LOOK_NUMBER] == 1 && above->filled == first->filled;
+    if (names == 1 && rows->separator == ',' && could_be_one_column(rows, first->start))
+        error_throw(error, loc,
+                    "this is ambiguous: it may be two columns, or one with commas in its numbers; name both "
+                    "columns in a header, or end each row with ';'");
+    if (names > 1 && (above->filled > first->width || above->width < first->filled))
+        error_throw(error, loc,
+                    "this row has %d cells, but the header has %d; if that is a title, start it with '#'",
+                    first->width, above->width);
+    return names > 1;
+}
+
+/* ---- Columns */
+
+/* Notes the columns that this row fills, and gives how many are still spacers. */
+static int rule_out_spacers(const Rows *rows, Layout *layout) {
+    int left = 0;
+    for (int k = 0; k < layout->width; k++)
+        left += layout->spacers[k] &= k >= rows->cells.count || !rows->cells.items[k].size;
+    return left;
+}
+
+/* With no header to say that a column has no name, only those at the end can be spacers. */
+static void find_columns(Rows *rows, Layout *layout, const Census *header) {
+    layout->spacers = memset(NEW(rows->arena, bool, layout->width), true, layout->width);
+    if (header) go_to(rows, header->start), rule_out_spacers(rows, layout);
+    for (go_to(rows, layout->start); rule_out_spacers(rows, layout) && rows_next(rows);) continue;
+    while (layout->width > 1 && layout->spacers[layout->width - 1]) layout->width--;
+    for (int k = 0; k < layout->width; k++) layout->columns += !(layout->spacers[k] &= header != NULL);
+}
+
+Layout layout_find(Rows *rows, const char *separators) {
+    char separator = find_separator(rows, separators);
+    rows_rewind(rows, 0, separator);
+    Censuses top = top_rows(rows);
+    int index = top.count ? first_row(top) : 0;
+    if (index == top.count)
+        error_throw(rows->arena->error, NOWHERE, "%s",
+                    !index                ? "the table is empty"
+                    : index < SAMPLE_ROWS ? "the table has no row of numbers"
+                                          : "the table has no row of numbers near its start");
+    const Census *first = &top.items[index];
+    Layout layout = {separator, first->start, first->width};
+    find_columns(rows, &layout, index && is_header(rows, first - 1, first) ? first - 1 : NULL);
+    return layout;
+}
