@@ -14,17 +14,20 @@ typedef struct Reguard {
 
 static Node *visit(Reguard *r, Node *node, Node *wanted, bool at_top);
 
-static void find_evaluated(Reguard *r, Node *condition) {
-    Builder *b = r->b;
+/* Notes the nodes under `root` that may fail, and tells whether any is a loop. */
+static bool find_failing(Builder *b, Node *root, Map *found) {
     Nodes pending = {0};
-    PUSH(b->arena, pending, condition);
+    bool loops = false;
+    PUSH(b->arena, pending, root);
     while (pending.count) {
         Node *node = pending.items[--pending.count];
         if (!node->may_fail) continue;
-        void **slot = map_slot(b->arena, &r->evaluated, &node->id, sizeof node->id);
+        void **slot = map_slot(b->arena, found, &node->id, sizeof node->id);
         for (int i = 0; !*slot && i < node->count; i++) PUSH(b->arena, pending, node->in[i]);
         *slot = node;
+        loops |= node->is.kind == NODE_LOOP;
     }
+    return loops;
 }
 
 /* A loop whose extents change is tied to the iotas of its results, so it cannot be replaced. */
@@ -88,18 +91,21 @@ static Node *scattered_back(Builder *b, Node *source, Node *const *at, Node *wan
     return ir_member(b->graph, ir_scatter(b->graph, s), 0);
 }
 
+/* An earlier loop cannot move into a later one, so it cannot be asked for just what each turn reads. */
 static Node *wanted_of_source(Builder *b, const Node *index, Node *const *in, Node *wanted) {
     Node *source = index->in[0], *at[MAX_AXES] = {0};
     Axes unmoved = 0;
     int next = 1;
+    bool by_turn = false;
     EACH_AXIS (k, source->axes) {
         at[k] = in[next++];
+        by_turn |= top_bit(at[k]->free) > top_bit(source->free | wanted->free);
         if (at[k] == source->iotas[k]) unmoved |= AXIS(k);
     }
     Node *back = renamed_back(b, source, at, wanted);
-    return back             ? back
-           : source->ragged ? narrowed(b, wanted, unmoved)
-                            : scattered_back(b, source, at, wanted);
+    if (back) return back;
+    bool whole = source->ragged || (by_turn && find_failing(b, source, &(Map){0}));
+    return whole ? narrowed(b, wanted, unmoved) : scattered_back(b, source, at, wanted);
 }
 
 /* ---- The walk */
@@ -142,6 +148,6 @@ static Node *visit(Reguard *r, Node *node, Node *wanted, bool at_top) {
 Node *reguard(Builder *b, Node *node, Node *condition, int mark) {
     if (!node->may_fail || ir_is_int(condition, true)) return node;
     Reguard r = {b, .mark = mark};
-    find_evaluated(&r, condition);
+    find_failing(b, condition, &r.evaluated);
     return visit(&r, node, condition, true);
 }

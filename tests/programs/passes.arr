@@ -178,3 +178,12 @@ fn usedUnderMask(a: i64[m, n]) {
   let total = foldSeq((+), 0, toSeq(a))
   (total, permute((+), fill([2], 0), total % 2, total, where=range(n) > 0))
 }
+
+# A masked loop reads the result of a pass.
+# test: [1, 2, 0]; [true, false] => [3, -1]
+# test: [1, 2, 3]; [false, false] => [-1, -1]
+# test: [1, 2, 3]; [false, true] => error: bounds
+fn maskedReader(a: i64[n], chosen: bool[k]) {
+  fn total(v) { var t = 0i64; for x in v { t += x }; t }
+  where(chosen, total(fromSeq(mapSeq(x => a[x], toSeq(a)))), -1)
+}
