@@ -4,6 +4,7 @@
 #include <arr/cuda.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static _Thread_local Report without_context; /* for arr_error(NULL) */
 
@@ -51,13 +52,29 @@ static arr_context *context_on(Device *device) {
     }
     device->error = context_error(context);
     context->device = context->pool.device = device;
+    context->host_threads = cpu_describe().processors;
     const char *exact = getenv("ARR_EXACT_MEMORY");
     context->pool.exact = exact && strcmp(exact, "1") == 0;
     return context_retain(context);
 }
 
-arr_context *arr_context_new(const char *devices) {
-    return context_on(device_open(devices, context_begin(NULL)));
+arr_context *arr_context_new(const char *devices) { return arr_context_of_rank(NULL, devices); }
+
+/* Threads that outnumber the cores would spend their time waiting for each other. */
+static void share_cores(arr_context *context, int ranks) {
+    int share = (int)sysconf(_SC_NPROCESSORS_ONLN) / ranks;
+    if (getenv("OMP_NUM_THREADS") || share >= context->host_threads) return;
+    context->host_threads = share ? share : 1;
+    Device *device = context->device;
+    if (!device->target.capability)
+        device->target.processors = device->info.processors = context->host_threads;
+}
+
+arr_context *arr_context_of_rank(const arr_ranks *ranks, const char *devices) {
+    arr_context *context =
+        context_on(device_open(devices, ranks ? ranks->local_rank : 0, context_begin(NULL)));
+    if (context && ranks && ranks->local_count > 1) share_cores(context, ranks->local_count);
+    return context;
 }
 
 arr_context *arr_cuda_adopt(void *cuda_context, void *stream) {

@@ -30,6 +30,7 @@ struct arr_context {
     int references;
     int modules; /* the references that the user's CUDA modules hold */
     Device *device;
+    int host_threads; /* for copies */
     Pool pool;
     ForeignState foreign;
     Report report;
@@ -42,6 +43,7 @@ struct arr_context {
     bool profiling;
     Profile *profile;
 
+    arr_ranks *ranks; /* of the run in progress, if it is shared */
     arr_observer *observer;
     void *observer_env;
     double bytes_passed; /* in the latest pass over a sequence */

@@ -78,19 +78,23 @@ typedef bool Trial(int candidate, void *env, Error *error);
 
 /* Goes name by name, so that the driver is not loaded if the CPU comes first. If none will do, the first
  * reason is the error. */
-static bool try_each(const char *names, Trial *trial, void *env, Error *error) {
+static bool try_from(const char *names, int turn, Trial *trial, void *env, Error *error) {
     if (!names) names = *default_names ? default_names : getenv("ARR_DEVICE");
     if (!names || !*names) names = "auto";
     if (!check_names(names, error)) return false;
     for (const char *name = names; name; name = next_name(name)) {
         Candidates candidates = candidates_for(name, error);
-        EACH (candidate, candidates)
-            if (trial(*candidate, env, error)) {
+        for (int k = 0; k < candidates.count; k++)
+            if (trial(candidates.items[(turn + k) % candidates.count], env, error)) {
                 error_clear(error);
                 return true;
             }
     }
     return false;
+}
+
+static bool try_each(const char *names, Trial *trial, void *env, Error *error) {
+    return try_from(names, 0, trial, env, error);
 }
 
 /* ---- Trials */
@@ -101,9 +105,9 @@ static bool opens(int candidate, void *device, Error *error) {
     return *opened;
 }
 
-Device *device_open(const char *names, Error *error) {
+Device *device_open(const char *names, int turn, Error *error) {
     Device *device = NULL;
-    try_each(names, opens, (void *)&device, error);
+    try_from(names, turn, opens, (void *)&device, error);
     return device;
 }
 

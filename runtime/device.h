@@ -52,8 +52,9 @@ struct Device {
     void *context, *stream; /* CUDA's; NULL on the CPU */
 };
 
-/* Opens a device, as arr_context_new does. */
-Device *device_open(const char *names, Error *error);
+/* Opens a device, as arr_context_new does. Where a name stands for several GPUs, it starts at the `turn`th.
+ */
+Device *device_open(const char *names, int turn, Error *error);
 
 arr_device_info cpu_describe(void);
 Device *cpu_open(Error *error);

@@ -167,6 +167,15 @@ static bool open_outlet(Executable *e, const Step *step) {
                        &e->registers[step->to].i);
 }
 
+static bool take_stint(Executable *e, const Step *step) {
+    int64_t length = integer(e, step->in[1]);
+    Stint stint = own_stint(e->context, length);
+    e->registers[step->in[0]].i = stint.first;
+    e->registers[step->in[1]].i = stint.end;
+    e->registers[step->to].i &= stint.first < stint.end;
+    return agree_on_pass(e->context, length);
+}
+
 static bool read_rows(Executable *e, const Step *step) {
     const int *in = step->in;
     fill(e, step->to, NULL);
@@ -216,9 +225,12 @@ static bool run_step(Executable *e, const Step *step) {
             inlet_open(&e->ports[in[0]], integer(e, step->to), e->registers[in[1]].f64);
         break;
     case STEP_OUTLET: return open_outlet(e, step);
+    case STEP_STINT: return take_stint(e, step);
     case STEP_READ: return read_rows(e, step);
     case STEP_WRITE: return outlet_write(&e->ports[in[0]], e->slots[in[1]].buffer, integer(e, in[2]));
-    case STEP_PROGRESS: return report_progress(e->context, integer(e, in[0]), integer(e, in[1]));
+    case STEP_PROGRESS:
+        return report_progress(e->context, integer(e, in[0]) - integer(e, in[2]),
+                               integer(e, in[1]) - integer(e, in[2]));
     case STEP_CLOSE: return close_port(&e->ports[in[0]]);
     }
     return true;

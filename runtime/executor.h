@@ -3,7 +3,7 @@
 
 #include "runtime/plan.h"
 
-#include <arr/sequences.h>
+#include <arr/ranks.h>
 
 /* A public call on a context starts with context_begin, which clears the last error, and ends a failure with
  * context_fail, which words it for arr_error while its source text is still alive, and gives false. A call
@@ -17,6 +17,11 @@ Target context_target(const arr_context *context);
 
 /* Whether a function of that name is registered for the context's device. A NULL context has none. */
 bool context_implements(const arr_context *context, const char *name);
+
+/* They stand around a run across ranks. The first is a context_begin. The second tells whether it went well
+ * on all, and if not leaves the reason in words. */
+void ranks_begin(arr_context *context, arr_ranks *ranks);
+bool ranks_end(arr_context *context, bool ok);
 
 /* Describes an array as a run on `context` would see it. Fails for one in the GPU memory of another. */
 bool array_describe(arr_context *context, const arr_array *array, Argument *argument);

@@ -128,6 +128,7 @@ static void pack_step(Packer *p, Step *step) {
     case STEP_FIT:
     case STEP_INLET:
     case STEP_OUTLET:
+    case STEP_STINT:
     case STEP_READ:
     case STEP_WRITE:
     case STEP_PROGRESS:

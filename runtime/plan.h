@@ -93,10 +93,12 @@ typedef enum StepKind {
                   */
     STEP_OUTLET, /* opens port in[0] for a result of `type`, whose extents are the registers `list`; likewise
                   */
+    STEP_STINT,  /* narrows a pass to this rank's elements: its start and its length are registers in[0] and
+                    in[1], and its condition is `to` */
     STEP_READ,   /* slot `to` = the rows of argument `to` from register in[0] on, as many as in[1]; where a
                     source of unknown length ends, register in[2] gets its length */
     STEP_WRITE,  /* sends slot in[1], which has as many rows as register in[2], through port in[0] */
-    STEP_PROGRESS, /* tells any observer that register in[0] elements of in[1] are done */
+    STEP_PROGRESS, /* tells any observer that a pass from register in[2] up to in[1] has reached in[0] */
     STEP_CLOSE,    /* port in[0] */
 } StepKind;
 

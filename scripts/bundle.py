@@ -59,6 +59,8 @@ def main() -> None:
         shutil.copytree(ROOT / folder, stage / folder, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "LICENSE", stage)
     add_binary(stage, build / "arr")
+    if (mpi := build / "frontend/libarr-mpi.so").exists():  # it takes the host's own Open MPI
+        subprocess.run(["strip", "-o", stage / "lib" / mpi.name, mpi], check=True)
     add_tests(stage, build)
     # Some tests link LLVM, as the library does. With one large dictionary, those copies cost little.
     xz = f"xz --threads=1 --lzma2=preset={level},dict=64M"

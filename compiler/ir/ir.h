@@ -54,16 +54,17 @@ typedef struct Binder {
 } Binder;
 
 enum NodeFlags {
-    COMMUTES = 1,     /* a combiner's operands may swap */
-    EXCLUSIVE = 2,    /* a scan leaves each element out of its own prefix */
-    UNIQUE = 4,       /* no two writes of a scatter meet, or only equal overwrites do */
-    COMBINES = 8,     /* a scatter has a combiner */
-    UNSET = 16,       /* a store whose elements are all overwritten before any is read */
-    IN_THREAD = 32,   /* a loop that each element of the batch runs by itself */
-    DESCENDING = 64,  /* a sort puts the greatest first */
-    CHUNKED = 128,    /* a loop over the chunks of a sequence */
-    CHUNK_ROWS = 256, /* a param that is only a chunk's rows */
-    RIDES_SCAN = 512, /* a fold that takes the prefixes of a scan as they are made */
+    COMMUTES = 1,        /* a combiner's operands may swap */
+    EXCLUSIVE = 2,       /* a scan leaves each element out of its own prefix */
+    UNIQUE = 4,          /* no two writes of a scatter meet, or only equal overwrites do */
+    COMBINES = 8,        /* a scatter has a combiner */
+    UNSET = 16,          /* a store whose elements are all overwritten before any is read */
+    IN_THREAD = 32,      /* a loop that each element of the batch runs by itself */
+    DESCENDING = 64,     /* a sort puts the greatest first */
+    CHUNKED = 128,       /* a loop over the chunks of a sequence */
+    CHUNK_ROWS = 256,    /* a param that is only a chunk's rows */
+    RIDES_SCAN = 512,    /* a fold that takes the prefixes of a scan as they are made */
+    ACROSS_RANKS = 1024, /* a chunked loop of which each rank runs only its own stint */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */
@@ -233,14 +234,14 @@ typedef struct Loop {
     int width;
     Node *const *vars, *const *inits, *const *nexts;
     bool in_thread; /* the back end's choice */
-    bool chunked;
+    bool chunked, across_ranks;
 } Loop;
 
 Node *ir_loop(Graph *g, Loop loop);
 
 /* A chunked loop has no batch, and these variables after its condition. Each turn takes min(size, length -
  * start) elements of a sequence. The size's init counts for nothing: whoever runs the loop chooses any from 1
- * up. */
+ * up. Across ranks, it also moves the start and the length to the ends of its stint. */
 typedef enum ChunkSlot { CHUNK_START = 1, CHUNK_SIZE, CHUNK_LENGTH, CHUNK_SLOTS } ChunkSlot;
 
 /* The rows of a param that a turn needs: from `first` on, as many as the extent of the iota, which is on axis

@@ -129,7 +129,8 @@ Node *ir_loop(Graph *g, Loop loop) {
     append(g, &in, loop.inits, loop.width);
     append(g, &in, loop.nexts, loop.width);
     Attributes is = {NODE_LOOP, .width = loop.width,
-                     .flags = (loop.in_thread ? IN_THREAD : 0) | (loop.chunked ? CHUNKED : 0),
+                     .flags = (loop.in_thread ? IN_THREAD : 0) | (loop.chunked ? CHUNKED : 0) |
+                              (loop.across_ranks ? ACROSS_RANKS : 0),
                      .binder = loop.vars[0]->is.binder};
     return ir_make(g, is, in.items, in.count);
 }
@@ -137,8 +138,13 @@ Node *ir_loop(Graph *g, Loop loop) {
 Loop ir_as_loop(const Node *node) {
     int width = node->is.width;
     Node *const *inits = node->in + width;
-    return (Loop){
-        width, node->in, inits, inits + width, node->is.flags & IN_THREAD, node->is.flags & CHUNKED};
+    return (Loop){width,
+                  node->in,
+                  inits,
+                  inits + width,
+                  node->is.flags & IN_THREAD,
+                  node->is.flags & CHUNKED,
+                  node->is.flags & ACROSS_RANKS};
 }
 
 Node *ir_member(Graph *g, Node *tuple, int place) {

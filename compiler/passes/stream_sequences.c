@@ -43,7 +43,7 @@ static Node *with_latest_chunk(Graph *g, const Node *node, int slot) {
     inits[slot] = ir_unset(g, type, iotas, rows.domain_rank);
     iotas[0] = ir_iota(g, 0, vars[loop.width] = ir_var(g, node->is.binder, loop.width, ARR_I64, NULL, 0));
     vars[slot] = ir_var(g, node->is.binder, slot, type, iotas, rows.domain_rank);
-    return ir_loop(g, (Loop){width, vars, inits, nexts, .chunked = true});
+    return ir_loop(g, (Loop){width, vars, inits, nexts, .chunked = true, loop.across_ranks});
 }
 
 static Node *let_out(Rewrite *r, Node *old) {
@@ -59,12 +59,27 @@ static Node *let_out(Rewrite *r, Node *old) {
     return loop;
 }
 
+/* For a result that is only gathered from the ranks, their own part of it; else NULL. */
+static Node *own_part(const Node *result, const int *users) {
+    const Node *member = result->is.kind == NODE_STORE && users[result->id] == 1 ? result->in[0] : NULL;
+    if (!member || member->is.kind != NODE_MEMBER || users[member->id] > 1) return NULL;
+    const Node *call = member->in[0];
+    return call->is.kind == NODE_FOREIGN && call->is.number == ROUTINE_GATHER ? call->in[0] : NULL;
+}
+
 static void stream_results(Compilation *c) {
     const int *users = count_users(c);
-    for (int k = 0; k < c->function.results.count && k < MAX_OUTLETS; k++)
-        if (c->options.sinks >> k & 1 && is_only_filled(c->function.results.items[k], users))
-            c->outlets |= (uint64_t)1 << k;
-    if (c->outlets) rewrite(c, let_out, NULL);
+    Nodes *results = &c->function.results;
+    results->items = COPY(c->arena, Node *, results->items, results->count);
+    for (int k = 0; k < results->count && k < MAX_OUTLETS; k++) {
+        Node *part = own_part(results->items[k], users), *result = part ? part : results->items[k];
+        if (!(c->options.sinks >> k & 1) || !is_only_filled(result, users)) continue;
+        results->items[k] = result;
+        c->outlets |= (uint64_t)1 << k;
+    }
+    if (!c->outlets) return;
+    c->nodes = ir_reachable(c->arena, &c->function);
+    rewrite(c, let_out, NULL);
 }
 
 /* ---- Arguments */
@@ -99,7 +114,8 @@ static Windows find_windows(const Compilation *c, Node *const *loops, int argume
 static Intake intake_of(Compilation *c, Node *const *loops, int argument) {
     Windows w = find_windows(c, loops, argument);
     if (!w.loop || w.whole || w.nested || !size_is_dense(&c->sizes, argument)) return (Intake){READ_WHOLE};
-    if (w.several || w.skips || w.loop->free) return (Intake){READ_IN_CHUNKS};
+    if (w.several || w.skips || w.loop->free || w.loop->is.flags & ACROSS_RANKS)
+        return (Intake){READ_IN_CHUNKS};
     return (Intake){READ_ONCE, w.loop->is.binder.id};
 }
 

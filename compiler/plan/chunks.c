@@ -71,7 +71,18 @@ static const Node *outlet_of(const Planner *p, const Task *task, int k) {
     for (int k = 0; k < (p)->c->function.results.count; k++)                                                 \
         for (const Node *chunk = outlet_of(p, task, k); chunk; chunk = NULL)
 
-void begin_pass(Planner *p, const Task *task) {
+/* Gives a register that keeps the first element's place. */
+static int take_stint(Planner *p, const Task *task) {
+    Loop loop = ir_as_loop(task->node);
+    int start = variable(p, task, CHUNK_START), first = new_register(p);
+    if (loop.across_ranks)
+        add_step(p, (Step){STEP_STINT, register_of(p, loop.vars[0]),
+                           .in = {start, variable(p, task, CHUNK_LENGTH)}});
+    add_step(p, (Step){STEP_SET, first, .in = {start}});
+    return first;
+}
+
+int begin_pass(Planner *p, const Task *task) {
     const Region *body = body_of(p->s, task);
     Nodes windows = windows_in(p, body);
     int size = variable(p, task, CHUNK_SIZE);
@@ -87,6 +98,7 @@ void begin_pass(Planner *p, const Task *task) {
                  axis ? register_of(p, ir_extent(chunk->iotas[axis])) : variable(p, task, CHUNK_LENGTH));
         add_step(p, step);
     }
+    return take_stint(p, task);
 }
 
 /* A read may shorten the length, so one that can does not wait for the count that is worked out from that. */
@@ -115,14 +127,14 @@ void begin_chunk(Planner *p, const Task *task) {
     }
 }
 
-void end_chunk(Planner *p, const Task *task) {
+void end_chunk(Planner *p, const Task *task, int first) {
     EACH_OUTLET (k, chunk, p, task) {
         int slot = buffer_of(p->s, chunk)->slot, rows = register_of(p, ir_extent(chunk->iotas[0]));
         add_step(p, (Step){STEP_WRITE, .in = {p->c->function.param_count + k, slot, rows}});
         add_step(p, (Step){STEP_DROP, slot});
     }
-    add_step(p,
-             (Step){STEP_PROGRESS, .in = {variable(p, task, CHUNK_START), variable(p, task, CHUNK_LENGTH)}});
+    add_step(p, (Step){STEP_PROGRESS,
+                       .in = {variable(p, task, CHUNK_START), variable(p, task, CHUNK_LENGTH), first}});
 }
 
 void end_pass(Planner *p, const Task *task) {

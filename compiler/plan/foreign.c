@@ -7,13 +7,14 @@ static ForeignArray array_for(const Planner *p, const Node *input) {
 }
 
 static const char *name_of(Foreign call) {
-    static const char *const names[] = {"fft", "ifft", "rfft", "irfft", "gemm"};
+    static const char *const names[] = {"fft",   "ifft", "rfft", "irfft", "gemm", [ROUTINE_RANK] = "rank",
+                                        "gather"};
     return call.routine == ROUTINE_USER ? call.name : names[call.routine];
 }
 
 static const char *describe(const Planner *p, Foreign call) {
     Arena *arena = p->c->arena;
-    if (call.routine == ROUTINE_USER) return arena_printf(arena, "call to %s", call.name);
+    if (call.routine >= ROUTINE_USER) return arena_printf(arena, "call to %s", name_of(call));
     if (call.routine != ROUTINE_PRODUCT)
         return arena_printf(arena, "call to %s (%s)", for_gpu(p->c) ? "cuFFT" : "FFTW", name_of(call));
     return arena_printf(arena, "call to %s (gemm %c%c%s)", for_gpu(p->c) ? "cuBLAS" : "OpenBLAS",

@@ -99,7 +99,7 @@ static void plan_loop(Planner *p, const Task *task) {
     Loop loop = ir_as_loop(task->node);
     const Region *body = body_of(p->s, task);
     start_loop(p, task, loop);
-    if (loop.chunked) begin_pass(p, task);
+    int first = loop.chunked ? begin_pass(p, task) : 0;
 
     Step step = {STEP_WHILE, .in = {register_of(p, loop.vars[condition_slot(task->node)])}, .body = {0}};
     Steps *outer = p->steps, *shadowed = p->bodies[body->level];
@@ -107,7 +107,7 @@ static void plan_loop(Planner *p, const Task *task) {
     if (loop.chunked) begin_chunk(p, task);
     plan_region(p, body);
     end_turn(p, loop, body);
-    if (loop.chunked) end_chunk(p, task);
+    if (loop.chunked) end_chunk(p, task, first);
     p->steps = outer;
     p->bodies[body->level] = shadowed;
     add_step(p, step);

@@ -32,9 +32,9 @@ void measure_kernels(Planner *p); /* those that are a whole task, of known size 
 
 /* ---- For a chunked loop (chunks.c) */
 
-void begin_pass(Planner *p, const Task *task); /* once its variables have their inits */
+int begin_pass(Planner *p, const Task *task); /* once its variables have their inits; gives `first` */
 void begin_chunk(Planner *p, const Task *task);
-void end_chunk(Planner *p, const Task *task); /* once they have their next values */
+void end_chunk(Planner *p, const Task *task, int first); /* once they have their next values */
 void end_pass(Planner *p, const Task *task);
 
 /* ---- For the code generator (steps.c) */

@@ -19,6 +19,14 @@ arr_graph *arr_graph_new(void) {
     return g;
 }
 
+arr_graph *arr_graph_new_across(void) {
+    arr_graph *g = arr_graph_new();
+    if (g) builder_of(&g->scope)->across_ranks = true;
+    return g;
+}
+
+bool graph_is_across_ranks(arr_graph *g) { return builder_of(&g->scope)->across_ranks; }
+
 arr_graph *graph_retain(arr_graph *g) {
     g->references++;
     return g;

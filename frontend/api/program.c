@@ -28,6 +28,7 @@ static Instance *instance_new(arr_program *program) {
     Instance *instance = calloc(1, sizeof *instance + bytes);
     if (!instance) return refuse(program->context, "out of memory");
     memcpy(instance->types, program->types, bytes);
+    instance->across_ranks = program->entry.across_ranks;
     instance->next = program->instances;
     return program->instances = instance;
 }
@@ -69,7 +70,9 @@ static Instance *refuse_mismatch(arr_program *program) {
 
 static Instance *find_instance(arr_program *program) {
     for (Instance *instance = program->instances; instance; instance = instance->next)
-        if (first_mismatch(program, instance) == program->entry.parameters.count) return instance;
+        if (first_mismatch(program, instance) == program->entry.parameters.count &&
+            (program->graph || instance->across_ranks == program->entry.across_ranks))
+            return instance;
     if (program->graph) return refuse_mismatch(program);
     Instance *instance = instance_new(program);
     if (!instance) return NULL;
@@ -197,7 +200,8 @@ int arr_program_check(arr_program *program, arr_array *const *arguments, int cou
 static uint64_t sinks_of(const arr_program *program, const Instance *instance) {
     uint64_t sinks = 0;
     for (int k = 0; program->sinks && k < instance->function->results.count && k < MAX_OUTLETS; k++)
-        if (program->sinks[k].write) sinks |= (uint64_t)1 << k;
+        if (program->sinks[k].write && (program->sinks[k].seek || !program->entry.across_ranks))
+            sinks |= (uint64_t)1 << k;
     return sinks;
 }
 
@@ -285,6 +289,27 @@ bool arr_run_to(arr_program *program, arr_array *const *arguments, int count, co
                               results ? result_count : 0);
     if (program) program->sinks = NULL;
     return ok;
+}
+
+bool arr_run_across(arr_ranks *ranks, arr_program *program, arr_array *const *arguments, int count,
+                    const arr_sink *sinks, arr_array **results, int result_count) {
+    if (!ranks || ranks->count == 1)
+        return arr_run_to(program, arguments, count, sinks, results, result_count);
+    if (!program) return ranks->meet(ranks, 0, "error: there is no program to run");
+    arr_context *context = program->context;
+    ranks_begin(context, ranks);
+    program->entry.across_ranks = true;
+    bool ran =
+        program->graph && !graph_is_across_ranks(program->graph)
+            ? refuse(context, "to run across ranks, a graph must come from arr_graph_new_across") != NULL
+            : arr_run_to(program, arguments, count, sinks, results, result_count);
+    program->entry.across_ranks = false;
+    if (ranks_end(context, ran)) return true;
+    for (int i = 0; results && i < result_count; i++) {
+        if (ran) arr_array_free(results[i]);
+        results[i] = NULL;
+    }
+    return false;
 }
 
 bool arr_run_into(arr_program *program, arr_array *const *arguments, int count, arr_array *const *outputs,

@@ -26,6 +26,7 @@ typedef struct Variant {
 typedef struct Instance {
     Graph graph; /* unused for a program built from C */
     const Function *function;
+    bool across_ranks;
     Variant *variants;
     struct Instance *next;
     ArgumentType types[];
@@ -59,6 +60,7 @@ arr_program *program_of_entry(arr_module *module, Entry entry);
 arr_program *program_of_graph(arr_context *context, arr_graph *graph, Parameters parameters,
                               const Function *function);
 arr_graph *graph_retain(arr_graph *graph);
+bool graph_is_across_ranks(arr_graph *graph);
 
 /* Notes the arguments in the program, and gives the instance for them. With `typical`, a typed parameter with
  * no argument and no default is as declared, and is not among the `given`. Ends the public call if it fails.

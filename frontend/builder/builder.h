@@ -22,6 +22,7 @@ struct Builder {
     Arena *arena; /* the graph's */
     Error *error;
     Library library;
+    bool across_ranks; /* passes that are built now are shared among ranks, where they can be */
 
     /* The rest is the builder's own. */
     int depth;             /* the batch axes: those of the enclosing `map`s and `generate`s */
@@ -37,6 +38,7 @@ struct Builder {
     int assertions;        /* how many have been made that might fail */
     Map names, facts;      /* what build_lookup gave; what is known of extents */
     Map passes;            /* what is known of chunked loops, by binder */
+    int gathers;           /* from the ranks, so far */
     Function function;
 };
 

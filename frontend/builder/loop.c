@@ -17,7 +17,7 @@ typedef struct Looping {
     Block condition, body;
     Value *array; /* what a `for` walks, */
     Node *turns;  /* and its length */
-    bool chunked;
+    bool chunked, across_ranks;
 
     LIST(Cell) cells;
     Binder binder;
@@ -214,8 +214,8 @@ static void run_loop(Builder *b, Looping *loop, Node *first_condition) {
     bool may_go_on = !loop->array && !loop->chunked;
     if (may_go_on && outer_asserted) *starts = BINARY(AND, outer_asserted, *starts);
     if (may_go_on && asserted && !carries) *starts = BINARY(AND, asserted, *starts);
-    Loop parts = {loop->vars.count, loop->vars.items, loop->inits.items, loop->nexts.items,
-                  .chunked = loop->chunked};
+    Loop parts = {loop->vars.count,  loop->vars.items,         loop->inits.items,
+                  loop->nexts.items, .chunked = loop->chunked, loop->across_ranks};
     Nodes finals = members_of(b, ir_loop(b->graph, parts));
     EACH (cell, loop->cells) cell->current = put_together(b, cell, finals.items + cell->slot);
     set_variables(b, loop);
@@ -238,10 +238,12 @@ void build_while(Builder *b, Variable *const *changed, int count, Block conditio
     run_loop(b, &loop, as_condition(b, condition.run(b, NULL, condition.env)));
 }
 
-Binder chunked_while(Builder *b, Variable *const *changed, int count, Block condition, Block body) {
+Binder chunked_while(Builder *b, Variable *const *changed, int count, Block condition, Block body,
+                     bool across_ranks) {
     Looping loop = start(b, changed, count, body);
     loop.condition = condition;
     loop.chunked = true;
+    loop.across_ranks = across_ranks;
     run_loop(b, &loop, as_condition(b, condition.run(b, NULL, condition.env)));
     return loop.binder;
 }

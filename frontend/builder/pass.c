@@ -4,20 +4,27 @@
 /* A sequence that the pass needs. Its sources come before it. */
 typedef struct Stage {
     const Sequence *sequence;
+    Value *first_carry;
     Variable *carry;
     Value *chunk;
 } Stage;
 
-typedef struct Passing {
+struct Passing {
     Consumer consumer;
     LIST(Stage) stages;
     Variable *start, *size, *length;
-} Passing;
+};
 
 static Stage *stage_of(const Passing *p, const Sequence *sequence) {
     EACH (stage, p->stages)
         if (stage->sequence == sequence) return stage;
     return NULL;
+}
+
+static Value *carry_at_start(Builder *b, const Passing *p, const Sequence *sequence) {
+    if (!sequence->first_carry || !p->consumer.across_ranks) return sequence->first_carry;
+    const Passing *served = p->consumer.serves;
+    return served ? stage_of(served, sequence)->first_carry : carry_into_stint(b, sequence, p);
 }
 
 enum { MAX_STAGES = 1000 };
@@ -28,8 +35,8 @@ static void add_stages(Builder *b, Passing *p, const Sequence *sequence, int dep
     if (sequence->parameter && (b->depth || b->level))
         build_fail(b, "the sequence %s is read once, so no loop or lambda can read it", sequence->parameter);
     EACH (source, sequence->sources) add_stages(b, p, *source, depth + 1);
-    Variable *carry = sequence->first_carry ? build_variable(b, "the scan", sequence->first_carry) : NULL;
-    PUSH(b->arena, p->stages, (Stage){sequence, carry});
+    Value *carry = carry_at_start(b, p, sequence);
+    PUSH(b->arena, p->stages, (Stage){sequence, carry, carry ? build_variable(b, "the scan", carry) : NULL});
 }
 
 static void run_stages(Builder *b, Passing *p, Stretch stretch) {
@@ -88,5 +95,9 @@ void run_pass(Builder *b, const Sequence *sequence, Consumer consumer) {
         if (stage->carry) PUSH(b->arena, changed, stage->carry);
     Block condition = {goes_on, &p}, turn = {run_turn, &p};
     Node *entry = BINARY(AND, guard_here(b), goes_on(b, NULL, &p)->node);
-    note_pass(b, &p, chunked_while(b, changed.items, changed.count, condition, turn), length, entry);
+    bool across_ranks = b->across_ranks;
+    b->across_ranks &= !consumer.across_ranks; /* the ranks' turns differ, so they cannot meet in them */
+    Binder binder = chunked_while(b, changed.items, changed.count, condition, turn, consumer.across_ranks);
+    b->across_ranks = across_ranks;
+    note_pass(b, &p, binder, length, entry);
 }

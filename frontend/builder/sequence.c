@@ -177,8 +177,9 @@ static Value *from_sequence(Builder *b, Value **in) {
     if (runs_in_chunks(b))
         EACH (array, arrays) *array = unset_like(b, *array);
     Variable *stacked = build_variable(b, "the result", from_leaves(b, sequence->whole, arrays.items));
-    run_pass(b, sequence, (Consumer){stack_chunk, stacked, &stacked, 1});
-    return computed(b, stacked->value);
+    bool across_ranks = runs_across_ranks(b);
+    run_pass(b, sequence, (Consumer){stack_chunk, stacked, &stacked, 1, .across_ranks = across_ranks});
+    return computed(b, across_ranks ? gathered(b, stacked->value) : stacked->value);
 }
 
 static Value *stack_members(Builder *b, Value *value, int *visits) {

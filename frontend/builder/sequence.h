@@ -5,6 +5,7 @@
 #include "frontend/builder/internal.h"
 
 typedef struct Sequence Sequence;
+typedef struct Passing Passing;
 typedef LIST(const Sequence *) Sequences;
 
 /* Elements start .. start + count - 1. A chunk is their arrays, stacked along a first axis. */
@@ -45,6 +46,15 @@ void for_in_sequence(Builder *b, Variable *const *changed, int count, Value *seq
 Value *fold_sequence(Builder *b, Value **in);
 Value *scan_sequence(Builder *b, Value **in);
 
+/* What a scan carries into this rank's stint of a pass. It takes a pass of its own. */
+Value *carry_into_stint(Builder *b, const Sequence *scan, const Passing *pass);
+
+/* ---- ranks.c */
+
+Node *ask_rank(Builder *b, RankQuestion question);
+Value *gathered(Builder *b, Value *value); /* of whose rows each rank has made its stint */
+Value *from_first_ranks(Builder *b, Value *value, Node *count); /* what each of them has for it, stacked */
+
 /* ---- pass.c */
 
 typedef struct Consumer {
@@ -52,11 +62,14 @@ typedef struct Consumer {
     void *env;
     Variable *const *changed;
     int count;
-    Variable *stopped; /* NULL, or one of those: a bool that ends the pass */
+    Variable *stopped;     /* NULL, or one of those: a bool that ends the pass */
+    bool across_ranks;     /* it takes only this rank's stint */
+    const Passing *serves; /* NULL, or a pass that knows already what its scans carry into that */
 } Consumer;
 
 /* Inside a lambda or a combiner, the batch is parallel enough, and a sequence is one chunk. */
 static inline bool runs_in_chunks(const Builder *b) { return !b->depth && !b->private; }
+static inline bool runs_across_ranks(const Builder *b) { return b->across_ranks && runs_in_chunks(b); }
 
 void run_pass(Builder *b, const Sequence *sequence, Consumer consumer);
 
@@ -77,4 +90,5 @@ void share_passes(Builder *b, Function *function);
 /* ---- loop.c */
 
 /* As build_while, for a loop whose first variables are those of ChunkSlot. */
-Binder chunked_while(Builder *b, Variable *const *changed, int count, Block condition, Block body);
+Binder chunked_while(Builder *b, Variable *const *changed, int count, Block condition, Block body,
+                     bool across_ranks);

@@ -112,23 +112,33 @@ static Value *narrowed(Builder *b, const Joiner *j, Value *value) {
 }
 
 /* `along` is the library's fold or scan with no seed. */
-static Value *join_plainly(Builder *b, const Joiner *j, const char *along, Value *carry, Value *chunk) {
-    Values carries = leaves_of(b, carry), leaves = leaves_of(b, chunk);
+static Value *plainly(Builder *b, const Joiner *j, const char *along, Value *chunk) {
+    Values leaves = leaves_of(b, chunk);
     for (int i = 0; i < leaves.count; i++) {
-        Value *operation = j->plain.items[i], *leaf = leaves.items[i];
-        if (type_in(leaf->type, HALVES)) leaf = convert(b, leaf, ARR_F32);
-        Value *own = as_carried(b, CALL(b, along, operation, leaf, build_int(b, 0)));
-        leaves.items[i] = call(b, operation, (Value *[]){carries.items[i], own}, 2);
+        Value *leaf =
+            type_in(leaves.items[i]->type, HALVES) ? convert(b, leaves.items[i], ARR_F32) : leaves.items[i];
+        leaves.items[i] = as_carried(b, CALL(b, along, j->plain.items[i], leaf, build_int(b, 0)));
     }
     return from_leaves(b, chunk, leaves.items);
+}
+
+static Value *join_plainly(Builder *b, const Joiner *j, Value *left, Value *right) {
+    Values lefts = leaves_of(b, left), leaves = leaves_of(b, right);
+    for (int i = 0; i < leaves.count; i++)
+        leaves.items[i] = call(b, j->plain.items[i], (Value *[]){lefts.items[i], leaves.items[i]}, 2);
+    return from_leaves(b, right, leaves.items);
 }
 
 /* ---- Chunks */
 
 static Value *join(Builder *b, Arguments arguments, void *env) {
     const Joiner *j = env;
+    if (j->plain.count) return join_plainly(b, j, arguments.values[0], arguments.values[1]);
     return held_to(b, j->like, build_call(b, j->function, arguments));
 }
+
+/* The function, on values of the carried types. */
+static Value *joining(Builder *b, const Joiner *j) { return build_function(b, NULL, join, (void *)j); }
 
 static bool joins_numbers(Builder *b, const Joiner *j) {
     Values leaves = leaves_of(b, j->like);
@@ -145,23 +155,55 @@ static Value *as_chunk(Builder *b, const Joiner *j, Value *chunk, Stretch stretc
 
 typedef struct Folding {
     const Joiner *joiner;
-    Variable *total;
+    Variable *total, *started; /* the second only for a stint, which has no seed */
 } Folding;
+
+static Value *total_of_chunk(Builder *b, const Joiner *j, Value *chunk) {
+    if (j->plain.count) return plainly(b, j, "_reduce", chunk);
+    return CALL(b, joins_numbers(b, j) ? "_reduce" : "_reduceByPairs", joining(b, j), chunk);
+}
 
 static void fold_chunk(Builder *b, Value *chunk, Stretch stretch, void *env) {
     const Folding *folding = env;
     const Joiner *j = folding->joiner;
-    Value *total = folding->total->value, *function = build_function(b, NULL, join, (void *)j);
-    const char *general = joins_numbers(b, j) ? "fold" : stretch.in_turn ? "_foldByPairs" : "_foldInOrder";
+    Value **total = &folding->total->value, *function = joining(b, j);
     chunk = as_chunk(b, j, chunk, stretch);
-    folding->total->value = j->plain.count ? join_plainly(b, j, "_reduce", total, chunk)
-                                           : CALL(b, general, function, total, chunk);
+    if (folding->started) {
+        *total = CALL(b, "_joinIf", folding->started->value, function, *total, total_of_chunk(b, j, chunk));
+        folding->started->value = build_bool(b, true);
+    } else if (stretch.in_turn || j->plain.count) {
+        *total = call(b, function, (Value *[]){*total, total_of_chunk(b, j, chunk)}, 2);
+    } else { /* it may be empty */
+        *total = CALL(b, joins_numbers(b, j) ? "fold" : "_foldInOrder", function, *total, chunk);
+    }
+}
+
+/* Each rank folds its stint. Then the seed joins the totals of the first `ranks` that have any, in order. */
+static Value *fold_stints(Builder *b, const Joiner *j, Value *seed, const Sequence *sequence, Node *ranks,
+                          const Passing *serves) {
+    Variable *changed[] = {build_variable(b, "the fold", seed),
+                           build_variable(b, "started", build_bool(b, false))};
+    Folding folding = {j, changed[0], changed[1]};
+    run_pass(b, sequence, (Consumer){fold_chunk, &folding, changed, 2, .across_ranks = true, serves});
+    Value *totals = from_first_ranks(b, folding.total->value, BINARY(MIN, ranks, sequence->length));
+    b->across_ranks = false; /* for a scan, their number differs from rank to rank */
+    Value *total = CALL(b, "_foldInOrder", joining(b, j), seed, totals);
+    b->across_ranks = true;
+    return total;
+}
+
+Value *carry_into_stint(Builder *b, const Sequence *scan, const Passing *pass) {
+    return fold_stints(b, scan->joiner, scan->first_carry, scan->sources.items[0], ask_rank(b, RANK_OWN),
+                       pass);
 }
 
 Value *fold_sequence(Builder *b, Value **in) {
     const Sequence *sequence = as_sequence(b, in[2]);
     const Joiner *j = find_joiner(b, in[0], in[1], sequence);
-    Folding folding = {j, build_variable(b, "the fold", first_carry(b, j, in[1]))};
+    Value *seed = first_carry(b, j, in[1]);
+    if (runs_across_ranks(b))
+        return narrowed(b, j, fold_stints(b, j, seed, sequence, ask_rank(b, RANK_COUNT), NULL));
+    Folding folding = {j, build_variable(b, "the fold", seed)};
     run_pass(b, sequence, (Consumer){fold_chunk, &folding, &folding.total, 1});
     return narrowed(b, j, folding.total->value);
 }
@@ -170,8 +212,8 @@ static Value *make_scanned(Builder *b, const Sequence *sequence, Stretch stretch
     const Joiner *j = sequence->joiner;
     Value *chunk = as_chunk(b, j, stretch.inputs[0], stretch), *carry = *stretch.carry;
     const char *general = joins_numbers(b, j) ? "scan" : "_scanByPairs";
-    chunk = j->plain.count ? join_plainly(b, j, "_prefixes", carry, chunk)
-                           : CALL(b, general, build_function(b, NULL, join, (void *)j), carry, chunk);
+    chunk = j->plain.count ? join_plainly(b, j, carry, plainly(b, j, "_prefixes", chunk))
+                           : CALL(b, general, joining(b, j), carry, chunk);
     *stretch.carry = CALL(b, "_peek", chunk, new_scalar(b, BINARY(SUB, stretch.count, INT(1))));
     return narrowed(b, j, chunk);
 }

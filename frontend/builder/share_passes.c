@@ -52,7 +52,7 @@ static Node *merged_loop(Builder *b, const Merger *m) {
     }
     nexts[0] = BINARY(OR, nexts[0], m->done[gone.nexts[0]->id]);
     build_at(b, m->kept->loc);
-    return ir_loop(b->graph, (Loop){width, in, inits, nexts, .chunked = true});
+    return ir_loop(b->graph, (Loop){width, in, inits, nexts, .chunked = true, kept.across_ranks});
 }
 
 static Nodes moved_roots(Builder *b, const Merger *m, Nodes roots) {
@@ -95,7 +95,7 @@ static bool merge_any(Builder *b, Function *function, Nodes nodes, Nodes loops) 
         for (int k = i + 1; k < loops.count; k++) {
             Node *second = loops.items[k];
             const Pass *x = pass_of(b, first), *y = pass_of(b, second);
-            if (follows[second->id] || !go_together(b, x, y)) continue;
+            if (follows[second->id] || first->is.flags != second->is.flags || !go_together(b, x, y)) continue;
             bool keeps_first = within(b, x->length, y->length);
             merge(b, function, nodes, keeps_first ? first : second, keeps_first ? second : first);
             return true;
@@ -127,7 +127,7 @@ void share_passes(Builder *b, Function *function) {
         nodes = ir_reachable(b->arena, function);
         loops = chunked_loops(b, nodes);
     }
-    for (int i = 0; i < loops.count; i++)
+    for (int i = 0; i < loops.count && !b->across_ranks; i++) /* there, a scan alone takes two passes */
         for (int k = i + 1; k < loops.count; k++)
             refuse_second_reading(b, pass_of(b, loops.items[i]), pass_of(b, loops.items[k]));
     build_at(b, loc);

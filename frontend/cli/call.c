@@ -61,12 +61,21 @@ static int64_t read_converted(void *to, size_t bytes, void *env) {
     return (int64_t)bytes;
 }
 
+static bool seek_converted(int64_t row, void *env) {
+    Conversion *c = env;
+    c->done = row * c->file->strides[0];
+    return true;
+}
+
 static arr_array *convert_as_read(Call *call, const char *path, const arr_parameter *parameter,
                                   const Npy *file) {
     Conversion *c = allocate(1, sizeof *c);
     *c = (Conversion){open_context("cpu"), path, parameter, file, .next = call->conversions};
     call->conversions = c;
-    return arr_array_source(call->context, path, parameter->type, file->rank, file->shape, read_converted, c);
+    arr_array *source =
+        arr_array_source(call->context, path, parameter->type, file->rank, file->shape, read_converted, c);
+    arr_array_set_seeker(source, seek_converted);
+    return source;
 }
 
 static arr_array *load_file(Call *call, const char *path, const arr_parameter *parameter, Npy *file) {

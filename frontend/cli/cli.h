@@ -19,7 +19,7 @@ typedef struct Words {
 
 typedef struct Options {
     const char *device, *entry, *arch, *emit, *colormap; /* NULL if not given */
-    bool unfused, profile, json;
+    bool unfused, profile, json, mpi;
     size_t memory; /* 0 if not given */
     int rate;      /* likewise */
     Words operands, outputs, plugins;
@@ -90,6 +90,19 @@ void call_compile(Call *call, const Options *options);
 void call_bind(Call *call, const Options *options);
 void call_free(Call *call);
 
+/* ---- ranks.c. Without --mpi, the command is the first rank and has no company. */
+
+void join_ranks(void);      /* from now on, only the first has a standard output */
+arr_ranks *all_ranks(void); /* or NULL */
+bool has_company(void);
+bool is_first_rank(void);
+void meet_ranks(void); /* ends the command if another has failed */
+void share_from_first_rank(void *data, size_t bytes);
+void leave_ranks(void);
+
+/* Ends all the ranks. `text` is worded as by arr_error, and is shown once. */
+_Noreturn void end_with(int status, const char *text);
+
 /* ---- raw.c */
 
 bool is_raw(const char *word); /* a .bin file, or "-" */
@@ -115,6 +128,7 @@ typedef struct Destination {
     Output output;
     Tensor tensor;
     int header_size;
+    size_t element_size; /* in the file */
     Encoding encoding; /* of a table, a picture or a sound */
 } Destination;
 

@@ -125,6 +125,7 @@ static const Command *parse(char **word, Options *options) {
     options->device = values[DEVICE], options->entry = values[ENTRY];
     options->arch = values[ARCH], options->emit = values[EMIT], options->colormap = values[COLORMAP];
     options->unfused = values[UNFUSED], options->profile = values[PROFILE], options->json = values[JSON];
+    options->mpi = values[MPI];
     if (values[MEMORY]) options->memory = parse_size(values[MEMORY]);
     if (values[RATE]) options->rate = parse_rate(values[RATE]);
     return command;
@@ -136,5 +137,8 @@ int main(int argc, char **argv) {
     const Command *command = parse(argv + (argc > 0), &options);
     if (command->needs && !options.operands.count)
         fail(EXIT_USAGE, "'arr %s' needs %s", command->name, command->needs);
-    return flushed(command->run(&options));
+    if (options.mpi) join_ranks();
+    int status = flushed(command->run(&options));
+    leave_ranks();
+    return status;
 }

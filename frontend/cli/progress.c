@@ -37,7 +37,7 @@ static bool observe(const arr_pass *pass, void *env) {
 void progress_start(Progress *progress, arr_context *context) {
     double now = now_ms();
     *progress = (Progress){.pass_start = now, .heard = now, .next_drawing = now + QUIET_MS};
-    if (isatty(STDERR_FILENO)) arr_context_set_observer(context, observe, progress);
+    if (isatty(STDERR_FILENO) && is_first_rank()) arr_context_set_observer(context, observe, progress);
 }
 
 void progress_stop(const Progress *progress, arr_context *context) {

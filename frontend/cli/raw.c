@@ -92,6 +92,8 @@ static int64_t read_stream(void *to, size_t bytes, void *env) { return read((int
 static arr_array *open_stream(Call *call, const char *path, const arr_parameter *parameter,
                               const int64_t *shape) {
     bool is_input = strcmp(path, "-") == 0;
+    if (has_company())
+        fail(EXIT_ERROR, "ranks cannot share the stream %s: '%s' needs a file", path, parameter->name);
     if (is_input && call->reads_input) fail(EXIT_USAGE, "only one argument can come from standard input");
     call->reads_input |= is_input;
     int stream = is_input ? STDIN_FILENO : open(path, O_RDONLY);

@@ -28,7 +28,8 @@ static void execute(Run *run) {
     Call *call = &run->call;
     Progress progress = {0};
     if (run->watched) progress_start(&progress, call->context);
-    bool ok = arr_run_to(call->program, call->arguments, call->count, run->sinks, run->results, run->count);
+    bool ok = arr_run_across(all_ranks(), call->program, call->arguments, call->count, run->sinks,
+                             run->results, run->count);
     progress_stop(&progress, call->context);
     if (!ok) fail_on(call->context);
 }
@@ -39,7 +40,7 @@ static void execute_with_profile(Run *run) {
     execute(run);
     const arr_profile *profile = arr_profile_stop(context);
     if (!profile) fail_on(context);
-    print_profile(profile, arr_context_device(context));
+    if (is_first_rank()) print_profile(profile, arr_context_device(context));
 }
 
 static int finish(Run *run) {
@@ -75,7 +76,7 @@ static int run_once(Run *run, const Options *options) {
     else
         execute(run);
     close_destinations(destinations);
-    for (int i = 0; i < run->count && !outputs.count; i++) {
+    for (int i = 0; i < run->count && !outputs.count && is_first_rank(); i++) {
         Tensor tensor = read_tensor(run->results[i]);
         if (!tensor.data) fail_on(run->call.context);
         print(&tensor);

@@ -2,6 +2,7 @@
 #include "frontend/cli/cli.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,10 +39,19 @@ void end_cleanly(void) {
 
 /* ---- Callbacks */
 
-static bool begin_npy(arr_type type, int rank, const int64_t *shape, void *env) {
+static bool begin_raw(arr_type type, int rank, const int64_t *shape, void *env) {
     Destination *to = env;
     to->tensor = (Tensor){type, rank};
     for (int k = 0; k < rank; k++) to->tensor.shape[k] = shape[k];
+    to->element_size = arr_type_size(type);
+    return true;
+}
+
+/* Every rank writes the same header. */
+static bool begin_npy(arr_type type, int rank, const int64_t *shape, void *env) {
+    Destination *to = env;
+    begin_raw(type, rank, shape, env);
+    if (type == ARR_BF16) to->element_size = sizeof(float);
     bool is_patched = rank && shape[0] == ARR_UNKNOWN;
     if (is_patched && ftell(to->output.file) < 0) return false;
     to->header_size = npy_write_header(to->output.file, &to->tensor, 0);
@@ -69,6 +79,13 @@ static bool write_raw(const void *data, size_t bytes, void *env) {
     return fwrite(data, 1, bytes, file) == bytes && fflush(file) == 0;
 }
 
+static bool seek_row(int64_t row, void *env) {
+    const Destination *to = env;
+    off_t offset = row * (off_t)to->element_size;
+    for (int k = 1; k < to->tensor.rank; k++) offset *= to->tensor.shape[k];
+    return fseeko(to->output.file, to->header_size + offset, SEEK_SET) == 0;
+}
+
 /* ---- Lifetimes */
 
 static bool is_standard(const char *path) { return strcmp(path, "-") == 0; }
@@ -85,6 +102,28 @@ void check_destinations(const Options *options) {
     }
 }
 
+static void note_draft(Destination *to, const char *draft) {
+    to->draft = strcpy(allocate(strlen(draft) + 1, 1), draft);
+}
+
+/* The first rank has opened the destination. All write their parts of a .npy or .bin file, and it alone
+ * anything else. */
+static void share_destination(Destination *to, arr_sink *sink) {
+    char draft[PATH_MAX] = "";
+    if (to->draft && !find_format(to->path)) snprintf(draft, sizeof draft, "%s", to->draft);
+    share_from_first_rank(draft, sizeof draft);
+    if (*draft) sink->seek = seek_row;
+    if (is_first_rank()) return;
+    if (!*draft) {
+        sink->write = NULL;
+        return;
+    }
+    note_draft(to, draft);
+    if (!(to->output.file = fopen(draft, "r+b")))
+        fail(EXIT_ERROR, "cannot write %s, which all ranks must be able to reach: %s", to->path,
+             strerror(errno));
+}
+
 Destination *open_destinations(const Options *options, const Call *call, arr_sink *sinks) {
     Words paths = options->outputs;
     Destination *all = unfinished = allocate(paths.count + 1, sizeof *all);
@@ -92,19 +131,28 @@ Destination *open_destinations(const Options *options, const Call *call, arr_sin
         Destination *to = &all[i];
         const char *path = to->path = paths.items[i];
         to->output.file = stdout;
-        if (!is_standard(path)) open_output(&to->output, path);
-        if (to->output.draft) to->draft = strcpy(allocate(strlen(to->output.draft) + 1, 1), to->output.draft);
+        if (!is_standard(path) && is_first_rank()) open_output(&to->output, path);
+        if (to->output.draft) note_draft(to, to->output.draft);
         sinks[i] = is_raw(path)
-                       ? (arr_sink){is_standard(path) ? "the output" : path, .write = write_raw, .env = to}
+                       ? (arr_sink){is_standard(path) ? "the output" : path, begin_raw, write_raw, .env = to}
                        : (arr_sink){path, begin_npy, write_npy, end_npy, to};
         if (find_format(path)) sinks[i] = encoding_sink(to, options, call);
+        sinks[i].concurrent = true;
+        if (has_company()) share_destination(to, &sinks[i]);
     }
     return all;
 }
 
-void close_destinations(Destination *all) {
+static void close_files(Destination *all) {
     for (Destination *to = all; to->path; to++)
-        if (!is_standard(to->path)) close_output(&to->output, to->path);
+        if (to->output.file != stdout) close_output(&to->output, to->path);
+}
+
+/* The first rank gives a draft its name, so it goes last. */
+void close_destinations(Destination *all) {
+    if (!is_first_rank()) close_files(all);
+    meet_ranks();
+    if (is_first_rank()) close_files(all);
     unfinished = NULL;
     for (Destination *to = all; to->path; to++) free(to->draft);
     free(all);

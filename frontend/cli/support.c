@@ -47,15 +47,12 @@ void fail(int status, const char *format, ...) {
     va_start(args, format);
     vsnprintf(text + strlen(text), sizeof text - strlen(text), format, args);
     va_end(args);
-    print_error(text);
-    if (status == EXIT_USAGE) fputs("See 'arr --help'.\n", stderr);
-    exit(status);
+    if (status == EXIT_USAGE)
+        snprintf(text + strlen(text), sizeof text - strlen(text), "\nSee 'arr --help'.");
+    end_with(status, text);
 }
 
-void fail_with(const char *text) {
-    print_error(text);
-    exit(EXIT_ERROR);
-}
+void fail_with(const char *text) { end_with(EXIT_ERROR, text); }
 
 void fail_on(const arr_context *context) { fail_with(arr_error(context)); }
 

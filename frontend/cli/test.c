@@ -61,7 +61,7 @@ static const arr_context *call_function(Trial *t, arr_module *module) {
     t->result_count = arr_program_check(t->program, t->arguments, count);
     if (t->result_count < 0) return device;
     if (t->result_count > CASE_MAX_VALUES) return NULL;
-    bool ok = arr_run(t->program, t->arguments, count, t->results, t->result_count);
+    bool ok = arr_run_across(all_ranks(), t->program, t->arguments, count, NULL, t->results, t->result_count);
     return ok && arr_wait(t->tester->device) ? NULL : device;
 }
 

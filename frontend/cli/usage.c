@@ -14,6 +14,7 @@ const Option all_options[OPTION_COUNT] = {
     [DEVICE] = {"--device", "DEVICE",
                 "auto, cpu, cuda, cuda:N or a list to try (default: $ARR_DEVICE, or auto)"},
     [MEMORY] = {"--memory", "SIZE", "cap the device's memory, as in 512M; sequences run in chunks that fit"},
+    [MPI] = {"--mpi", NULL, "under mpirun, share sequences among the ranks"},
     [ENTRY] = {"--entry", "NAME", "the function to use (default: main)"},
     [LOAD] = {"--load", "PLUGIN", "take implementations of foreign functions from a shared library"},
     [ARCH] = {"--arch", "ARCH", "sm_75 to sm_120, or cpu (default: the device's)"},
@@ -26,7 +27,7 @@ const Option all_options[OPTION_COUNT] = {
 enum {
     ON_DEVICE = 1 << DEVICE | 1 << LOAD,
     RUNNING = ON_DEVICE | 1 << MEMORY | 1 << UNFUSED,
-    SAVING = 1 << OUTPUT | 1 << COLORMAP | 1 << RATE | 1 << PROFILE,
+    SAVING = 1 << OUTPUT | 1 << COLORMAP | 1 << RATE | 1 << PROFILE | 1 << MPI,
     LISTING = RUNNING | 1 << ENTRY | 1 << OUTPUT | 1 << ARCH
 };
 
@@ -57,7 +58,7 @@ const Command all_commands[] = {
      {{"fit.arr", "prints nothing if all is well"},
       {"fit.arr data.csv", "check an argument too"}}},
     {"test", "FILE...", "run the '# test:' comments",
-     command_test, "a file", RUNNING | 1 << ENTRY,
+     command_test, "a file", RUNNING | 1 << ENTRY | 1 << MPI,
      {{"fit.arr", "every test in the file"},
       {"fit.arr --entry main --device cpu", "those of one function, on the CPU"}}},
     {"devices", "[NEED=N]...", "list the devices, or describe the best that meets the needs",

@@ -9,6 +9,7 @@ typedef enum OptionId {
     RATE,
     DEVICE,
     MEMORY,
+    MPI,
     ENTRY,
     LOAD,
     ARCH,

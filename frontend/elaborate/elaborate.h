@@ -19,6 +19,7 @@ typedef struct Entry {
     const Definition *definition;
     Parameters parameters;
     const arr_context *context; /* has the implementations of foreign functions; may be NULL */
+    bool across_ranks;
 
     /* Set these on a copy to have the result converted as a command-line argument is: to a float by rounding,
      * and to an integer or a bool only if it fits exactly. */

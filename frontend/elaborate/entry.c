@@ -167,5 +167,6 @@ Function *elaborate(Graph *graph, Error *error, const Entry *entry, const Argume
     evaluator_init(&e.evaluator, graph, error);
     e.evaluator.context = entry->context;
     e.scope = (Scope){&e.evaluator, .home = entry->definition};
+    builder_of(&e.scope)->across_ranks = entry->across_ranks;
     return error_catch(error, call_entry, &e) ? e.function : NULL;
 }

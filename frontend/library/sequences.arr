@@ -6,8 +6,12 @@ fn _foldInOrder(f, z, a) {
   total
 }
 
+fn _joinIf(started, f, total, more) = if started { f(total, more) } else { more }
+
+fn _copies(x, n) = generate([n], _ => x)
+
 # Each turn joins neighbours, as one batch. The chunk is not empty.
-fn _foldByPairs(f, z, a) {
+fn _reduceByPairs(f, a) {
   var rest = a
   while len(rest) > 1 {
     rest = generate([_clip(len(rest) - (len(rest) >> 1))], i => {
@@ -15,7 +19,7 @@ fn _foldByPairs(f, z, a) {
       if 2 * i + 1 < len(rest) { f(left, _peek(rest, 2 * i + 1)) } else { left }
     })
   }
-  f(z, _peek(rest, 0))
+  _peek(rest, 0)
 }
 
 # Each turn doubles the number of elements that a prefix holds.

@@ -7,6 +7,7 @@
 #include <arr/foreign.h>
 #include <arr/graph.h>
 #include <arr/program.h>
+#include <arr/ranks.h>
 #include <arr/runtime.h>
 #include <arr/sequences.h>
 #include <arr/stream.h>

@@ -31,6 +31,13 @@ typedef int64_t arr_reader(void *to, size_t bytes, void *env);
 ARR_API arr_array *arr_array_source(arr_context *context, const char *name, arr_type type, int rank,
                                     const int64_t *shape, arr_reader *read, void *env);
 
+/* Makes the next read or write start at that place along the first axis. */
+typedef bool arr_seeker(int64_t row, void *env);
+
+/* For a source whose length is given. It can then be read a chunk at a time in several passes and runs, in
+ * overlapping windows, and in part by each rank. */
+ARR_API bool arr_array_set_seeker(arr_array *source, arr_seeker *seek);
+
 /* ---- Sinks */
 
 /* Takes one result: its shape, whose first extent may be ARR_UNKNOWN; its row-major elements, in any number
@@ -42,6 +49,8 @@ typedef struct arr_sink {
     bool (*write)(const void *data, size_t bytes, void *env);
     bool (*end)(int64_t length, void *env);
     void *env;
+    arr_seeker *seek; /* NULL, or for arr_run_across to call after `begin` */
+    bool concurrent;  /* `write` may be called on another thread, a piece at a time, while the run goes on */
 } arr_sink;
 
 /* As arr_run, with a sink for each result. Unless its `write` is NULL, the sink gets the result and `results`

@@ -37,6 +37,7 @@ void arr_context_set_observer(arr_context *context, arr_observer *observer, void
 }
 
 bool report_progress(arr_context *context, int64_t done, int64_t length) {
+    if (!others_are_sound(context)) return false;
     return !context->observer ||
            context->observer(&(arr_pass){done, length, context->bytes_passed}, context->observer_env) ||
            error_set(context_error(context), NOWHERE, "the run was cancelled");

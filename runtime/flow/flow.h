@@ -49,14 +49,28 @@ bool lane_wait(Port *port, const Lane *lane);
 void port_release(Port *port); /* after a pass, or a run that failed */
 void port_free(Port *port);
 
+/* ---- ranks.c */
+
+/* The elements of a sequence that one rank takes. */
+typedef struct Stint {
+    int64_t first, end;
+} Stint;
+
+Stint own_stint(const arr_context *context, int64_t length);
+bool agree_on_pass(arr_context *context, int64_t length); /* waits for all ranks */
+bool others_are_sound(arr_context *context);              /* waits only if they are not */
+bool tell_rank(arr_context *context, const Invocation *call);
+bool gather_rows(arr_context *context, const Invocation *call);
+
 /* ---- source.c */
 
 /* As executable_prepare_sources. One that is read whole becomes an ordinary array. */
 bool prepare_sources(arr_context *context, const Intake *intakes, arr_array *const *arrays,
                      Argument *arguments, int count, bool *resized);
 
-/* Reads `*rows` rows. A source of unknown length may give fewer, and sets `*length` once it has no more. */
-bool source_read(const arr_array *array, void *to, int64_t *rows, int64_t *length);
+/* Reads `*rows` rows, from `first` on. A source of unknown length may give fewer, and sets `*length` once it
+ * has no more. */
+bool source_read(const arr_array *array, void *to, int64_t first, int64_t *rows, int64_t *length);
 void source_free(arr_array *array);
 
 /* ---- inlet.c */

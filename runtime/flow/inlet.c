@@ -43,7 +43,7 @@ static void copy_in_parallel(char *to, const char *from, size_t bytes) {
 }
 
 static bool fill(const Port *port, void *to, int64_t first, int64_t *rows, int64_t *length) {
-    if (port->array->flows) return source_read(port->array, to, rows, length);
+    if (port->array->flows) return source_read(port->array, to, first, rows, length);
     arr_array part = rows_of(port, first, *rows);
     if (!part.row_major) return array_read(&part, to);
     copy_in_parallel(to, part.data, part.bytes);

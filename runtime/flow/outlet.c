@@ -23,14 +23,30 @@ static bool end(arr_context *context, const arr_sink *sink, int64_t length) {
     return accepted(context, sink, !sink->end || sink->end(length, sink->env));
 }
 
-bool sink_take(const arr_sink *sink, const arr_array *array) {
+/* Gives the rows that the sink is to get. */
+static bool find_part(arr_context *context, const arr_sink *sink, int64_t length, Stint *part) {
+    *part = sink->seek ? own_stint(context, length) : (Stint){0, length};
+    errno = 0;
+    return !sink->seek || !context->ranks || accepted(context, sink, sink->seek(part->first, sink->env));
+}
+
+static bool deliver_whole(const arr_sink *sink, const arr_array *array, const char *data) {
     arr_context *context = array->context;
     const Argument *layout = &array->layout;
-    void *copy = array->memory == ARR_HOST ? NULL : host_alloc(context, array->bytes + 1);
-    bool ok = (array->memory == ARR_HOST || (copy && array_read(array, copy))) &&
-              begin(context, sink, layout->type, layout->rank, layout->extents) &&
-              deliver(context, sink, copy ? copy : array->data, array->bytes) &&
-              end(context, sink, layout->rank ? layout->extents[0] : 1);
+    int64_t length = layout->rank ? layout->extents[0] : 1;
+    size_t row_bytes = length ? array->bytes / (size_t)length : 0;
+    Stint part;
+    return begin(context, sink, layout->type, layout->rank, layout->extents) &&
+           find_part(context, sink, length, &part) &&
+           (!row_bytes || deliver(context, sink, data + (size_t)part.first * row_bytes,
+                                  (size_t)(part.end - part.first) * row_bytes)) &&
+           end(context, sink, length);
+}
+
+bool sink_take(const arr_sink *sink, const arr_array *array) {
+    if (array->memory == ARR_HOST) return deliver_whole(sink, array, array->data);
+    void *copy = host_alloc(array->context, array->bytes + 1);
+    bool ok = copy && array_read(array, copy) && deliver_whole(sink, array, copy);
     free(copy);
     return ok;
 }
@@ -38,10 +54,14 @@ bool sink_take(const arr_sink *sink, const arr_array *array) {
 /* ---- A chunk at a time */
 
 bool outlet_open(Port *port, Type type, int rank, const int64_t *shape, int64_t *size) {
-    port->rows = 0;
     if (!array_bytes(type, rank - 1, shape + 1, &port->row_bytes, context_error(port->context))) return false;
     *size = elements_to_cross(*size, (double)port->row_bytes);
-    return still_sound(port->context) && begin(port->context, port->sink, type, rank, shape);
+    Stint part;
+    if (!still_sound(port->context) || !begin(port->context, port->sink, type, rank, shape) ||
+        !find_part(port->context, port->sink, shape[0], &part))
+        return false;
+    port->rows = shape[0] - (part.end - part.first); /* those of other ranks */
+    return true;
 }
 
 static bool empty_lane(Port *port, Lane *lane) {

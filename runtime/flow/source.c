@@ -10,9 +10,10 @@ enum { FIRST_CAPACITY = 1 << 20 };
 
 struct Feed {
     arr_reader *read;
+    arr_seeker *seek; /* or NULL */
     void *env;
     size_t row_bytes;
-    int64_t rows; /* given out so far */
+    int64_t rows; /* the next to be given out */
     bool used, ended;
     bool follows; /* its length was not given, and must turn out to be that of another */
     bool holds;   /* a byte was read ahead, to learn that the end is not yet */
@@ -68,8 +69,17 @@ static bool unequal(const arr_array *array, const char *than) {
                      than);
 }
 
-bool source_read(const arr_array *array, void *to, int64_t *rows, int64_t *length) {
+static bool go_to(const arr_array *array, int64_t row) {
     Feed *feed = array->feed;
+    feed->rows = row;
+    feed->ended = false;
+    errno = 0;
+    return feed->seek(row, feed->env) || callback_failed(array->context, "read", feed->name);
+}
+
+bool source_read(const arr_array *array, void *to, int64_t first, int64_t *rows, int64_t *length) {
+    Feed *feed = array->feed;
+    if (first != feed->rows && !go_to(array, first)) return false;
     int64_t row = (int64_t)feed->row_bytes, got = read_bytes(array, to, (size_t)(*rows * row));
     if (got < 0) return false;
     if (feed->follows && got < *rows * row) return unequal(array, "shorter");
@@ -105,7 +115,7 @@ static bool absorb(arr_array *array) {
         char *grown = (is_open(array) ? held : bytes) <= cap ? realloc(feed->whole, bytes + 1) : NULL;
         if (!grown) return too_large(array);
         feed->whole = grown;
-        if (!source_read(array, grown + held, &rows, &length)) return false;
+        if (!source_read(array, grown + held, feed->rows, &rows, &length)) return false;
     }
     array->layout.extents[0] = length;
     array->bytes = (size_t)length * row;
@@ -120,6 +130,7 @@ static bool prepare(arr_context *context, arr_array *array, ReadWay way) {
     Feed *feed = array->feed;
     if (array->context != context)
         return error_set(context_error(context), NOWHERE, "%s belongs to another context", feed->name);
+    if (feed->seek) return go_to(array, 0) && (way >= READ_IN_CHUNKS || absorb(array));
     if (feed->used)
         return error_set(context_error(array->context), NOWHERE, "%s has been read already", feed->name);
     feed->used = true;
@@ -204,6 +215,17 @@ arr_array *arr_array_source(arr_context *context, const char *name, arr_type typ
     array->feed->read = read;
     array->feed->env = env;
     return array;
+}
+
+bool arr_array_set_seeker(arr_array *source, arr_seeker *seek) {
+    if (!source) return false;
+    Error *error = context_begin(source->context);
+    if (!source->feed || is_open(source) || source->feed->used) {
+        error_set(error, NOWHERE, "only an unread source whose length is given can seek");
+        return context_fail(source->context);
+    }
+    source->feed->seek = seek;
+    return true;
 }
 
 void source_free(arr_array *array) {

@@ -1,5 +1,5 @@
 /* Turns a step into a call to the device's libraries, and keeps their plans. */
-#include "runtime/context.h"
+#include "runtime/flow/flow.h"
 
 #include <string.h>
 
@@ -99,6 +99,8 @@ static bool invoke(arr_context *context, const Invocation *call) {
     case ROUTINE_IRFFT: return transform(context, call);
     case ROUTINE_PRODUCT: return multiply(context, call);
     case ROUTINE_USER: return call_registered(context, call);
+    case ROUTINE_RANK: return tell_rank(context, call);
+    case ROUTINE_GATHER: return gather_rows(context, call);
     }
     __builtin_unreachable();
 }

@@ -22,7 +22,17 @@ typedef enum Routine {
     /* A registered function. The first number is a bool, whether to call it at all. Then each array has a
      * bool, whether the instances share it; its rank; and its extents. */
     ROUTINE_USER,
+
+    /* For a run across ranks. The first gives an i64: its number is a RankQuestion. The second fills in the
+     * rows of its output that other ranks have made. */
+    ROUTINE_RANK,
+    ROUTINE_GATHER,
 } Routine;
+
+typedef enum RankQuestion { RANK_OWN, RANK_COUNT } RankQuestion;
+
+/* The serial number tells a program's gathers apart, so that ranks can see that they are in step. */
+enum { GATHER_SERIAL, GATHER_ROWS, GATHER_ROW_SIZE, GATHER_NUMBERS };
 
 enum { MAX_FOURIER_RANK = 3 };
 

@@ -36,7 +36,7 @@ static void stop_if_failed(Rig *rig) {
 }
 
 void rig_open(Rig *rig) {
-    rig->device = device_open(NULL, &rig->error);
+    rig->device = device_open(NULL, 0, &rig->error);
     stop_if_failed(rig);
     gen_open(&rig->g, &rig->arena, rig->device->target);
 }
