@@ -11,23 +11,23 @@
 
 enum { NO_KERNEL_DEPTH = 23 };
 
-/* Each description is an array of its attributes. A matrix has room for only the first eight. */
+/* Each description is an array of its attributes. Those that arr sets stay apart where they wrap round. */
+#define FIELD(object, attribute) (object)->data[(attribute) % (sizeof *(object) / sizeof *(object)->data)]
 #define DEFINE_SET(kind, Attribute)                                                                          \
     cublasStatus_t cublasLt##kind##SetAttribute(cublasLt##kind##_t object, Attribute attribute,              \
                                                 const void *value, size_t size) {                            \
-        REQUIRE(attribute < sizeof *object / sizeof *object->data && size <= sizeof *object->data,           \
-                CUBLAS_STATUS_INVALID_VALUE);                                                                \
-        object->data[attribute] = 0;                                                                         \
-        memcpy(&object->data[attribute], value, size);                                                       \
+        REQUIRE(size <= sizeof *object->data, CUBLAS_STATUS_INVALID_VALUE);                                  \
+        FIELD(object, attribute) = 0;                                                                        \
+        memcpy(&FIELD(object, attribute), value, size);                                                      \
         return CUBLAS_STATUS_SUCCESS;                                                                        \
     }
 DEFINE_SET(MatmulDesc, cublasLtMatmulDescAttributes_t)
 DEFINE_SET(MatrixLayout, cublasLtMatrixLayoutAttribute_t)
 DEFINE_SET(MatmulPreference, cublasLtMatmulPreferenceAttributes_t)
 
-#define OPERATION(name) operation->data[CUBLASLT_MATMUL_DESC_##name]
-#define LAYOUT(matrix, name) ((int64_t)(matrix)->data[CUBLASLT_MATRIX_LAYOUT_##name])
-#define PREFERRED(name) preference->data[CUBLASLT_MATMUL_PREF_##name]
+#define OPERATION(name) FIELD(operation, CUBLASLT_MATMUL_DESC_##name)
+#define LAYOUT(matrix, name) ((int64_t)FIELD(matrix, CUBLASLT_MATRIX_LAYOUT_##name))
+#define PREFERRED(name) FIELD(preference, CUBLASLT_MATMUL_PREF_##name)
 
 cublasStatus_t cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t operation, size_t size,
                                                cublasComputeType_t compute, cudaDataType scale) {
