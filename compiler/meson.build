@@ -5,7 +5,7 @@ subdir('codegen')
 
 compiler_lib = static_library(
   'compiler', 'pipeline.c', 'sizes.c', 'tuning.c', 'analysis/cost.c', 'analysis/regions.c',
-  'analysis/layout.c', 'analysis/terms.c', 'passes/call_blas.c', 'plan/foreign.c',
+  'analysis/layout.c', 'analysis/terms.c', 'analysis/turns.c', 'passes/call_blas.c', 'plan/foreign.c',
   'passes/contract_products.c', 'passes/fix_short_extents.c', 'passes/merge_folds.c', 'passes/order_writes.c',
   'passes/place_loops.c', 'passes/rewrite.c', 'passes/ride_scans.c', 'passes/split_folds.c', 'passes/store_operands.c',
   'analysis/shifts.c', 'passes/open_windows.c', 'passes/select_slices.c', 'passes/unroll_steps.c',

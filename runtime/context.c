@@ -93,6 +93,7 @@ void arr_context_free(arr_context *context) {
     if (--context->references > 0) return;
     profile_free(context);
     pool_trim(&context->pool);
+    if (context->signal) context->device->ops->unpin(context->device, context->signal);
     context->device->ops->close(context->device);
     free(context);
 }

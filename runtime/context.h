@@ -39,6 +39,9 @@ struct arr_context {
     int64_t ordinal;  /* launches since that was last empty */
     Report late;      /* a failure that has been found, and not yet told */
 
+    _Atomic bool cancelled;
+    _Atomic uint32_t *_Atomic signal; /* the same for kernels, once one needs it */
+
     bool uploading, downloading; /* a copy from or to the caller's host memory may be under way */
     bool profiling;
     Profile *profile;
@@ -52,6 +55,9 @@ struct arr_context {
 /* Both wait for the device. The second also makes any failure of a kernel the context's error. */
 bool context_wait(arr_context *context);
 bool context_settle(arr_context *context);
+
+bool context_goes_on(arr_context *context); /* fails if it is cancelled */
+void *context_signal(arr_context *context); /* NULL on failure */
 
 /* Gives the status for a kernel that is about to be launched, or NULL. */
 void *watch_begin(arr_context *context, Watch *watch);

@@ -29,6 +29,7 @@ struct Executable {
     Port *ports;
     int port_count;
     Watch watch;
+    void *signal;
     arr_array **results; /* on their way to outputs */
 
     /* The run in progress. */
@@ -194,7 +195,7 @@ static bool run_steps(Executable *e, const Steps *steps);
 
 static bool repeat(Executable *e, const Step *step) {
     while (integer(e, step->in[0]))
-        if (!run_steps(e, &step->body)) return false;
+        if (!context_goes_on(e->context) || !run_steps(e, &step->body)) return false;
     return true;
 }
 
@@ -305,7 +306,7 @@ bool executable_start(Executable *e, const arr_array *const *arrays, const Argum
                       arr_array **results) {
     e->arguments = arguments;
     for (int k = 0; k < e->plan->results.count; k++) results[k] = NULL;
-    bool ok = (!e->context->profiling || run_steps(e, &e->plan->measure)) &&
+    bool ok = context_goes_on(e->context) && (!e->context->profiling || run_steps(e, &e->plan->measure)) &&
               bind_arguments(e, arrays, count) && run_steps(e, &e->plan->steps) && make_results(e, results);
     for (int k = 0; k < e->plan->slot_count; k++) fill(e, k, NULL);
     for (int k = 0; k < e->port_count; k++) port_release(&e->ports[k]);
@@ -395,6 +396,7 @@ static void *operand_place(Executable *e, Operand operand) {
     case OPERAND_SLOT: return &e->slots[operand.index].address;
     case OPERAND_STATUS: return &e->status;
     case OPERAND_ORDINAL: return &e->context->ordinal;
+    case OPERAND_SIGNAL: e->signal = context_signal(e->context); return &e->signal;
     }
     __builtin_unreachable();
 }

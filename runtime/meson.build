@@ -4,7 +4,7 @@ has_cuda = import('fs').is_file(cuda_include / 'cuda.h')
 cuda_headers = declare_dependency(compile_args: has_cuda ? ['-isystem', cuda_include] : [])
 
 runtime_libs = [libm, dependency('openmp'), dependency('threads'), cc.find_library('dl')]
-runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/map.c', 'array.c', 'context.c',
+runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/map.c', 'array.c', 'cancel.c', 'context.c',
                              'device.c', 'executor.c', 'plan.c', 'pool.c', 'scalar.c', 'cpu/cpu.c', 'cpu/sort.c',
                              'flow/flow.c', 'flow/inlet.c', 'flow/outlet.c', 'flow/ranks.c', 'flow/source.c',
                              'cpu/vendor.c', 'foreign/foreign.c', 'foreign/library.c', 'foreign/registry.c',

@@ -27,6 +27,8 @@ typedef struct Site {
     int detail_count;
 } Site;
 
+#define CANCELLED "the run was cancelled"
+
 bool site_fail(const Site *site, const int64_t *details, Error *error); /* as error_set */
 
 /* Where kernels record a failure: zeroed before the first launch, and read at each fetch and at the end. */
@@ -41,6 +43,7 @@ typedef enum OperandKind {
     OPERAND_SLOT,     /* the address of the buffer's first element */
     OPERAND_STATUS,   /* the address of the run's Status */
     OPERAND_ORDINAL,  /* an i64: how many launches came before this one since failures were last sought */
+    OPERAND_SIGNAL,   /* the address of a u32 in the host's memory, which is 1 once the run is cancelled */
 } OperandKind;
 
 typedef struct Operand {

@@ -83,7 +83,8 @@ typedef struct Emitter {
     Held held;
     struct Total *ridden; /* of the task's rider, in the current row */
 
-    Var site; /* 1 + that of the thread's first failure */
+    Var site;  /* 1 + that of the thread's first failure */
+    Var turns; /* since it last looked whether the run is cancelled, in light ones */
     Var details[MAX_DETAILS];
 
     Node *owner, *owners; /* inside a thread's loop: its place in the batch, and the size of that */
@@ -99,11 +100,14 @@ void end_kernel(Emitter *e, const char *kind, const char *how);
 Val host_value(Emitter *e, Node *node);
 Ptr slot_pointer(Emitter *e, int slot, Type type, Sharing sharing);
 Val launch_ordinal(Emitter *e);
+Val is_cancelled(Emitter *e);
 Ptr status_field(Emitter *e, size_t offset, Type type);
 
 /* ---- failure.c */
 
 void check(Emitter *e, const Node *node, Val ok, const Val *details);
+void fail_if_cancelled(Emitter *e, const Node *loop);
+void watch_for_cancelling(Emitter *e, const Node *loop); /* in each turn of a thread's loop */
 Val is_healthy(Emitter *e); /* neither this thread nor an earlier kernel has failed */
 void report_failure(Emitter *e);
 void lock(Gen *g, Ptr word);

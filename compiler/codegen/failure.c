@@ -1,10 +1,14 @@
 /* Failed checks. A thread notes its first in registers and carries on, which is safe since every node is
  * total. As it ends it reports that, unless a lower thread or an earlier launch has: a trap would poison the
  * context. */
+#include "compiler/analysis/turns.h"
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/gpu.h"
 
 enum { THREAD_BITS = 40, MAX_ORDINAL = 1 << 22 };
+
+/* Between two looks at the host's memory, which each take a GPU microseconds. */
+enum { LIGHT_TURNS = 1 << 14, HEAVY_TURNS = 1 << 6 };
 
 static Var kept(Emitter *e, Var *var, Type type) {
     if (!var->ref)
@@ -21,10 +25,33 @@ void check(Emitter *e, const Node *node, Val ok, const Val *details) {
     GEN_IF (g, gen_unary(g, OP_NOT, ok)) {
         GEN_IF (g, has_not_failed(e)) {
             gen_set(g, e->site, gen_number(g, ARR_U32, 1 + site_of(e->planner, node)));
-            for (int i = 0; i < node->count - 2; i++)
+            for (int i = 0; node->is.kind == NODE_CHECK && i < node->count - 2; i++)
                 gen_set(g, kept(e, &e->details[i], ARR_I64), details[i]);
         }
     }
+}
+
+void fail_if_cancelled(Emitter *e, const Node *loop) {
+    check(e, loop, gen_unary(e->g, OP_NOT, is_cancelled(e)), NULL);
+}
+
+/* Once in so many turns, counted over all the thread's loops. */
+static Val is_due(Emitter *e, int turns) {
+    Gen *g = e->g;
+    Val count = gen_with(g, OP_ADD, gen_get(g, kept(e, &e->turns, ARR_U32)), LIGHT_TURNS / turns);
+    Val due = gen_unary(g, OP_NOT, gen_with(g, OP_LT, count, LIGHT_TURNS));
+    gen_set(g, e->turns, count);
+    GEN_IF (g, due) gen_set(g, e->turns, gen_number(g, ARR_U32, 0));
+    return due;
+}
+
+void watch_for_cancelling(Emitter *e, const Node *loop) {
+    if (loop_is_brief(e->c, loop)) return;
+    bool heavy = e->s->regions.inside[loop->id]->tasks.count ||
+                 cost_together(e->c, e->s->costs, ir_as_loop(loop).nexts, loop->is.width).work >= HEAVY_WORK;
+    GEN_IF (e->g, gen_on_gpu(e->g) ? is_due(e, heavy ? HEAVY_TURNS : LIGHT_TURNS)
+                                   : gen_number(e->g, ARR_BOOL, true))
+        fail_if_cancelled(e, loop);
 }
 
 Val is_healthy(Emitter *e) {

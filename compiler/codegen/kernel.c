@@ -82,6 +82,13 @@ Val launch_ordinal(Emitter *e) {
     return (Val){parameter(e, (Operand){OPERAND_ORDINAL}, gen_type(e->g, ARR_I64), READ_ONLY), ARR_I64};
 }
 
+Val is_cancelled(Emitter *e) {
+    Val word =
+        gen_get(e->g, (Ptr){parameter(e, (Operand){OPERAND_SIGNAL}, pointer_type(e->g), SHARED), ARR_U32});
+    LLVMSetVolatile(word.ref, true); /* a GPU then keeps it in no cache */
+    return gen_with(e->g, OP_NE, word, 0);
+}
+
 Ptr status_field(Emitter *e, size_t offset, Type type) {
     Ptr bytes = {parameter(e, (Operand){OPERAND_STATUS}, pointer_type(e->g), SHARED), ARR_U8};
     return (Ptr){gen_offset(e->g, bytes, gen_int(e->g, (int64_t)offset)).ref, type};

@@ -144,6 +144,7 @@ Val *run_loop(Emitter *e, Node *node, const Point *p) {
         Val active = gen_get(g, vars[0]);
         gen_while(g, gen_and(g, active, is_healthy(e))); /* after a failure, the condition may never change */
         run_turn(e, node, vars, p);
+        watch_for_cancelling(e, node);
     }
     return read_state(e, vars, loop.width);
 }

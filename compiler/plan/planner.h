@@ -49,7 +49,7 @@ int register_of(Planner *p, const Node *node);
 int new_register(Planner *p);
 void bind_register(Planner *p, const Node *node, int index);
 
-int site_of(Planner *p, const Node *check);
+int site_of(Planner *p, const Node *node);
 
 int new_slot(Planner *p);
 void allocate(Planner *p, int slot, const Node *like); /* with that node's type and shape */

@@ -23,13 +23,15 @@ static int *number_for(Planner *p, Map *map, const Node *node) {
 
 void bind_register(Planner *p, const Node *node, int index) { *number_for(p, &p->registers, node) = index; }
 
-int site_of(Planner *p, const Node *check) {
-    int *site = number_for(p, &p->sites, check);
+/* A loop fails only by being cancelled. */
+int site_of(Planner *p, const Node *node) {
+    int *site = number_for(p, &p->sites, node);
     if (*site < 0) {
         Arena *arena = &p->plan->arena;
         *site = p->plan->sites.count;
-        PUSH(arena, p->plan->sites,
-             (Site){check->loc, arena_printf(arena, "%s", (const char *)check->is.data), check->count - 2});
+        bool is_check = node->is.kind == NODE_CHECK;
+        const char *message = arena_printf(arena, "%s", is_check ? (const char *)node->is.data : CANCELLED);
+        PUSH(arena, p->plan->sites, (Site){node->loc, message, is_check ? node->count - 2 : 0});
     }
     return *site;
 }

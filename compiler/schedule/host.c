@@ -1,5 +1,6 @@
 /* Decides which single numbers the host works out: all that it can without the device, and all that it must
  * have, which are extents and the conditions of its loops. For those it fetches what it cannot compute. */
+#include "compiler/analysis/turns.h"
 #include "compiler/schedule/internal.h"
 
 static bool is_arithmetic(const Node *node) {
@@ -80,4 +81,7 @@ void find_host_values(Schedule *s) {
     } while (demote_variables(s, on_device));
     EACH (node, s->c->nodes)
         s->device_checks |= (*node)->is.kind == NODE_CHECK && !fate_of(s, *node)->on_host;
+    EACH (node, s->c->nodes)
+        s->device_checks |=
+            (*node)->is.kind == NODE_LOOP && !ir_is_chunked(*node) && !loop_is_brief(s->c, *node);
 }

@@ -57,6 +57,12 @@ ARR_API const char *arr_error_message(const arr_context *context);
 /* Waits for all the work on the context's stream, and fails if an asynchronous run has. */
 ARR_API bool arr_wait(arr_context *context);
 
+/* Makes the context's runs fail, from the one under way until arr_resume. Loops stop on the host and on the
+ * device; a kernel or a library call that is sure to end is first let to. Any thread or signal handler may
+ * call these two at any time. */
+ARR_API void arr_cancel(arr_context *context);
+ARR_API void arr_resume(arr_context *context);
+
 /* ---- Arrays */
 
 typedef struct arr_array arr_array;

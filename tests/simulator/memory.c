@@ -103,6 +103,7 @@ static __attribute__((noinline)) void *unusual(uint64_t address, uint64_t size, 
         thread_fault(CUDA_ERROR_MISALIGNED_ADDRESS, "%s at %#" PRIx64 " is not aligned to %" PRIu64 " bytes",
                      verb, address, alignment);
     if (fiber_holds(running.warp->lanes[running.lane].fiber, address, size)) return (void *)address;
+    if (is_pinned((const char *)address)) return (void *)address;
     if (!is_device_address(address))
         thread_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s at %#" PRIx64 ", which is not device memory", verb,
                      address);

@@ -96,6 +96,7 @@ void region_free_all(void);
 size_t region_total(Space space); /* bytes */
 void *region_find(CUdeviceptr address,
                   size_t size); /* NULL unless all of it lies in one that is not shared */
+bool is_pinned(const char *address);
 bool is_device_address(uint64_t address);
 
 /* Kernels call these. The first two give the host address for an access, or fault. */

@@ -19,7 +19,7 @@ typedef struct Download {
 
 static Download *downloads, **last_download = &downloads;
 
-static bool is_pinned(const char *address) {
+bool is_pinned(const char *address) {
     for (const Object *object = gpu.objects; object; object = object->next)
         if (object->kind == PINNED && address >= object->bytes && address < object->bytes + object->size)
             return true;

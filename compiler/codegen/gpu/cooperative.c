@@ -6,12 +6,13 @@
  * already read what it writes, and else the two buffers change places each turn. */
 #include "compiler/codegen/gpu/cooperative.h"
 
+#include "compiler/analysis/turns.h"
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/codegen/gpu/segments.h"
 #include "compiler/schedule/march.h"
 
-enum { MOST_TASKS = 32 };
+enum { MOST_TASKS = 32, TURNS_UNWATCHED = 256 };
 
 /* ---- Which loops */
 
@@ -69,7 +70,7 @@ typedef struct Cooperation {
     Region *body;
     Var *hosts; /* by place: the variables that the host would have had */
     LIST(Pair) pairs;
-    Var swapped, arrivals;
+    Var swapped, arrivals, turns;
     Ptr counter;
     Node *blocks;
 } Cooperation;
@@ -223,12 +224,22 @@ static void advance_numbers(const Cooperation *c, const Point *p) {
 static void stop_on_failure(const Cooperation *c) {
     Emitter *e = c->e;
     Gen *g = e->g;
-    if (!e->site.ref) return;
     report_failure(e);
     meet(c);
     Val rank = gen_atomic_load(g, status_field(e, offsetof(Status, rank), ARR_U64));
     meet(c);
     gen_while(g, gen_with(g, OP_EQ, rank, 0));
+}
+
+static void stop_if_cancelled(const Cooperation *c) {
+    Emitter *e = c->e;
+    Gen *g = e->g;
+    Val count = gen_with(g, OP_ADD, gen_get(g, c->turns), 1);
+    gen_set(g, c->turns, count);
+    GEN_IF (g, gen_with(g, OP_EQ, gen_with(g, OP_AND, count, TURNS_UNWATCHED - 1), 0)) {
+        GEN_IF (g, is_first_thread(g)) fail_if_cancelled(e, c->task->node);
+        stop_on_failure(c);
+    }
 }
 
 static void run_turn(Cooperation *c) {
@@ -245,7 +256,8 @@ static void run_turn(Cooperation *c) {
     e->task = c->body->end;
     advance_numbers(c, &(Point){.frame = e->frame});
     gen_set(g, c->swapped, gen_unary(g, OP_NOT, swapped));
-    stop_on_failure(c);
+    if (e->site.ref) stop_on_failure(c);
+    if (!loop_is_brief(e->c, c->task->node)) stop_if_cancelled(c);
 }
 
 /* ---- The end */
@@ -295,6 +307,7 @@ static void begin_cooperation(Cooperation *c) {
             c->hosts[i] = gen_var(g, host_value(e, c->loop.inits[i]));
     c->swapped = gen_var(g, gen_number(g, ARR_BOOL, false));
     c->arrivals = gen_var(g, gen_int(g, 0));
+    c->turns = gen_var(g, gen_number(g, ARR_U32, 0));
     c->blocks = ir_int(e->graph, 1);
     c->counter = slot_pointer(e, new_scratch(e->planner, ARR_I64, c->blocks, true), ARR_I64, SHARED);
     place_buffers(c);
