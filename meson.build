@@ -7,6 +7,8 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden
                       language: 'c')
 # In a bundle, the libraries are in lib/, beside bin/.
 add_project_link_arguments('-Wl,-rpath,$ORIGIN/../lib', language: ['c', 'cpp'])
+# The cache knows a build by the linker's hash of it.
+add_project_link_arguments('-Wl,--build-id', language: ['c', 'cpp'])
 includes = include_directories('.', 'include')
 libm = cc.find_library('m')
 
@@ -17,4 +19,5 @@ subdir('frontend')
 subdir('frontend/cli')
 arr = executable('arr', cli_sources, dependencies: [arr_dep, cli_dep],
                  c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()))
+subdir('bench')
 subdir('tests')

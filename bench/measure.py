@@ -22,6 +22,7 @@ from peers.portable import Fn
 from report import Scale, Timing
 from workloads import WORKLOADS, inputs_of
 
+os.environ["ARR_CACHE_MEGABYTES"] = "0"  # a first call is to compile
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX would take most of the memory
 warnings.filterwarnings("ignore", "Sparse|Torchinductor does not support")
 

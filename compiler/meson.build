@@ -4,7 +4,7 @@ ir_dep = declare_dependency(link_with: ir_lib, dependencies: runtime_dep)
 subdir('codegen')
 
 compiler_lib = static_library(
-  'compiler', 'pipeline.c', 'sizes.c', 'tuning.c', 'analysis/cost.c', 'analysis/regions.c',
+  'compiler', 'key.c', 'pipeline.c', 'sizes.c', 'tuning.c', 'analysis/cost.c', 'analysis/regions.c',
   'analysis/layout.c', 'analysis/terms.c', 'analysis/turns.c', 'passes/call_blas.c', 'plan/foreign.c',
   'passes/contract_products.c', 'passes/fix_short_extents.c', 'passes/merge_folds.c', 'passes/order_writes.c',
   'passes/place_loops.c', 'passes/rewrite.c', 'passes/ride_scans.c', 'passes/split_folds.c', 'passes/store_operands.c',

@@ -1,7 +1,6 @@
 /* The whole way from a graph to a plan. */
 #include "compiler/codegen/codegen.h"
 #include "compiler/passes/passes.h"
-#include "runtime/pack.h"
 
 #include <pthread.h>
 
@@ -13,7 +12,7 @@ static void run_stages(void *env) {
     Planner *p = env;
     Compilation *c = p->c;
     c->tuning = tuning_for(c->options.target, c->arena->error);
-    sizes_init(&c->sizes, c->options.arguments, c->arena->error);
+    sizes_init(&c->sizes, c->options.arguments, c->options.any_size, c->arena->error);
     c->nodes = ir_reachable(c->arena, &c->function);
 
     fix_short_extents(c);

@@ -9,8 +9,8 @@ typedef struct Guess {
     bool exact;
 } Guess;
 
-void sizes_init(Sizes *sizes, const Argument *arguments, Error *error) {
-    *sizes = (Sizes){.arguments = arguments};
+void sizes_init(Sizes *sizes, const Argument *arguments, bool any_size, Error *error) {
+    *sizes = (Sizes){arguments, any_size};
     graph_init(&sizes->graph, error);
     sizes->assumed = ir_bool(&sizes->graph, true);
 }
@@ -53,7 +53,7 @@ static Guess guess_op(Sizes *sizes, const Node *node) {
 static Guess guess(Sizes *sizes, const Node *node) {
     NodeKind kind = node->is.kind;
     if (kind == NODE_CONST || kind == NODE_PROPERTY)
-        return (Guess){ir_rebuild(&sizes->graph, node, NULL), true};
+        return (Guess){ir_rebuild(&sizes->graph, node, NULL), kind == NODE_CONST || !sizes->any_size};
     if (kind == NODE_CHECK || kind == NODE_STORE) return guess(sizes, node->in[0]);
     if (kind != NODE_OP) return (Guess){0};
     void **slot = slot_for(sizes, &sizes->guesses, node);
@@ -135,14 +135,19 @@ static bool ask_equal(Sizes *sizes, Node *integer, int64_t value) {
     return ask(sizes, ir_binary(&sizes->graph, OP_EQ, integer, ir_int(&sizes->graph, value)));
 }
 
+static bool ask_less(Sizes *sizes, Op op, Size a, Size b) {
+    Node *question = ir_binary(&sizes->graph, op, a.node, b.node);
+    return sizes->any_size ? value_of(sizes, question).i : ask(sizes, question);
+}
+
 bool size_reaches(Sizes *sizes, Size size, double least) {
-    return ask(sizes, ir_binary(&sizes->graph, OP_LE, size_of_number(sizes, least).node, size.node));
+    return ask_less(sizes, OP_LE, size_of_number(sizes, least), size);
 }
 
 bool size_outgrows(Sizes *sizes, Size a, Size b, double factor) {
     if (a.node == b.node) return false;
     Size limit = size_times(sizes, b, size_of_number(sizes, factor));
-    return ask(sizes, ir_binary(&sizes->graph, OP_LT, limit.node, a.node));
+    return ask_less(sizes, OP_LT, limit, a);
 }
 
 bool size_is_multiple(Sizes *sizes, const Node *integer, int power) {

@@ -1,18 +1,20 @@
 /* Size classes. The compiler never reads a size: it asks yes-or-no questions about the example arguments, and
  * each answer becomes an assumption of the plan. So a plan serves exactly the arguments that would have led
- * to it. */
+ * to it. A plan for any size treats sizes as it does those that depend on data: the answers are only guesses.
+ */
 #pragma once
 
 #include "compiler/ir/ir.h"
 
 typedef struct Sizes {
     const Argument *arguments; /* NULL for typical ones */
-    Graph graph;               /* functions of the arguments' properties alone */
-    Node *assumed;             /* a bool there: all the answers so far */
+    bool any_size;
+    Graph graph;   /* functions of the arguments' properties alone */
+    Node *assumed; /* a bool there: all the answers so far */
     Map guesses, values, answers;
 } Sizes;
 
-void sizes_init(Sizes *sizes, const Argument *arguments, Error *error);
+void sizes_init(Sizes *sizes, const Argument *arguments, bool any_size, Error *error);
 
 /* A count: an f64 in the graph of sizes, so that products do not overflow. What depends on data is a guess.
  */

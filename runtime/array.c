@@ -76,35 +76,45 @@ static bool set_data(arr_array *array, const void *data, arr_memory memory) {
 
 /* ---- Making arrays */
 
-static arr_array *publish(const arr_array *draft) {
+arr_array *array_publish(const arr_array *draft) {
     arr_array *array = host_alloc(draft->context, sizeof *array);
     if (!array) return NULL;
     *array = *draft;
+    if (draft->data == &draft->layout.value) array->data = &array->layout.value;
     context_retain(array->context);
     if (array->buffer) array->buffer->references++;
     return array;
 }
 
+bool draft_of_buffer(arr_array *draft, arr_context *context, Type type, int rank, const int64_t *shape,
+                     Buffer *buffer) {
+    if (!lay_out(draft, context, type, rank, shape)) return false;
+    draft->memory = context->device->memory;
+    draft->data = buffer->address;
+    draft->buffer = buffer;
+    return true;
+}
+
+void draft_of_scalar(arr_array *draft, arr_context *context, Type type, Scalar value) {
+    lay_out(draft, context, type, 0, NULL);
+    draft->layout.value = value;
+    draft->data = &draft->layout.value;
+}
+
 arr_array *array_of_buffer(arr_context *context, Type type, int rank, const int64_t *shape, Buffer *buffer) {
     arr_array draft;
-    if (!lay_out(&draft, context, type, rank, shape)) return NULL;
-    draft.memory = context->device->memory;
-    draft.data = buffer->address;
-    draft.buffer = buffer;
-    return publish(&draft);
+    return draft_of_buffer(&draft, context, type, rank, shape, buffer) ? array_publish(&draft) : NULL;
 }
 
 arr_array *array_without_data(arr_context *context, Type type, int rank, const int64_t *shape) {
     arr_array draft;
-    return lay_out(&draft, context, type, rank, shape) ? publish(&draft) : NULL;
+    return lay_out(&draft, context, type, rank, shape) ? array_publish(&draft) : NULL;
 }
 
 arr_array *array_of_scalar(arr_context *context, Type type, Scalar value) {
-    arr_array *array = array_without_data(context, type, 0, NULL);
-    if (!array) return NULL;
-    array->layout.value = value;
-    array->data = &array->layout.value;
-    return array;
+    arr_array draft;
+    draft_of_scalar(&draft, context, type, value);
+    return array_publish(&draft);
 }
 
 static arr_array *copy_of(arr_context *context, Type type, int rank, const int64_t *shape, const void *data) {
@@ -138,7 +148,7 @@ arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const i
     arr_array draft;
     bool ok = lay_out(&draft, context, type, rank, shape) && set_strides(&draft, strides) &&
               set_data(&draft, data, memory);
-    arr_array *array = ok ? publish(&draft) : NULL;
+    arr_array *array = ok ? array_publish(&draft) : NULL;
     if (!array) context_fail(context);
     return array;
 }
@@ -162,7 +172,8 @@ arr_array *arr_array_pinned(arr_context *context, arr_type type, int rank, const
     if (!context) return NULL;
     context_begin(context);
     arr_array draft;
-    arr_array *array = lay_out(&draft, context, type, rank, shape) && pin(&draft) ? publish(&draft) : NULL;
+    arr_array *array =
+        lay_out(&draft, context, type, rank, shape) && pin(&draft) ? array_publish(&draft) : NULL;
     if (array && data) *data = (void *)array->data;
     if (!array && draft.pinned) context->device->ops->unpin(context->device, (void *)draft.data);
     if (!array) context_fail(context);

@@ -113,6 +113,10 @@ void arr_context_set_memory(arr_context *context, size_t bytes) {
 
 Target context_target(const arr_context *context) { return context->device->target; }
 
+void context_identify(arr_context *context, Packer *key) {
+    context->device->ops->identify(context->device, key);
+}
+
 bool context_wait(arr_context *context) {
     if (!context->device->ops->wait(context->device)) return false;
     context->uploading = context->downloading = false;

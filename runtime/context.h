@@ -82,6 +82,12 @@ struct arr_array {
     bool flows;     /* it is a source, and has no data */
 };
 
+/* A draft is an array in the caller's own memory, which holds no references. Publishing makes a real one. */
+bool draft_of_buffer(arr_array *draft, arr_context *context, Type type, int rank, const int64_t *shape,
+                     Buffer *buffer);
+void draft_of_scalar(arr_array *draft, arr_context *context, Type type, Scalar value);
+arr_array *array_publish(const arr_array *draft);
+
 /* A row-major array in `buffer`, to which it takes another reference. */
 arr_array *array_of_buffer(arr_context *context, Type type, int rank, const int64_t *shape, Buffer *buffer);
 arr_array *array_without_data(arr_context *context, Type type, int rank, const int64_t *shape);

@@ -2,7 +2,7 @@
  * way when a call returns. A call that gives false has left the reason in `error`. */
 #pragma once
 
-#include "runtime/plan.h"
+#include "runtime/pack.h"
 
 #include <arr/devices.h>
 #include <arr/stream.h>
@@ -41,6 +41,8 @@ typedef struct DeviceOps {
     bool (*pin)(Device *device, size_t bytes, void **address);
     void (*unpin)(Device *device, void *address);
     const EventOps *events;
+
+    void (*identify)(Device *device, Packer *key); /* all that a loaded plan's `binary` depends on */
 } DeviceOps;
 
 struct Device {

@@ -30,7 +30,7 @@ struct Executable {
     int port_count;
     Watch watch;
     void *signal;
-    arr_array **results; /* on their way to outputs */
+    arr_array *drafts; /* of the results */
 
     /* The run in progress. */
     const Argument *arguments;
@@ -269,47 +269,53 @@ static bool bind_arguments(Executable *e, const arr_array *const *arrays, int co
     return true;
 }
 
-static arr_array *make_result(Executable *e, const Result *result) {
+static bool draft_result(Executable *e, const Result *result, arr_array *draft) {
     int index = result->source.index;
-    if (result->source.kind == OPERAND_REGISTER)
-        return array_of_scalar(e->context, result->type, e->registers[index]);
+    if (result->source.kind == OPERAND_REGISTER) {
+        draft_of_scalar(draft, e->context, result->type, e->registers[index]);
+        return true;
+    }
     int64_t shape[ARR_MAX_RANK];
     gather(e, result->extents, result->rank, shape);
     bool lent = e->slots[index].buffer->capacity == 0;
-    if (lent && !own(e, index)) return NULL;
-    return array_of_buffer(e->context, result->type, result->rank, shape, e->slots[index].buffer);
+    return (!lent || own(e, index)) &&
+           draft_of_buffer(draft, e->context, result->type, result->rank, shape, e->slots[index].buffer);
 }
 
-static bool make_results(Executable *e, arr_array **results) {
-    EACH (result, e->plan->results) {
-        if (!result->let_out && !(*results = make_result(e, result))) return false;
-        results++;
-    }
-    return true;
+/* The drafts last until `clear`. */
+static bool run_to_drafts(Executable *e, const arr_array *const *arrays, const Argument *arguments,
+                          int count) {
+    const Plan *plan = e->plan;
+    e->arguments = arguments;
+    bool ok = context_goes_on(e->context) && (!e->context->profiling || run_steps(e, &plan->measure)) &&
+              bind_arguments(e, arrays, count) && run_steps(e, &plan->steps);
+    for (int k = 0; ok && k < plan->results.count; k++)
+        ok = plan->results.items[k].let_out || draft_result(e, &plan->results.items[k], &e->drafts[k]);
+    return ok;
 }
 
-static void free_results(const Executable *e, arr_array **results) {
-    for (int k = 0; k < e->plan->results.count; k++) {
-        arr_array_free(results[k]);
-        results[k] = NULL;
-    }
+static void clear(Executable *e) {
+    for (int k = 0; k < e->plan->slot_count; k++) fill(e, k, NULL);
+    for (int k = 0; k < e->port_count; k++) port_release(&e->ports[k]);
 }
 
 /* A kernel's failure came before the host's, and may well be its cause; so it takes the place of that. */
 static bool abandon(Executable *e, arr_array **results) {
     if (e->watch.unchecked) context_settle(e->context);
-    free_results(e, results);
+    for (int k = 0; results && k < e->plan->results.count; k++) {
+        arr_array_free(results[k]);
+        results[k] = NULL;
+    }
     return false;
 }
 
 bool executable_start(Executable *e, const arr_array *const *arrays, const Argument *arguments, int count,
                       arr_array **results) {
-    e->arguments = arguments;
     for (int k = 0; k < e->plan->results.count; k++) results[k] = NULL;
-    bool ok = context_goes_on(e->context) && (!e->context->profiling || run_steps(e, &e->plan->measure)) &&
-              bind_arguments(e, arrays, count) && run_steps(e, &e->plan->steps) && make_results(e, results);
-    for (int k = 0; k < e->plan->slot_count; k++) fill(e, k, NULL);
-    for (int k = 0; k < e->port_count; k++) port_release(&e->ports[k]);
+    bool ok = run_to_drafts(e, arrays, arguments, count);
+    for (int k = 0; ok && k < e->plan->results.count; k++)
+        ok = e->plan->results.items[k].let_out || (results[k] = array_publish(&e->drafts[k]));
+    clear(e);
     return ok || abandon(e, results);
 }
 
@@ -380,12 +386,11 @@ bool executable_start_into(Executable *e, const arr_array *const *arrays, const 
     if (!claim_outputs(e, outputs)) return false;
     for (int k = 0; k < result_count; k++)
         if (can_lend(e, outputs[k], arrays, count)) lend(e, &results[k], outputs[k]);
-    bool ok = executable_start(e, arrays, arguments, count, e->results);
-    for (int k = 0; ok && k < result_count; k++)
-        ok = array_copy(outputs[k], e->results[k], "a result") || abandon(e, e->results);
-    free_results(e, e->results);
+    bool ok = run_to_drafts(e, arrays, arguments, count);
+    for (int k = 0; ok && k < result_count; k++) ok = array_copy(outputs[k], &e->drafts[k], "a result");
+    clear(e);
     for (int k = 0; k < result_count; k++) lend(e, &results[k], NULL);
-    return ok;
+    return ok || abandon(e, NULL);
 }
 
 /* ---- Executables */
@@ -412,19 +417,18 @@ static Launch prepare_launch(Executable *e, const Kernel *kernel) {
 
 static void prepare(void *executable) {
     Executable *e = executable;
-    Plan *plan = e->plan;
+    const Plan *plan = e->plan;
     e->registers = NEW(&e->arena, Scalar, plan->register_count);
     e->slots = NEW(&e->arena, Slot, plan->slot_count);
-    e->results = NEW(&e->arena, arr_array *, plan->results.count);
+    e->drafts = NEW(&e->arena, arr_array, plan->results.count);
     e->launches = NEW(&e->arena, Launch, plan->kernels.count);
     for (int k = 0; k < plan->kernels.count; k++) e->launches[k] = prepare_launch(e, &plan->kernels.items[k]);
     e->ports = NEW(&e->arena, Port, plan->argument_count + plan->results.count);
     e->port_count = plan->argument_count + plan->results.count;
     for (int k = 0; k < e->port_count; k++) e->ports[k].context = e->context;
-    if (plan->kernels.count) e->device->ops->load(e->device, plan, &e->module);
 }
 
-Executable *executable_new(arr_context *context, Plan *plan) {
+static Executable *unloaded(arr_context *context, Plan *plan) {
     Error *error = context_error(context);
     Executable *e = malloc(sizeof *e);
     if (!e) {
@@ -439,6 +443,22 @@ Executable *executable_new(arr_context *context, Plan *plan) {
                       .arena = {.error = error},
                       .watch = {plan}};
     if (error_catch(error, prepare, e)) return e;
+    executable_free(e);
+    return NULL;
+}
+
+static Executable *load(Executable *e) {
+    if (!e || !e->plan->kernels.count || e->device->ops->load(e->device, e->plan, &e->module)) return e;
+    executable_free(e);
+    return NULL;
+}
+
+Executable *executable_new(arr_context *context, Plan *plan) { return load(unloaded(context, plan)); }
+
+Executable *executable_unpack(arr_context *context, Blob packed, const Argument *arguments) {
+    Plan *plan = plan_unpack(packed, context_error(context));
+    Executable *e = plan ? unloaded(context, plan) : NULL;
+    if (!e || executable_fits(e, arguments)) return load(e);
     executable_free(e);
     return NULL;
 }

@@ -1,7 +1,7 @@
 /* Runs plans on a context. Calls that fail leave the reason in context_error. */
 #pragma once
 
-#include "runtime/plan.h"
+#include "runtime/pack.h"
 
 #include <arr/ranks.h>
 
@@ -14,6 +14,7 @@ bool context_fail(arr_context *context);
 
 arr_context *context_retain(arr_context *context); /* arr_context_free undoes it */
 Target context_target(const arr_context *context);
+void context_identify(arr_context *context, Packer *key); /* its device and driver, for the cache */
 
 /* Whether a function of that name is registered for the context's device. A NULL context has none. */
 bool context_implements(const arr_context *context, const char *name);
@@ -29,6 +30,11 @@ bool array_describe(arr_context *context, const arr_array *array, Argument *argu
 /* A plan made ready on one context. It owns the plan from here on, even if this fails. */
 typedef struct Executable Executable;
 Executable *executable_new(arr_context *context, Plan *plan);
+
+/* Likewise from a packed plan. If that does not fit the arguments, it loads nothing, and gives NULL with no
+ * error. */
+Executable *executable_unpack(arr_context *context, Blob packed, const Argument *arguments);
+
 void executable_free(Executable *executable);
 const Plan *executable_plan(const Executable *executable);
 

@@ -68,9 +68,7 @@ void pack_loc(Packer *p, Loc *loc) {
     if (p->unpacks && number >= 0) loc->source = p->sources.items[number];
 }
 
-/* ---- Plans. The assertions catch most fields that have been added to a type and not here. */
-
-#define PACKS_ALL_OF(type, size) _Static_assert(sizeof(type) == (size), "pack the new field of " #type)
+/* ---- Plans */
 
 static void pack_site(Packer *p, Site *site) {
     PACKS_ALL_OF(Site, 32);

@@ -19,6 +19,9 @@ typedef struct Packer {
 void pack_bytes(Packer *p, void *bytes, size_t size);
 #define PACK(p, plain) pack_bytes(p, &(plain), sizeof(plain)) /* it must have no pointers and no padding */
 
+/* Catches most fields that have been added to a type, and not to the function that packs it. */
+#define PACKS_ALL_OF(type, size) _Static_assert(sizeof(type) == (size), "pack the new field of " #type)
+
 void pack_blob(Packer *p, Blob *blob);         /* once unpacked, it is aligned and has a NUL after it */
 void pack_text(Packer *p, const char **chars); /* NULL is fine */
 void pack_loc(Packer *p, Loc *loc);            /* with its source */

@@ -61,6 +61,7 @@ def main() -> None:
     add_binary(stage, build / "arr")
     if (mpi := build / "frontend/libarr-mpi.so").exists():  # it takes the host's own Open MPI
         subprocess.run(["strip", "-o", stage / "lib" / mpi.name, mpi], check=True)
+    add_binary(stage, build / "bench/small_call")
     add_tests(stage, build)
     # Some tests link LLVM, as the library does. With one large dictionary, those copies cost little.
     xz = f"xz --threads=1 --lzma2=preset={level},dict=64M"

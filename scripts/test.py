@@ -25,6 +25,7 @@ SANITIZERS = {
 }
 # Tests run side by side, so a thread that spins only takes a core from another.
 DEFAULTS = SANITIZERS | {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+NO_CACHE = {"ARR_CACHE_MEGABYTES": "0"}  # tests leave the user's alone
 
 
 def suite(test: Test) -> str:
@@ -54,7 +55,7 @@ def execute(test: Test, folder: Path, wrapper: list[str]) -> tuple[str, int]:
         done = subprocess.run(
             wrapper + test["cmd"],
             cwd=test["workdir"] or folder,
-            env=DEFAULTS | os.environ | test["env"],
+            env=DEFAULTS | os.environ | NO_CACHE | test["env"],
             timeout=test["timeout"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

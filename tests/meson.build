@@ -39,7 +39,7 @@ devices = {'cpu': {'ARR_DEVICE': 'cpu'}, 'gpu': {'ARR_DEVICE': 'cuda'}}
 if has_cuda
   devices += {'simulator': simulator_env}
 endif
-add_test_setup('default', exclude_suites: 'gpu', is_default: true)
+add_test_setup('default', exclude_suites: 'gpu', env: {'ARR_CACHE_MEGABYTES': '0'}, is_default: true)
 
 foreach name, suite : on_host
   test(name, suite, suite: 'host', timeout: 300)
@@ -76,7 +76,7 @@ endforeach
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
 pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
-foreach name : ['commands', 'foreign', 'formats', 'media', 'tables']
+foreach name : ['cache', 'commands', 'foreign', 'formats', 'media', 'tables']
   test(name, python, suite: 'cli', depends: [arr, plugin], timeout: 300,
        args: [pytest, files('cli' / name + '_test.py')],
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path()})

@@ -20,6 +20,7 @@ typedef struct Backend {
 
 _Noreturn void gen_fail(Gen *g, const char *format, ...) PRINTF_LIKE(2);
 void gen_check(Gen *g, LLVMErrorRef failure); /* throws this failure, or one that was recorded */
+char **gen_message(Gen *g);                   /* the place for LLVM's next message */
 
 void gen_choose_machine(Gen *g, const char *triple, const char *cpu, const char *features);
 void gen_optimise(Gen *g, LLVMModuleRef module, const char *passes);

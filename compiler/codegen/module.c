@@ -66,8 +66,7 @@ static void start_llvm(void) {
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }
 
-/* The place for LLVM's next message. */
-static char **fresh_message(Gen *g) {
+char **gen_message(Gen *g) {
     LLVMDisposeMessage(g->backend->message);
     g->backend->message = NULL;
     return &g->backend->message;
@@ -75,7 +74,7 @@ static char **fresh_message(Gen *g) {
 
 void gen_choose_machine(Gen *g, const char *triple, const char *cpu, const char *features) {
     LLVMTargetRef target;
-    if (LLVMGetTargetFromTriple(triple, &target, fresh_message(g))) {
+    if (LLVMGetTargetFromTriple(triple, &target, gen_message(g))) {
         note(g, g->backend->message);
         return;
     }
@@ -126,7 +125,7 @@ void gen_optimise(Gen *g, LLVMModuleRef module, const char *passes) {
 
 LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind) {
     Backend *backend = g->backend;
-    if (LLVMTargetMachineEmitToMemoryBuffer(backend->machine, g->module, kind, fresh_message(g),
+    if (LLVMTargetMachineEmitToMemoryBuffer(backend->machine, g->module, kind, gen_message(g),
                                             &backend->output))
         note(g, backend->message);
     gen_check(g, NULL);
@@ -135,11 +134,11 @@ LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind) {
 
 void gen_finish(Gen *g, Plan *plan, bool listing) {
     finishing = g;
-    if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, fresh_message(g)))
+    if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, gen_message(g)))
         gen_fail(g, "internal error: the generated code is invalid: %s", g->backend->message);
     (gen_on_gpu(g) ? nvptx_optimise : jit_optimise)(g);
     if (listing) {
-        *fresh_message(g) = LLVMPrintModuleToString(g->module);
+        *gen_message(g) = LLVMPrintModuleToString(g->module);
         plan->llvm = arena_printf(&plan->arena, "%s", g->backend->message);
     }
     if (plan->kernels.count) (gen_on_gpu(g) ? nvptx_emit : jit_emit)(g, plan);

@@ -19,7 +19,7 @@ void fix_short_extents(Compilation *c) {
         if (!size_reaches(sizes, size_of(sizes, param), LARGE_ARGUMENT)) continue;
         EACH_AXIS (k, param->axes) {
             const Node *extent = ir_extent(param->iotas[k]);
-            if (extent->is.kind == NODE_PROPERTY)
+            if (extent->is.kind == NODE_PROPERTY && size_is_known(sizes, extent))
                 fixed[extent->id] = !size_reaches(sizes, size_of_extent(sizes, extent), SHORT_EXTENT + 1);
         }
     }

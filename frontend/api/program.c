@@ -2,7 +2,7 @@
  */
 #include "frontend/api/program.h"
 
-#include "compiler/pipeline.h"
+#include "frontend/api/cached.h"
 
 #include <arr/stream.h>
 #include <stdarg.h>
@@ -209,8 +209,9 @@ static Executable *add_variant(arr_program *program, Instance *instance) {
     Error *error = context_error(program->context);
     CompileOptions options = {context_target(program->context), program->arguments,
                               .unfused = program->unfused, .sinks = sinks_of(program, instance)};
-    Plan *plan = compile(instance->function, &options, error);
-    Executable *executable = plan ? executable_new(program->context, plan) : NULL;
+    const char *any_size = getenv("ARR_ANY_SIZE"); /* to test the plans that built libraries fall back on */
+    options.any_size = any_size && strcmp(any_size, "1") == 0;
+    Executable *executable = cached_executable(program->context, instance->function, &options);
     if (!executable) return NULL;
     Variant *variant = malloc(sizeof *variant);
     if (variant && executable_fits(executable, program->arguments)) {

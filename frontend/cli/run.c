@@ -139,6 +139,8 @@ static double total_bytes(arr_array *const *arrays, int count) {
 }
 
 int command_bench(const Options *options) {
+    setenv("ARR_CACHE_MEGABYTES", "0", true); /* the first call is to compile, in arr and in the driver */
+    setenv("CUDA_CACHE_DISABLE", "1", true);
     Run run = {.call.context = open_chosen_context(options)};
     const arr_device_info *device = arr_context_device(run.call.context);
     run.call.repeats = true;

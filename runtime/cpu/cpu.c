@@ -1,4 +1,5 @@
 /* The CPU as a device. Its stream is the calling thread, which shares out the blocks of each launch. */
+#include "runtime/cpu/identity.h"
 #include "runtime/cpu/object.h"
 #include "runtime/device.h"
 
@@ -61,9 +62,11 @@ static bool cpu_launch(Device *device, const Module *module, int kernel, int64_t
     return true;
 }
 
-static const DeviceOps cpu_ops = {cpu_close,  cpu_wait,     cpu_allocate, cpu_release,
-                                  cpu_zero,   cpu_copy,     cpu_load,     cpu_unload,
-                                  cpu_launch, cpu_allocate, cpu_release,  &cpu_event_ops};
+static void cpu_identify(Device *device UNUSED, Packer *key) { pack_cpu_model(key); }
+
+static const DeviceOps cpu_ops = {cpu_close,   cpu_wait,       cpu_allocate, cpu_release, cpu_zero,
+                                  cpu_copy,    cpu_load,       cpu_unload,   cpu_launch,  cpu_allocate,
+                                  cpu_release, &cpu_event_ops, cpu_identify};
 
 arr_device_info cpu_describe(void) {
     arr_device_info info = {.id = "cpu",

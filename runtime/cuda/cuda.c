@@ -1,6 +1,8 @@
 /* A GPU as a device: its memory and its kernels. */
+#include "runtime/cache.h"
 #include "runtime/cuda/gpu.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
@@ -161,6 +163,15 @@ static bool cuda_launch(Device *device, const Module *module, int index, int64_t
     return gpu_launch(gpu_of(device), module->functions[index], kernel->name, &launch, operands);
 }
 
-const DeviceOps cuda_ops = {cuda_close,  cuda_wait, cuda_allocate, cuda_release,
-                            cuda_zero,   cuda_copy, cuda_load,     cuda_unload,
-                            cuda_launch, cuda_pin,  cuda_unpin,    &cuda_event_ops};
+/* Many releases of the driver have one version of CUDA, so its file counts too. */
+static void cuda_identify(Device *device, Packer *key) {
+    Dl_info driver = {0};
+    dladdr((void *)gpu_of(device)->driver->cuInit, &driver);
+    pack_file_version(key, driver.dli_fname);
+    PACK(key, device->info.driver_version);
+    pack_text(key, &(const char *){device->info.name});
+}
+
+const DeviceOps cuda_ops = {cuda_close, cuda_wait,       cuda_allocate, cuda_release, cuda_zero,
+                            cuda_copy,  cuda_load,       cuda_unload,   cuda_launch,  cuda_pin,
+                            cuda_unpin, &cuda_event_ops, cuda_identify};

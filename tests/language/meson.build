@@ -1,5 +1,7 @@
 quiet = '-Wno-unused-parameter' # cmocka's state, and the env of a callback
 on_host += {'parser': executable('parser_test', 'parser_test.c', c_args: quiet, dependencies: [cmocka, syntax_dep])}
+on_host += {'allocation': executable('allocation_test', 'allocation_test.c', c_args: quiet,
+                                     dependencies: [cmocka, arr_dep])}
 
 foreach name : ['program', 'graph', 'huge', 'flow']
   on_devices += {name: executable(name + '_test', name + '_test.c', 'fixture.c', c_args: quiet,

@@ -51,7 +51,8 @@ static void replace(LLVMValueRef instruction, LLVMValueRef value) {
 }
 
 static void read_module(Gen *g, const char *ptx) {
-    const char *folder = getenv("ARR_DUMP");
+    const char *folder = getenv("ARR_SIMULATOR_DUMP");
+    if (!folder) folder = getenv("ARR_DUMP");
     if (!folder) gen_fail(g, "the simulator needs ARR_DUMP to name a folder");
     const char *path = arena_printf(g->arena, "%s/%016" PRIx64 ".bc", folder, hash_bytes(ptx, strlen(ptx)));
     LLVMMemoryBufferRef bitcode;

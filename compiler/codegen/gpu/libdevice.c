@@ -4,21 +4,27 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define LIBDEVICE "nvvm/libdevice/libdevice.10.bc"
 
-static LLVMMemoryBufferRef read_libdevice(Gen *g) {
+const char *libdevice_path(Arena *arena) {
     const char *toolkits[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), BUILD_TOOLKIT, "/usr/local/cuda"};
     for (int i = 0; i < COUNT_OF(toolkits); i++) {
         if (!toolkits[i] || !*toolkits[i]) continue;
-        const char *path = arena_printf(g->arena, "%s/" LIBDEVICE, toolkits[i]);
-        LLVMMemoryBufferRef bitcode;
-        char *why;
-        if (!LLVMCreateMemoryBufferWithContentsOfFile(path, &bitcode, &why)) return bitcode;
-        LLVMDisposeMessage(why);
+        const char *path = arena_printf(arena, "%s/" LIBDEVICE, toolkits[i]);
+        if (access(path, R_OK) == 0) return path;
     }
-    gen_fail(g, "maths functions on a GPU need " LIBDEVICE
-                " from the CUDA toolkit: set CUDA_HOME to its folder");
+    return NULL;
+}
+
+static LLVMMemoryBufferRef read_libdevice(Gen *g) {
+    const char *path = libdevice_path(g->arena);
+    LLVMMemoryBufferRef bitcode;
+    if (!path || LLVMCreateMemoryBufferWithContentsOfFile(path, &bitcode, gen_message(g)))
+        gen_fail(g, "maths functions on a GPU need " LIBDEVICE
+                    " from the CUDA toolkit: set CUDA_HOME to its folder");
+    return bitcode;
 }
 
 static void change_linkage(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
