@@ -53,20 +53,22 @@ def test_the_key_covers_imports_options_and_foreign_functions(arr, program, fold
     assert arr("run", source, 4, "--load", os.environ["PLUGIN"]) == "18\n"
 
 
-def test_the_key_covers_the_build_and_the_processor(arr, folder):
+def test_the_key_covers_the_build_and_the_processor(arr, folder, monkeypatch):
     doubled(arr)
-    library = Path(subprocess.getoutput(f"ldd {arr.path} | awk '/libarr/ {{ print $3 }}'"))
+    library = Path(subprocess.getoutput(f"ldd {arr.path} | awk '/libarr.so/ {{ print $3 }}'"))
     with open(shutil.copy(library, library.name), "r+b") as other:
         other.seek(other.read(4096).index(b"\3\0\0\0GNU\0") + 8)
         other.write(b"another")
-    doubled(arr, env=os.environ | {"LD_LIBRARY_PATH": "."})
+    arr.path = shutil.copy(arr.path, "./arr")
+    monkeypatch.setenv("LD_LIBRARY_PATH", ".")
+    doubled(arr)
     assert len(files(folder)) == 2
     if "avx2" in Path("/proc/cpuinfo").read_text():
         doubled(arr, env=os.environ | {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2"})
         assert len(files(folder)) == 3
 
 
-def test_the_key_covers_the_gpu_and_its_tuning(arr, folder, monkeypatch):
+def test_the_key_covers_the_gpu_and_its_tuning(arr, folder):
     simulator = Path(arr.path).parent / "tests/simulator"
     if not simulator.exists():
         pytest.skip("there is no CUDA toolkit")
