@@ -1,16 +1,28 @@
-project('arr', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
+project('arr', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
         default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
+languages = get_option('tests') ? ['c', 'cpp'] : ['c']
+add_languages(languages, native: false)
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden', '-Wshadow',
                       '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wno-missing-field-initializers',
                       language: 'c')
 # In a bundle, the libraries are in lib/, beside bin/.
-add_project_link_arguments('-Wl,-rpath,$ORIGIN/../lib', language: ['c', 'cpp'])
+add_project_link_arguments('-Wl,-rpath,$ORIGIN/../lib', language: languages)
 # The cache knows a build by the linker's hash of it.
-add_project_link_arguments('-Wl,--build-id', language: ['c', 'cpp'])
+add_project_link_arguments('-Wl,--build-id', language: languages)
 includes = include_directories('.', 'include')
 libm = cc.find_library('m')
+
+# Where things are installed. A wheel is a prefix of its own, inside the Python package.
+wheel = get_option('wheel')
+if wheel
+  package_dir = import('python').find_installation(pure: false).get_install_dir() / 'arrlang'
+  dirs = {'bin': package_dir / 'bin', 'lib': package_dir / 'lib', 'include': package_dir / 'include'}
+  add_project_link_arguments('-s', language: 'c')
+else
+  dirs = {'bin': get_option('bindir'), 'lib': get_option('libdir'), 'include': get_option('includedir')}
+endif
 
 # Each layer is a static library, and depends only on those before it.
 subdir('runtime')
@@ -18,6 +30,14 @@ subdir('compiler')
 subdir('frontend')
 subdir('frontend/cli')
 arr = executable('arr', cli_sources, dependencies: [arr_dep, cli_dep],
-                 c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()))
-subdir('bench')
-subdir('tests')
+                 c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()),
+                 install: true, install_dir: dirs['bin'], install_rpath: wheel ? '' : '$ORIGIN/..' / dirs['lib'])
+subdir('packaging')
+if wheel or get_option('tests')
+  subdir('python')
+endif
+if get_option('tests')
+  subdir('bench')
+  subdir('tests')
+endif
+summary('CUDA toolkit', has_cuda ? get_option('cuda') : 'none, so arr will run on the CPU alone: see -Dcuda')

@@ -91,7 +91,7 @@ def measure_row(worker: Worker, row: Row, options: argparse.Namespace) -> None:
 
 def default_library() -> Path:
     bundled = ROOT / "lib/libarr.so"
-    return bundled if bundled.exists() else ROOT / "build/frontend/libarr.so"
+    return bundled if bundled.exists() else ROOT / "build/frontend/libarr.so.0"
 
 
 def parse_options() -> argparse.Namespace:

@@ -19,9 +19,11 @@ exports = meson.current_source_dir() / 'api/exports.map'
 libarr = shared_library('arr', 'api/cached.c', 'api/control.c', 'api/graph.c', 'api/inspect.c', 'api/module.c', 'api/program.c',
                         'api/shorthand.c', 'api/values.c', link_whole: runtime_lib, link_depends: exports,
                         link_args: ['-Wl,--version-script=' + exports, '-Wl,--gc-sections'],
-                        dependencies: [elaborate_dep, compiler_dep], install: true)
+                        dependencies: [elaborate_dep, compiler_dep], install: true, install_dir: dirs['lib'],
+                        kwargs: wheel ? {} : {'version': meson.project_version()})
 # All that links MPI.
 mpi_dep = dependency('ompi-c', required: get_option('mpi'))
 libarr_mpi = not mpi_dep.found() ? [] : shared_library('arr-mpi', 'api/mpi.c', include_directories: includes,
-                                                       dependencies: mpi_dep.as_system(), install: true)
+                                                       dependencies: mpi_dep.as_system(), install: true,
+                                                       install_dir: dirs['lib'])
 arr_dep = declare_dependency(link_with: libarr, include_directories: include_directories('../include'))

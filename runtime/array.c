@@ -190,6 +190,11 @@ void arr_array_free(arr_array *array) {
     free(array);
 }
 
+void arr_array_set_untyped(arr_array *array) {
+    Type type = array ? array->layout.type : ARR_BOOL;
+    if (type == ARR_I64 || type == ARR_F64 || type == ARR_C128) array->layout.untyped = !array->layout.rank;
+}
+
 /* ---- Reading arrays */
 
 arr_type arr_array_type(const arr_array *array) { return array->layout.type; }

@@ -1,5 +1,6 @@
 # Only the toolkit's headers are used: the driver is loaded at run time.
-cuda_include = get_option('cuda') / 'include'
+cuda_target = get_option('cuda') / 'targets' / host_machine.cpu_family() + '-linux' # conda-forge has only this
+cuda_include = (import('fs').is_dir(cuda_target) ? cuda_target : get_option('cuda')) / 'include'
 has_cuda = import('fs').is_file(cuda_include / 'cuda.h')
 cuda_headers = declare_dependency(compile_args: has_cuda ? ['-isystem', cuda_include] : [])
 

@@ -190,6 +190,7 @@ typedef struct Argument {
     int64_t extents[ARR_MAX_RANK], strides[ARR_MAX_RANK];
     bool dense;
     Scalar value;
+    bool untyped; /* see arr_array_set_untyped */
 } Argument;
 
 Scalar argument_property(const Argument *argument, Property property, int axis);

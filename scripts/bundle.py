@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("bench", "include", "samples", "tests/programs")
+FOLDERS = ("bench", "include", "samples", "tests/programs", "tests/python")
 MOST_BYTES = 30_000_000
 
 # Every host has these, and its own must be used: the driver and Python depend on them too.
@@ -29,8 +29,17 @@ def add_binary(stage: Path, built: Path) -> str:
     return f"bin/{built.name}"
 
 
+def add_python(stage: Path, build: Path) -> None:
+    """The extension finds the library in its package's lib/, as it does in a wheel."""
+    package = stage / "lib/python/arrlang"
+    shutil.copytree(build / "python/arrlang", package, ignore=shutil.ignore_patterns("*.p", "__pycache__"))
+    (package / "lib").symlink_to("../..")
+
+
 def add_tests(stage: Path, build: Path) -> None:
     def relocate(word: str) -> str:
+        if word.startswith("PYTHONPATH="):
+            return "PYTHONPATH=lib/python"
         path = build / word
         if build not in path.parents or not path.is_file():
             return word.removeprefix(f"{ROOT}/")
@@ -59,6 +68,8 @@ def main() -> None:
         shutil.copytree(ROOT / folder, stage / folder, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "LICENSE", stage)
     add_binary(stage, build / "arr")
+    (stage / "lib/libarr.so").symlink_to("libarr.so.0")
+    add_python(stage, build)
     if (mpi := build / "frontend/libarr-mpi.so").exists():  # it takes the host's own Open MPI
         subprocess.run(["strip", "-o", stage / "lib" / mpi.name, mpi], check=True)
     add_binary(stage, build / "bench/small_call")

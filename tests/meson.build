@@ -88,6 +88,8 @@ foreach device, env : devices
   endforeach
 endforeach
 
+subdir('python')
+
 # Last, when the simulator's tests have dumped their PTX.
 test('ptxas', python, args: [files('assemble.py'), ptxas, arr, meson.project_build_root() / 'dump'],
      suite: 'host', is_parallel: false, priority: -1, timeout: 600)

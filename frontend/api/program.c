@@ -50,7 +50,7 @@ static int first_mismatch(const arr_program *program, const Instance *instance) 
     int i = 0;
     for (; i < program->entry.parameters.count; i++) {
         ArgumentType a = program->types[i], b = instance->types[i];
-        if (a.given != b.given || a.type != b.type || a.rank != b.rank) break;
+        if (a.given != b.given || a.type != b.type || a.rank != b.rank || a.untyped != b.untyped) break;
     }
     return i;
 }
@@ -92,7 +92,8 @@ static bool note_argument(arr_program *program, int place, const arr_array *arra
     Argument *argument = &program->arguments[program->given];
     if (!array_describe(program->context, array, argument)) return context_fail(program->context);
     program->arrays[program->given++] = array;
-    program->types[place] = (ArgumentType){true, argument->type, argument->rank};
+    bool untyped = argument->untyped && !program->entry.parameters.items[place].typed;
+    program->types[place] = (ArgumentType){true, argument->type, argument->rank, untyped};
     return true;
 }
 

@@ -178,6 +178,7 @@ Value *build_argument_size(Builder *b, int number, int axis);
 /* Argument `number`, whose extents are checked before each run. A NULL extent, or NULL for all, may be
  * anything. Declare every argument, used or not. */
 Value *build_parameter(Builder *b, int number, const char *name, Type type, Value *const *extents, int rank);
+Value *build_untyped(Builder *b, Value *number); /* an argument that adapts as a literal does */
 
 /* The slices of an argument along its first axis, as a sequence that is read once. */
 Value *build_sequence_parameter(Builder *b, Value *argument, const char *name);

@@ -33,6 +33,8 @@ Value *build_parameter(Builder *b, int number, const char *name, Type type, Valu
     return new_array(b, ir_param(b->graph, number, type, iotas, rank), shape, false);
 }
 
+Value *build_untyped(Builder *b, Value *number) { return with_flags(b, number, true, false); }
+
 Function *build_finish(Builder *b, const char *name, Value *result) {
     if (result) result = stack_sequences(b, result);
     Function *function = COPY(b->arena, Function, &b->function, 1);

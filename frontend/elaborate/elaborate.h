@@ -35,6 +35,7 @@ typedef struct ArgumentType {
     bool given; /* if not, the parameter takes its default */
     Type type;
     int rank;
+    bool untyped;
 } ArgumentType;
 
 /* `arguments` has one for each of the entry's parameters, and the function's parameters are the given ones,

@@ -55,8 +55,10 @@ static void find(void *env) {
         int first = entry->parameters.count;
         flatten(arena, &entry->parameters, arena_printf(arena, "_%d", first + 1), (*param)->pattern,
                 (*param)->type);
-        for (int i = first; i < entry->parameters.count; i++)
+        for (int i = first; i < entry->parameters.count; i++) {
             entry->parameters.items[i].has_default = (*param)->value;
+            entry->parameters.items[i].position = (int)(param - definition->ast->items.items);
+        }
     }
 }
 
@@ -121,8 +123,9 @@ static Value *next_array(Elaboration *e, const Ast *type) {
                    parameter->name, argument.rank, parameter->rank);
     if (e->sizes_only && as_declared) declare_sizes(&e->scope, params, type, number);
     if (e->sizes_only) return NULL;
-    return as_declared ? declare_argument(&e->scope, params, type, number, parameter->name, argument.type)
-                       : build_parameter(b, number, parameter->name, argument.type, NULL, argument.rank);
+    if (as_declared) return declare_argument(&e->scope, params, type, number, parameter->name, argument.type);
+    Value *value = build_parameter(b, number, parameter->name, argument.type, NULL, argument.rank);
+    return argument.untyped ? build_untyped(b, value) : value;
 }
 
 static Value *next_argument(Elaboration *e, const Ast *type) {

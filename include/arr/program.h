@@ -65,6 +65,7 @@ typedef struct arr_parameter {
     int rank;
     const char *extents[ARR_MAX_RANK]; /* as they were written: "n", "3" or "n + 1" */
     bool sequence; /* it is a `seq`: the rank and the extents count a first axis, "_", along which it runs */
+    int position;  /* among the function's parameters as they are written; a tuple's members share it */
 } arr_parameter;
 
 /* A parameter that is a tuple counts as one for each member; those of `p` are named "p.0", "p.1" and so on.

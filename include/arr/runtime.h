@@ -79,6 +79,9 @@ ARR_API arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank,
                                   const int64_t *strides, const void *data, arr_memory memory);
 ARR_API void arr_array_free(arr_array *array);
 
+/* Has a single i64, f64 or c128 act as an untyped number, such as `2.5`, in a parameter that has no type. */
+ARR_API void arr_array_set_untyped(arr_array *array);
+
 ARR_API arr_type arr_array_type(const arr_array *array);
 ARR_API int arr_array_rank(const arr_array *array);
 ARR_API const int64_t *arr_array_shape(const arr_array *array);

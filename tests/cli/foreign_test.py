@@ -29,7 +29,7 @@ def test_load(arr, program):
 def test_bad_plugins(arr, program):
     assert "cannot load the plug-in none.so" in arr.fails("eval", "1", "--load", "none.so")
     assert "cannot load the plug-in p.arr" in arr.fails("eval", "1", "--load", program("text"))
-    library = Path(arr.path).parent / "frontend/libarr.so"
+    library = Path(arr.path).parent / "frontend/libarr.so.0"
     assert "does not define arr_plugin" in arr.fails("eval", "1", "--load", library)
     assert "registered already" in arr.fails("eval", "1", "--load", PLUGIN, "--load", PLUGIN)
 
