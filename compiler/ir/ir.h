@@ -16,7 +16,7 @@
 #include "runtime/base/map.h"
 #include "runtime/plan.h"
 
-enum { MAX_AXES = 32, MAX_LEVELS = 64, MAX_NODES = 1 << 21 };
+enum { MAX_AXES = 32, MAX_LEVELS = 64, MAX_NODES = 1 << 20 };
 #define LEVEL(k) ((uint64_t)1 << (k))
 
 typedef uint32_t Axes;

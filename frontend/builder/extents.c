@@ -90,7 +90,7 @@ Node *size_of(Builder *b, Shape shape) {
     }
     if (shape.rank > 1 && most > 0x1p62 && !is_of_one_argument(shape))
         require(b, BINARY(LE, estimate, number(b, ARR_F64, INT64_C(1) << 62)),
-                (Failure){.message = "the shape has too many elements"});
+                (Failure){.message = "the shape has too many elements: the limit is 2 ** 62"});
     return natural(b, size);
 }
 

@@ -139,7 +139,8 @@ static Node *visit(Reguard *r, Node *node, Node *wanted, bool at_top) {
     int key[] = {node->id, wanted->id, at_top};
     void **slot = map_slot(r->b->arena, &r->done, key, sizeof key);
     if (*slot) return *slot;
-    if (++r->depth > MAX_DEPTH) build_fail(r->b, "the guarded expression is too deep");
+    if (++r->depth > MAX_DEPTH)
+        build_fail(r->b, "the guarded expression is too deep: the limit is %d", MAX_DEPTH);
     *slot = rebuild(r, node, wanted, at_top);
     r->depth--;
     return *slot;

@@ -196,7 +196,9 @@ Value *const *build_unpack(Builder *b, Value *value, int count) {
 enum { MAX_LEAVES = 1 << 16, MAX_TUPLE_DEPTH = 200 };
 
 static void add_leaves(Builder *b, Values *leaves, Value *like, Value *value, bool repeat, int depth) {
-    if (leaves->count >= MAX_LEAVES || depth > MAX_TUPLE_DEPTH) build_fail(b, "a tuple is too large");
+    if (leaves->count >= MAX_LEAVES || depth > MAX_TUPLE_DEPTH)
+        build_fail(b, "a tuple is too large: the limit is %d members, nested %d deep", MAX_LEAVES,
+                   MAX_TUPLE_DEPTH);
     bool is_tuple = value->kind == VALUE_TUPLE;
     if (like->kind != VALUE_TUPLE) {
         PUSH(b->arena, *leaves, as_array(b, value, "the value"));

@@ -3,14 +3,16 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 2400, MAX_STEPS = 1 << 22 };
+enum { MAX_DEPTH = 2400, MAX_STEPS = 1 << 21 };
 
 void descend(const Scope *scope) {
     Evaluator *e = scope->evaluator;
     if (++e->depth > MAX_DEPTH)
-        build_fail(&e->builder, "calls and expressions are nested too deeply; perhaps a function recurs");
+        build_fail(&e->builder, "calls and expressions are nested too deeply: the limit is %d", MAX_DEPTH);
     if (++e->steps > MAX_STEPS)
-        build_fail(&e->builder, "the program is too large once its functions are expanded");
+        build_fail(&e->builder,
+                   "the program is too large once its functions are expanded: the limit is %d expressions",
+                   MAX_STEPS);
 }
 
 typedef struct Deferred {

@@ -22,8 +22,7 @@ typedef struct Loader {
 
     Map files; /* by real path, so each is parsed once */
     int depth;
-    char *buffer; /* from getdelim; kept here so that a throw does not leak it */
-    size_t capacity;
+    char *buffer; /* for reading files; kept here so that a throw does not leak it */
 } Loader;
 
 static const Module being_loaded;
@@ -99,15 +98,17 @@ static const Module *load_text(Loader *loader, const char *name, const char *tex
     return module;
 }
 
-/* Reads to the end, or to a NUL, which the lexer then refuses. */
+/* Reads one byte more than a source may have, so that a longer one is refused. */
 static size_t read_file(Loader *loader, const char *path, Loc loc) {
+    if (!loader->buffer && !(loader->buffer = malloc(MAX_SOURCE_BYTES + 1)))
+        error_throw(loader->arena->error, loc, "out of memory");
     FILE *file = fopen(path, "rbe");
-    ssize_t size = file ? getdelim(&loader->buffer, &loader->capacity, '\0', file) : -1;
+    size_t size = file ? fread(loader->buffer, 1, MAX_SOURCE_BYTES + 1, file) : 0;
     int reason = errno;
-    bool failed = !file || ferror(file) || (size < 0 && !feof(file));
+    bool failed = !file || ferror(file);
     if (file) fclose(file);
     if (failed) error_throw(loader->arena->error, loc, "cannot read %s: %s", path, strerror(reason));
-    return size < 0 ? 0 : (size_t)size;
+    return size;
 }
 
 static const Module *load_file(Loader *loader, const char *path, Loc loc) {
@@ -119,7 +120,7 @@ static const Module *load_file(Loader *loader, const char *path, Loc loc) {
     if (*slot) return *slot;
     *slot = (void *)&being_loaded;
     size_t size = read_file(loader, path, loc);
-    return *slot = (void *)load_text(loader, path, size ? loader->buffer : "", size);
+    return *slot = (void *)load_text(loader, path, loader->buffer, size);
 }
 
 static void load(void *env) {

@@ -81,6 +81,8 @@ static inline const char *parameter_name(const Ast *param) {
     return param->pattern->kind == AST_NAME && !is_blank(param->pattern) ? param->pattern->text : NULL;
 }
 
+enum { MAX_SOURCE_BYTES = 4 << 20 };
+
 /* A copy of the text in the arena, less any byte order mark. */
 const Source *source_new(Arena *arena, const char *name, const char *text, size_t size);
 

@@ -36,6 +36,10 @@ static bool skip(Lexer *lexer, const char *any_of) {
 }
 
 const Source *source_new(Arena *arena, const char *name, const char *text, size_t size) {
+    if (size > MAX_SOURCE_BYTES)
+        error_throw(arena->error, NOWHERE,
+                    "%s is too large: the limit for source text is %d MiB; pass data as an argument", name,
+                    MAX_SOURCE_BYTES >> 20);
     if (size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3)) text += 3, size -= 3;
     Source *source = NEW(arena, Source, 1);
     *source = (Source){arena_printf(arena, "%s", name), memcpy(NEW(arena, char, size + 1), text, size), size};
