@@ -25,6 +25,12 @@ struct Use {
     bool takes;        /* it wants to overwrite the node, not to read it */
 };
 
+/* The time to compile a kernel grows faster than its length, and a long one gains little by growing. */
+enum { LONG_KERNEL = 1024 };
+static inline bool is_full(const Task *task) {
+    return task->work > LONG_KERNEL && !task->region->thread && !is_marching(task);
+}
+
 /* host.c */
 void find_host_values(Schedule *s);
 

@@ -50,6 +50,8 @@ struct Task {
                             others */
     bool folds_segments; /* its one fold has rows whose lengths are data, and it has no further axes */
 
+    int work; /* of all the code that it has been given so far */
+
     struct March *march; /* see march.h */
 
     Nodes stores, scatters;

@@ -40,7 +40,7 @@ int level_before_uses(const Schedule *s, const Node *node) {
 
 static bool can_host(Schedule *s, const Task *task, const Node *node) {
     if (task->kind != TASK_ELEMENTS || task->stores.count + task->scatters.count >= MAX_SINKS) return false;
-    if (is_too_much_for(s, task, node)) return false;
+    if (is_full(task) || is_too_much_for(s, task, node)) return false;
     if (node->is.kind == NODE_SCAN) return !task->node && task->rows < 0;
     return team_for_fold(s, node) == 1 || can_own_rows(s, task, node);
 }

@@ -153,6 +153,7 @@ void pass_down(Schedule *s, Node *node, Use use) {
     NodeKind kind = node->is.kind;
     if (kind == NODE_IOTA || kind == NODE_VAR) return;
     if (node->loc.source) PUSH(s->c->arena, use.task->places, node->loc);
+    use.task->work += work_of_node(node);
     if (pass_to_stages(s, node, &use)) return;
     if (kind == NODE_INDEX) pass_to_source(s, node, use);
     if (kind == NODE_FOLD) use = inside_fold(s, node, use);

@@ -87,6 +87,15 @@ static bool claim_held_rows(Schedule *s, Node *node) {
     return true;
 }
 
+/* It must be no larger than an array that is in memory anyway. */
+static bool overfills_kernel(Schedule *s, const Node *node) {
+    Cost cost = s->costs[node->id];
+    if (cost.work < TRAFFIC_WORK) return false;
+    EACH (use, fate_of(s, node)->uses)
+        if (is_full(use->task) && (cost.axes == node->axes || follows_task(node, *use))) return true;
+    return false;
+}
+
 const char *why_store(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     bool storable = can_store(s, node), wants_team = team_for_fold(s, node) > 1, repeated = false;
@@ -100,6 +109,7 @@ const char *why_store(Schedule *s, Node *node) {
         return "fusion is off";
     if (s->regions.of[node->id]->thread && !(node->axes & ~s->regions.of[node->id]->owner->axes)) return NULL;
     if (overfills_march(s, node)) return "it is too much for the stencils that read it to take on";
+    if (overfills_kernel(s, node)) return "the kernel that reads it is long enough";
     const char *why = why_not_copy(s, node);
     if (why) return why;
     EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);
