@@ -8,6 +8,6 @@ suites = {'cpu': ['calls', 'libraries'], 'simulator': ['calls', 'dlpack'], 'gpu'
 foreach device, env : devices
   foreach name : suites[device]
     test('python-' + name, find_program('env'), suite: device, env: env, depends: python_package, timeout: 300,
-         args: [settings, device == 'gpu' ? 'python3' : python.full_path(), pytest, files(name + '_test.py')])
+         args: [settings, device == 'gpu' ? 'python3' : python.full_path(), pytest, meson.current_source_dir() / name + '_test.py'])
   endforeach
 endforeach
