@@ -15,6 +15,7 @@ typedef struct Call {
 
     Held **results;
     int result_count;
+    bool interrupted;
 } Call;
 
 static bool take_arguments(Call *c, PyObject *values) {
@@ -110,9 +111,29 @@ static bool wrap_and_run(Call *c, const Program *p) {
         arrays[i] = wanted ? argument_wrap(&c->arguments[i], p->session->context, parameter) : NULL;
         if (wanted && !arrays[i]) refused = parameter->name;
     }
+    bool on_main = PyThread_get_thread_ident() == p->session->state->main_thread;
+    if (on_main) interrupt_watch(p->session->context);
     bool ok = !refused && run(c, p, arrays);
+    c->interrupted = on_main && interrupt_came();
     for (unsigned i = 0; i < c->count; i++) arr_array_free(arrays[i]);
     return session_leave(p->session, thread, ok, refused);
+}
+
+static void drop_results(Call *c) {
+    while (c->result_count) held_release(c->results[--c->result_count]);
+    free((void *)c->results);
+    c->results = NULL;
+}
+
+/* As with a system call, it starts again if the signal's handler raises nothing. */
+static bool run_to_the_end(Call *c, const Program *p) {
+    while (!wrap_and_run(c, p)) {
+        if (!c->interrupted) return false;
+        PyErr_Clear();
+        drop_results(c);
+        if (PyErr_CheckSignals()) return false;
+    }
+    return true;
 }
 
 static PyObject *give_results(const Call *c) {
@@ -135,9 +156,8 @@ PyObject *call(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize
                             ? PyObject_CallFunction(PyTuple_GetItem(c.route, ROUTE_LOCATE), "inO", c.gpu,
                                                     (Py_ssize_t)c.stream, c.has_arrays ? Py_True : Py_False)
                             : NULL;
-    PyObject *results = program && wrap_and_run(&c, (Program *)program) ? give_results(&c) : NULL;
-    for (int k = 0; k < c.result_count; k++) held_release(c.results[k]);
-    free((void *)c.results);
+    PyObject *results = program && run_to_the_end(&c, (Program *)program) ? give_results(&c) : NULL;
+    drop_results(&c);
     for (unsigned i = 0; i < c.taken; i++) argument_release(&taken[i]);
     Py_XDECREF(program);
     return results;

@@ -52,9 +52,21 @@ static PyObject *program_compile(PyObject *module, PyObject *arguments) {
 
 /* ---- The module */
 
+static bool find_main_thread(State *state) {
+    PyObject *threading = PyImport_ImportModule("threading");
+    PyObject *thread = threading ? PyObject_CallMethod(threading, "main_thread", NULL) : NULL;
+    PyObject *number = thread ? PyObject_GetAttrString(thread, "ident") : NULL;
+    if (number) state->main_thread = PyLong_AsUnsignedLong(number);
+    Py_XDECREF(number);
+    Py_XDECREF(thread);
+    Py_XDECREF(threading);
+    return !PyErr_Occurred();
+}
+
 static int start(PyObject *module) {
     State *state = PyModule_GetState(module);
-    bool ok = (state->error = PyErr_NewExceptionWithDoc(
+    bool ok = find_main_thread(state) &&
+              (state->error = PyErr_NewExceptionWithDoc(
                    "arrlang.Error", "An error in a program, its arguments or the device.", NULL, NULL)) &&
               (state->program_type = PyType_FromModuleAndSpec(module, &program_spec, NULL)) &&
               (state->result_type = PyType_FromModuleAndSpec(module, &result_spec, NULL)) &&

@@ -13,6 +13,7 @@
 
 typedef struct State {
     PyObject *error, *program_type, *result_type;
+    unsigned long main_thread;
 } State;
 
 void object_free(PyObject *object); /* the end of a destructor */
@@ -116,6 +117,11 @@ Held *held_new(Session *session, arr_array *array, bool fetches, bool is_shared)
 
 /* As one of the library's arrays. */
 PyObject *held_give(Held *held, PyObject *library);
+
+/* ---- Ctrl-C (interrupt.c): these stand around a run on the main thread */
+
+void interrupt_watch(arr_context *context);
+bool interrupt_came(void);
 
 /* ---- Programs (core.c) and calls (call.c) */
 

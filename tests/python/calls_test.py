@@ -3,6 +3,7 @@
 import array
 import gc
 import os
+import signal
 import sys
 import threading
 import weakref
@@ -190,3 +191,14 @@ def test_a_run_lets_other_threads_work(tmp_path):
     assert (
         arrlang.compile('import "late.arr"\nfn main() = answer()', tmp_path / "p.arr", device="cpu")() == 42
     )
+
+
+def test_ctrl_c_stops_a_run():
+    spin = arrlang.compile("fn main(k: i64) { var x = 1; while x != k { x = x * 3 % 7 }; x }", device="cpu")
+    assert spin(6) == 6
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        spin(0)
+    signal.signal(signal.SIGINT, previous)
+    assert spin(6) == 6
