@@ -3,6 +3,7 @@
  * It is made from the graph, not from the text. So it covers imports, the choice between a foreign function
  * and its body, and programs that were built from C. */
 #include "compiler/codegen/gen.h"
+#include "compiler/codegen/gpu/libdevice.h"
 #include "compiler/compilation.h"
 #include "runtime/cache.h"
 

@@ -55,7 +55,6 @@ void gen_close(Gen *g);
 /* Optimises the module and puts its code in the plan, as `ptx` or `binary`. With `listing`, also `llvm`. */
 void gen_finish(Gen *g, Plan *plan, bool listing);
 
-const char *libdevice_path(Arena *arena); /* the GPU's maths library, or NULL (gpu/libdevice.c) */
 
 /* ---- Values (scalar.c) */
 

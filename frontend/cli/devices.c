@@ -150,6 +150,17 @@ static void show_one(arr_device_info info, bool json) {
     }
 }
 
+static void print_libraries(void) {
+    arr_library_info info;
+    putchar('\n');
+    for (int i = 0; arr_library_describe(i, &info); i++)
+        if (info.found)
+            printf("%-11sfound: %s\n", info.name, info.detail);
+        else
+            printf("%-11smissing: %s\n%11sFor %s, %s.\n", info.name, info.detail, "", info.purpose,
+                   info.remedy);
+}
+
 static void show_all(bool json) {
     int count = arr_device_count();
     arr_device_info *devices = allocate(count, sizeof *devices);
@@ -157,6 +168,7 @@ static void show_all(bool json) {
         if (!arr_device_describe(i, &devices[i])) fail_on(NULL);
     if (json) print_json(devices, count);
     for (int i = 0; !json && i < count; i++) print_line(&devices[i]);
+    if (!json) print_libraries();
     free(devices);
 }
 

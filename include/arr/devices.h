@@ -80,6 +80,17 @@ typedef enum arr_scheduling {
 ARR_API bool arr_device_set_scheduling(const char *names, arr_scheduling scheduling);
 ARR_API bool arr_device_get_scheduling(const char *names, arr_scheduling *scheduling);
 
+/* What arr loads when a program first needs it: the driver, libdevice, cuFFT, cuBLAS, FFTW and OpenBLAS. */
+typedef struct arr_library_info {
+    const char *name, *purpose;
+    const char *remedy; /* how to get it */
+    bool found;
+    char detail[1024]; /* its path or its version; or why it cannot be used */
+} arr_library_info;
+
+/* Loads the library, to see whether it can. An index past the last gives false. */
+ARR_API bool arr_library_describe(int index, arr_library_info *info);
+
 #ifdef __cplusplus
 }
 #endif

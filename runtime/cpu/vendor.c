@@ -126,4 +126,5 @@ static bool multiply(Pool *pool, void **blas UNUSED, const Product *p) {
 static bool enter(Device *device UNUSED) { return true; }
 static void leave(Device *device UNUSED) {}
 
-const Vendor cpu_vendor = {enter, leave, make_plan, transform, free_plan, multiply};
+const Vendor cpu_vendor = {enter,    leave, make_plan,    transform, free_plan,
+                           multiply, NULL,  &fftw_double, &openblas};

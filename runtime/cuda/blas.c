@@ -27,7 +27,7 @@
     X(cublasLtMatmul)
 
 DEFINE_API(FUNCTIONS);
-static SharedLibrary cublas = {"cuBLAS", "libcublas.so." EXPANDED(CUBLAS_VER_MAJOR), SYMBOLS_OF(FUNCTIONS)};
+SharedLibrary cublas = {"cuBLAS", "libcublas.so." EXPANDED(CUBLAS_VER_MAJOR), SYMBOLS_OF(FUNCTIONS)};
 
 static const cublasOperation_t forms[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
 static const cudaDataType types[] = {

@@ -5,3 +5,4 @@
 
 bool cuda_multiply(Pool *pool, void **blas, const Product *product);
 void cuda_free_blas(void *blas);
+extern SharedLibrary cublas;

@@ -68,4 +68,5 @@ static bool enter(Device *device) {
 
 static void leave(Device *device) { driver_load(device->error)->cuCtxPopCurrent(&(CUcontext){0}); }
 
-const Vendor gpu_vendor = {enter, leave, make_plan, transform, free_plan, cuda_multiply, cuda_free_blas};
+const Vendor gpu_vendor = {enter,         leave,          make_plan, transform, free_plan,
+                           cuda_multiply, cuda_free_blas, &cufft,    &cublas};

@@ -2,6 +2,7 @@
  * device's error. */
 #pragma once
 
+#include "runtime/foreign/library.h"
 #include "runtime/pool.h"
 
 #include <arr/foreign.h>
@@ -63,6 +64,8 @@ typedef struct Vendor {
 
     bool (*multiply)(Pool *pool, void **blas, const Product *product);
     void (*free_blas)(void *blas);
+
+    SharedLibrary *fourier_library, *product_library;
 } Vendor;
 
 extern const Vendor cpu_vendor, gpu_vendor;

@@ -26,3 +26,8 @@ bool library_load(SharedLibrary *library, Error *error) {
     pthread_mutex_unlock(&lock);
     return loaded;
 }
+
+const char *library_path(const SharedLibrary *library) {
+    Dl_info info;
+    return dladdr(*(void **)library->symbols->pointer, &info) ? info.dli_fname : library->file;
+}

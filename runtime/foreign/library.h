@@ -27,3 +27,4 @@ typedef struct SharedLibrary {
 #define SYMBOLS_OF(FUNCTIONS) ((const Symbol[]){FUNCTIONS(LIBRARY_SYMBOL){0}})
 
 bool library_load(SharedLibrary *library, Error *error); /* from any thread */
+const char *library_path(const SharedLibrary *library);  /* once it is loaded */

@@ -102,7 +102,7 @@ def test_wrong_usage(arr, line):
 def test_help_version_and_devices(arr):
     assert arr("help", "run") == arr("run", "-h") and "arr explain" in arr("--help")
     assert re.fullmatch(r"arr \d+\.\d+\.\d+\n", arr("--version"))
-    assert arr("devices").splitlines()[-1].startswith("cpu ")
+    assert arr("devices").partition("\n\n")[0].splitlines()[-1].startswith("cpu ")
 
 
 def test_devices_as_json_and_by_need(arr):

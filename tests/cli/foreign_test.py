@@ -1,6 +1,7 @@
 """Plug-ins, missing libraries, and transforms beside NumPy's."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -52,6 +53,8 @@ def test_missing_library(arr, tmp_path, device, file, title, expression):
     Path(file).write_text("not a library")
     env = os.environ | {"LD_LIBRARY_PATH": f"{tmp_path}:{simulator}", "ARR_DEVICE": device, "ARR_DUMP": "."}
     assert f"needs {title} ({file})" in arr.fails("eval", expression, env=env)
+    assert re.search(f"\n{title} +missing: .*{file}.*\n +For .*install", arr("devices", env=env))
+    assert arr("devices", env=env).count(" found: ") == (5 if simulator.exists() else 1)
     assert arr("eval", "sum(eye(64) @ range(64))", env=env) == "2016.0\n"
 
 

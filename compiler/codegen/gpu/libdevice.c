@@ -1,4 +1,6 @@
 /* Links in the functions that a module uses from libdevice, the CUDA toolkit's maths library. */
+#include "compiler/codegen/gpu/libdevice.h"
+
 #include "compiler/codegen/backend.h"
 
 #include <llvm-c/BitReader.h>
