@@ -5,6 +5,7 @@ dependencies:
   - c-compiler
   - cxx-compiler
   - meson
+  - git
   - pkg-config
   - llvmdev=22
   - zlib

@@ -1,5 +1,5 @@
 # What is installed beside the command and the library, and what a project that has arr as a subproject sees.
-install_subdir('../include/arr', install_dir: dirs['include'])
+install_subdir('../include/arr', install_dir: dirs['include'], exclude_files: mpi_dep.found() ? [] : 'mpi.h')
 meson.override_dependency('arr', arr_dep)
 meson.override_find_program('arr', arr)
 if wheel
@@ -17,3 +17,10 @@ endforeach
 foreach name : ['arr-config.cmake', 'arr-config-version.cmake']
   configure_file(input: name + '.in', output: name, configuration: places, format: 'cmake@', install_dir: cmake_dir)
 endforeach
+
+data = get_option('datadir')
+custom_target('help', output: ['arr.1', 'arr.bash', '_arr', 'arr.fish'],
+              command: [find_program('from_help.py'), arr, '@OUTPUT@'], install: true,
+              install_dir: [get_option('mandir') / 'man1', data / 'bash-completion/completions',
+                            data / 'zsh/site-functions', data / 'fish/vendor_completions.d'])
+install_subdir('../samples', install_dir: data / 'arr')

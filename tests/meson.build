@@ -89,6 +89,9 @@ foreach device, env : devices
 endforeach
 
 subdir('python')
+sanitizers = get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize')
+test('install', python, suite: 'host', args: [pytest, files('install/prefix_test.py')], timeout: 300,
+     env: {'BUILD': meson.project_build_root(), 'CFLAGS': sanitizers, 'ARR_DEVICE': 'cpu'})
 
 # Last, when the simulator's tests have dumped their PTX.
 test('ptxas', python, args: [files('assemble.py'), ptxas, arr, meson.project_build_root() / 'dump'],

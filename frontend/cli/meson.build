@@ -4,7 +4,9 @@ cases_dep = declare_dependency(
   include_directories: includes, dependencies: libm)
 
 # libarr exports only its API, so the readers take their own copy of errors and arenas.
-formats_libs = [cases_dep, cc.find_library('csv'), dependency('libpng'), dependency('sndfile')]
+csv = cc.find_library('csv', required: false)
+csv = csv.found() ? csv : subproject('libcsv').get_variable('csv_dep')
+formats_libs = [cases_dep, csv, dependency('libpng'), dependency('sndfile')]
 formats_dep = declare_dependency(
   link_with: static_library('formats', '../formats/layout.c', '../formats/literal.c', '../formats/npy.c',
                             '../formats/numeral.c', '../formats/output.c', '../formats/palette.c',
