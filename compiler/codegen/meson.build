@@ -1,5 +1,6 @@
 # LLVM is linked statically and its symbols are hidden, so it cannot clash with another LLVM in the process.
-llvm_config = find_program('llvm-config-22', 'llvm-config', version: '>= 22')
+llvm_config = find_program('llvm-config', version: '>= 22', required: false) # such as a conda environment's
+llvm_config = llvm_config.found() ? llvm_config : find_program('llvm-config-22')
 llvm_parts = ['--link-static', 'nvptx', 'nativecodegen', 'passes', 'linker', 'bitreader', 'bitwriter']
 llvm = {}
 foreach query, parts : {'includedir': [], 'libdir': [], 'libs': llvm_parts, 'libnames': llvm_parts,
