@@ -9,7 +9,7 @@ compiler_lib = static_library(
   'passes/contract_products.c', 'passes/fix_short_extents.c', 'passes/merge_folds.c', 'passes/order_writes.c',
   'passes/place_loops.c', 'passes/rewrite.c', 'passes/ride_scans.c', 'passes/split_folds.c', 'passes/store_operands.c',
   'analysis/shifts.c', 'passes/open_windows.c', 'passes/select_slices.c', 'passes/unroll_steps.c',
-  'passes/widen_sums.c', 'schedule/march.c',
+  'passes/ride_marches.c', 'passes/widen_sums.c', 'schedule/march.c',
   'passes/stream_sequences.c', 'plan/chunks.c',
   'schedule/host.c', 'schedule/memory.c', 'schedule/schedule.c', 'schedule/tasks.c', 'schedule/teams.c',
   'schedule/uses.c', 'schedule/worth.c', 'plan/explain.c', 'plan/planner.c', 'plan/steps.c', 'plan/traffic.c', kernel_sources,

@@ -18,6 +18,8 @@
     X(march_fill, 200, 1)      /* the smallest array that marches, in percent of the device's threads */     \
     X(march_steps, 10, 1)      /* the most time steps in one march */                                        \
     X(march_registers, 144, 1) /* that a thread of a march keeps rows in */                                  \
+    X(march_planes, 4, 1)      /* the most that a tile of a march stores */                                  \
+    X(deep_registers, 176, 1)  /* that it may keep rows in, to have that many */                             \
     X(march_work, 72, 1)       /* operations on each element of a march */                                   \
     X(march_band, 5, 1)        /* rows in a tile, for each that it takes to warm up */                       \
     X(march_tiles, 48, 1)      /* tiles that a march wants for each multiprocessor */                        \

@@ -6,6 +6,8 @@
 
 enum { MAX_STEPS = 1000, MAX_FACTOR = 1 << 30, LEAST_WIDTH = 64, MANY_READERS = 8, LONE_FILL = 16 };
 
+enum { DEEP_REACH = 2 }; /* beyond which the rows of several planes do not fit in registers */
+
 /* i * (the reader's place) + n * (the length) + c. A bool is the constant 0 or 1. */
 typedef struct Form {
     int64_t i, n, c;
@@ -177,6 +179,7 @@ static bool find_shift(const Node *index, Shift *shift) {
         own &= own - 1;
         shift->moves |= *position != iota;
         shift->has_boundary |= !is_offset(*position, iota);
+        shift->is_deep |= left == DIRECTIONS && (*position != iota || index->is.partial >> k & 1);
         bool fits = --left < DIRECTIONS ? find_offsets(*position, iota, extent, &shift->along[ACROSS - left])
                                         : *position == iota && extent == ir_extent(iota);
         if (!fits) return false;
@@ -187,17 +190,49 @@ static bool find_shift(const Node *index, Shift *shift) {
 
 bool is_shift(const Node *node) { return keeps_rank(node) && find_shift(node, &(Shift){0}); }
 
-Shift **find_shifts(Compilation *c) {
+int reach_of(const Shift *shift) {
+    Interval all = {0};
+    for (Direction d = DEEP; d < DIRECTIONS; d++) all = interval_join(all, shift->along[d].all);
+    return -all.low > all.high ? -all.low : all.high;
+}
+
+static bool surely_reaches(Sizes *sizes, const Node *extent, int least) {
+    return size_is_known(sizes, extent) && size_reaches(sizes, size_of_extent(sizes, extent), least);
+}
+
+static bool is_long_towards(Sizes *sizes, const Node *node, Direction d) {
+    const Node *iota = iota_towards(node, d), *length = iota ? length_under(ir_extent(iota)) : NULL;
+    return (!iota || surely_reaches(sizes, ir_extent(iota), d == ACROSS ? LEAST_WIDTH : LEAST_EXTENT)) &&
+           (!length || surely_reaches(sizes, length, LEAST_EXTENT));
+}
+
+/* By id. One that crosses planes counts only if they are many, and its source is read nearby. */
+static Shift **find_offsets_of_all(Compilation *c) {
     Shift **shifts = NODE_TABLE_OF(c, Shift *);
+    bool *read_widely = NODE_TABLE_OF(c, bool);
+    EACH (node, c->nodes) {
+        Shift shift = {0};
+        if (!keeps_rank(*node) || !find_shift(*node, &shift)) continue;
+        shifts[(*node)->id] = COPY(c->arena, Shift, &shift, 1);
+        read_widely[(*node)->in[0]->id] |= reach_of(&shift) > DEEP_REACH;
+    }
+    EACH (each, c->nodes) {
+        const Node *node = *each;
+        if (!shifts[node->id] || !shifts[node->id]->is_deep) continue;
+        if (read_widely[node->in[0]->id] || !is_long_towards(&c->sizes, node, DEEP) ||
+            !is_long_towards(&c->sizes, node->in[0], DEEP))
+            shifts[node->id] = NULL;
+    }
+    return shifts;
+}
+
+Shift **find_shifts(Compilation *c) {
+    Shift **shifts = find_offsets_of_all(c);
     int *readers = NODE_TABLE_OF(c, int);
     bool *read_afar = NODE_TABLE_OF(c, bool), *from_stencil = NODE_TABLE_OF(c, bool);
     EACH (each, c->nodes) {
         const Node *node = *each;
-        Shift shift = {0};
-        if (keeps_rank(node) && find_shift(node, &shift))
-            shifts[node->id] = COPY(c->arena, Shift, &shift, 1);
-        else if (keeps_rank(node))
-            read_afar[node->in[0]->id] = true;
+        if (keeps_rank(node) && !shifts[node->id]) read_afar[node->in[0]->id] = true;
         for (int i = 0; i < node->count; i++) readers[node->in[i]->id]++;
     }
     EACH (each, c->nodes) {
@@ -214,18 +249,8 @@ Shift **find_shifts(Compilation *c) {
     return shifts;
 }
 
-static bool surely_reaches(Sizes *sizes, const Node *extent, int least) {
-    return size_is_known(sizes, extent) && size_reaches(sizes, size_of_extent(sizes, extent), least);
-}
-
 static bool has_long_axes(Sizes *sizes, const Node *node) {
-    for (Direction d = DOWN; d < DIRECTIONS; d++) {
-        const Node *iota = iota_towards(node, d), *length = iota ? length_under(ir_extent(iota)) : NULL;
-        int least = d == ACROSS ? LEAST_WIDTH : LEAST_EXTENT;
-        if (iota && !surely_reaches(sizes, ir_extent(iota), least)) return false;
-        if (length && !surely_reaches(sizes, length, LEAST_EXTENT)) return false;
-    }
-    return true;
+    return is_long_towards(sizes, node, DOWN) && is_long_towards(sizes, node, ACROSS);
 }
 
 static bool fills_device(Compilation *c, const Node *node, int times) {

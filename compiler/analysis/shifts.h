@@ -6,10 +6,11 @@
 enum {
     MAX_OFFSET = 8,    /* also how far from either end of an axis a position may be unusual */
     LEAST_EXTENT = 32, /* of an axis that is shifted along */
+    LEAST_PLANES = 2,  /* that a tile stores, if its shifts cross them */
 };
 
-/* The last axis but one, if there is one, and the last. A shift leaves all others alone. */
-typedef enum Direction { DOWN, ACROSS, DIRECTIONS } Direction;
+/* The last three axes, or those of them that there are. A shift leaves all others alone. */
+typedef enum Direction { DEEP, DOWN, ACROSS, DIRECTIONS } Direction;
 
 typedef struct Interval {
     int low, high;
@@ -27,6 +28,7 @@ typedef struct Offsets {
 typedef struct Shift {
     Offsets along[DIRECTIONS];
     bool moves;        /* by any offset but 0, or out of range */
+    bool is_deep;      /* from one plane to another */
     bool is_stencil;   /* it moves, and its source has other readers, which all could share a window */
     bool is_rich;      /* its source comes from a stencil, or is read at many offsets outside any loop */
     bool has_boundary; /* near the ends it does more than add its offsets */
@@ -64,7 +66,8 @@ static inline bool has_unusual(const Offsets *offsets) { return offsets->all.low
 
 /* The node's iota in that direction, or NULL. */
 static inline Node *iota_towards(const Node *node, Direction direction) {
-    Axes axes = direction == ACROSS ? node->axes : node->axes & ~AXIS(top_bit(node->axes));
+    Axes axes = node->axes;
+    for (Direction d = ACROSS; axes && d > direction; d--) axes &= ~AXIS(top_bit(axes));
     return axes ? node->iotas[top_bit(axes)] : NULL;
 }
 
@@ -75,6 +78,9 @@ static inline Interval interval_join(Interval a, Interval b) {
 static inline Interval interval_add(Interval a, Interval b) {
     return (Interval){a.low + b.low, a.high + b.high};
 }
+
+/* The farthest that it reads in any direction. */
+int reach_of(const Shift *shift);
 
 /* About how many registers a lane needs to keep rows of four cells, with their neighbours. */
 static inline int registers_for(const Node *node, int rows, Interval beside) {

@@ -1,5 +1,5 @@
-/* A fold that rides a scan. Each thread totals the elements that it makes; the threads of a row then combine
- * those, through a second kernel if the row is cut into tiles. */
+/* A fold that rides a scan or a march. Each thread totals the elements that it makes; the threads of a row
+ * then combine those, through a second kernel if the row is cut into tiles. */
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/collective.h"
 
@@ -8,7 +8,8 @@ bool is_ridden_total(const Task *task, const Node *node) {
 }
 
 static Monoid rider_monoid(Emitter *e, const Point *row) {
-    return (Monoid){ir_as_reduction(e->task->rider).combiner, scan_monoid(e, row).point};
+    return (Monoid){ir_as_reduction(e->task->rider).combiner,
+                    e->task->node ? scan_monoid(e, row).point : row};
 }
 
 void begin_riding(Emitter *e, const Point *row) {
@@ -76,7 +77,7 @@ static void add_tiles(Emitter *e, Node *const *positions, int count, int lanes, 
 
 void fold_ridden_tiles(Emitter *e, const int *slots, Node *tiles) {
     Node *along;
-    Nodes iotas = scan_rows(e, &along);
+    Nodes iotas = e->task->node ? scan_rows(e, &along) : (Nodes){0};
     e->blocks = ir_count(e->graph, iotas.items, iotas.count);
     Node *row = local(e, gpu_block(e->g), 1), *first = index_mul(e, row, tiles);
     Point p = {0};

@@ -65,6 +65,7 @@ enum NodeFlags {
     CHUNK_ROWS = 256,    /* a param that is only a chunk's rows */
     RIDES_SCAN = 512,    /* a fold that takes the prefixes of a scan as they are made */
     ACROSS_RANKS = 1024, /* a chunked loop of which each rank runs only its own stint */
+    RIDES_MARCH = 2048,  /* one of the folds, one for each axis, that take all that a march makes */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */

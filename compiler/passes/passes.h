@@ -38,6 +38,9 @@ void unroll_steps(Compilation *c);
 /* Marks the folds that a scan alone feeds, along its own axis. Needs loops placed. */
 void ride_scans(Compilation *c);
 
+/* Marks the folds of all the elements of a large stencil. Needs loops placed. */
+void ride_marches(Compilation *c);
+
 /* Cuts folds with too few rows to fill the device into a fold of chunks and a fold of those. Needs loops
  * placed. */
 void split_folds(Compilation *c);

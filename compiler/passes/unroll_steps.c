@@ -10,6 +10,7 @@ enum { FEWER = 3, MAX_HALO = 12 };
 /* What one step asks of a march. */
 typedef struct Footprint {
     bool irregular; /* it does more to its arrays than shift them and combine them */
+    bool is_deep;
     const Node *stencil;
     int work, registers, reach;
 } Footprint;
@@ -29,8 +30,8 @@ static int registers_of(const Survey *survey, const Node *source) {
 
 static void add_shift(Survey *survey, Footprint *step, const Node *node, const Shift *shift) {
     const Node *source = node->in[0];
-    Interval all = interval_join(shift->along[DOWN].all, shift->along[ACROSS].all);
-    survey->reach[node->id] += larger(-all.low, all.high);
+    survey->reach[node->id] += reach_of(shift);
+    step->is_deep |= shift->is_deep;
     step->registers -= registers_of(survey, source);
     for (Direction d = DOWN; d < DIRECTIONS; d++)
         survey->read[d][source->id] = interval_join(survey->read[d][source->id], shift->along[d].all);
@@ -62,13 +63,17 @@ static void add_node(Survey *survey, Footprint *step, const Node *node, const Sh
     step->reach = larger(step->reach, survey->reach[node->id]);
 }
 
+/* Each earlier step of a turn needs more planes round those that are stored. */
+static bool fits_march(const Compilation *c, Footprint step, int steps) {
+    int stored = step.is_deep ? LEAST_PLANES : 1, kept = step.is_deep ? stored + (steps + 1) * step.reach : 1;
+    return steps * step.reach <= MAX_HALO && steps * kept * step.registers <= c->tuning.march_registers &&
+           steps * stored * step.work <= c->tuning.march_work;
+}
+
 static int steps_a_turn(Compilation *c, Footprint step) {
     if (step.irregular || !step.stencil || !shift_is_large(c, step.stencil)) return 1;
     int steps = c->tuning.march_steps;
-    while (steps > 1 &&
-           (steps * step.reach > MAX_HALO || steps * step.registers > c->tuning.march_registers ||
-            steps * step.work > c->tuning.march_work))
-        steps--;
+    while (steps > 1 && !fits_march(c, step, steps)) steps--;
     return steps;
 }
 

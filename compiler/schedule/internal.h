@@ -56,6 +56,7 @@ bool follows_task(const Node *node, Use use); /* its axes are the first of the t
 bool is_at_tasks_index(const Node *node, Use use); /* likewise for all of them, whatever the extents */
 
 /* march.c */
+void begin_ridden_march(Schedule *s, Task *task, const Node *innermost); /* of the rider's folds */
 bool pass_to_stages(Schedule *s, Node *node, Use *use); /* true if that is all there is to pass down */
 bool is_too_much_for(const Schedule *s, const Task *task, const Node *node);
 bool overfills_march(const Schedule *s, const Node *node);

@@ -17,8 +17,7 @@ static void add_reader(Schedule *s, March *march, Node *node, const Stage *reade
     bool is_new = !*slot;
     if (is_new) PUSH(s->c->arena, march->stages, *slot = COPY(s->c->arena, Stage, &(Stage){node}, 1));
     Stage *stage = *slot;
-    march->registers -= registers_for(node, depth_of(stage), stage->beside);
-    for (Direction d = DOWN; d < DIRECTIONS; d++) {
+    for (Direction d = DEEP; d < DIRECTIONS; d++) {
         Interval needed = interval_add(reader->needed[d], along[d].all);
         stage->needed[d] = is_new ? needed : interval_join(stage->needed[d], needed);
     }
@@ -26,19 +25,30 @@ static void add_reader(Schedule *s, March *march, Node *node, const Stage *reade
     stage->beside = interval_join(stage->beside, along[ACROSS].all);
     stage->shifted |= reader->shift && reader->shift->moves;
     stage->padded |= reader->shift && reader->node->is.partial;
-    march->registers += registers_for(node, depth_of(stage), stage->beside);
+}
+
+int registers_of_march(const March *march, int planes) {
+    int registers = 0;
+    EACH (each, march->stages) {
+        const Stage *stage = *each;
+        registers += registers_for(stage->node, depth_of(stage), stage->beside) *
+                     (planes + stage->needed[DEEP].high - stage->needed[DEEP].low);
+    }
+    return registers;
 }
 
 static bool reaches_beyond(const Stage *stage, int halo) {
-    Interval all = interval_join(stage->needed[DOWN], stage->needed[ACROSS]);
+    Interval all =
+        interval_join(stage->needed[DEEP], interval_join(stage->needed[DOWN], stage->needed[ACROSS]));
     return all.low < -halo || all.high > halo;
 }
 
 /* Past its budget a march takes no more stencils, but finishes those that it has, up to half as much again.
  */
 static bool is_over(const Schedule *s, const March *march, double budgets) {
-    return march->registers > budgets * s->c->tuning.march_registers ||
-           march->work > budgets * s->c->tuning.march_work;
+    int planes = march->is_deep ? LEAST_PLANES : 1;
+    return registers_of_march(march, planes) > budgets * s->c->tuning.march_registers ||
+           march->work * planes > budgets * s->c->tuning.march_work;
 }
 
 static bool can_march(const Schedule *s, const Task *task) {
@@ -48,7 +58,7 @@ static bool can_march(const Schedule *s, const Task *task) {
 
 /* On an axis that wraps, all stages must have one period. */
 static bool agrees(const March *march, const Shift *shift) {
-    for (Direction d = DOWN; d < DIRECTIONS; d++)
+    for (Direction d = DEEP; d < DIRECTIONS; d++)
         if (shift->along[d].wraps ? march->resizes[d] : shift->along[d].resizes && march->wraps[d])
             return false;
     return true;
@@ -65,10 +75,11 @@ static bool take_shift(Schedule *s, March *march, Stage *stage) {
         if (reaches_beyond(stage, MAX_HALO) || !shift_is_large(s->c, node)) return false;
         march->begun = true;
     }
-    for (Direction d = DOWN; d < DIRECTIONS; d++) {
+    for (Direction d = DEEP; d < DIRECTIONS; d++) {
         march->wraps[d] |= shift->along[d].wraps;
         march->resizes[d] |= shift->along[d].resizes;
     }
+    march->is_deep |= shift->is_deep;
     stage->shift = shift;
     return true;
 }
@@ -90,6 +101,18 @@ static Use under_leaf(Schedule *s, const Node *leaf, Use use) {
     EACH_AXIS (k, leaf->axes) at[k].hash = ~at[k].hash;
     use.at = at;
     return use;
+}
+
+void begin_ridden_march(Schedule *s, Task *task, const Node *innermost) {
+    task->march = COPY(s->c->arena, March, (&(March){.begun = true, .ridden = innermost->in}), 1);
+    Use use = use_by_task(s, task, task->shape);
+    if (innermost->loc.source) PUSH(s->c->arena, task->places, innermost->loc);
+    for (int i = 0; i < innermost->count; i++) {
+        Node *operand = innermost->in[i];
+        if (rank_of(operand->axes) == task->shape.count && !operand->formula)
+            add_reader(s, task->march, operand, &sink);
+        add_use(s, operand, use);
+    }
 }
 
 bool pass_to_stages(Schedule *s, Node *node, Use *use) {

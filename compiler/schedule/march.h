@@ -21,9 +21,11 @@ typedef struct Stage {
 
 typedef struct March {
     bool begun, barred;
+    bool is_deep;        /* some shift crosses planes */
+    Node *const *ridden; /* the inputs of the task's rider */
     LIST(Stage *) stages;
     Map by_node;
-    int registers, work;
+    int work;
     bool wraps[DIRECTIONS], resizes[DIRECTIONS];
 } March;
 
@@ -32,6 +34,9 @@ static inline bool is_marching(const Task *task) { return task->march && task->m
 static inline Stage *stage_of(const March *march, const Node *node) {
     return march ? map_get(&march->by_node, &node->id, sizeof node->id) : NULL;
 }
+
+/* That a lane keeps rows in, if a tile stores so many planes. */
+int registers_of_march(const March *march, int planes);
 
 /* The row that a turn computes, and how many before it are kept. */
 static inline int lead_of(const Stage *stage) { return stage->needed[DOWN].high; }

@@ -88,6 +88,23 @@ static bool place_rider(Schedule *s, Node *fold) {
     return true;
 }
 
+static const Node *inner_rider(const Node *fold) {
+    const Node *inner = fold->in[0]->is.kind == NODE_MEMBER ? fold->in[0]->in[0] : NULL;
+    return inner && inner->is.kind == NODE_FOLD && inner->is.flags & RIDES_MARCH && inner->axes ? inner
+                                                                                                : NULL;
+}
+
+static void place_march_rider(Schedule *s, Node *fold) {
+    Nodes shape = {0};
+    const Node *innermost = fold;
+    for (const Node *next = fold; next; next = inner_rider(next))
+        PUSH(s->c->arena, shape, ir_as_reduction(innermost = next).iota);
+    Task *task = new_task(s, TASK_ELEMENTS, s->regions.of[fold->id], level_before_uses(s, fold), shape);
+    task->rider = fold;
+    store_members(s, fold, task, "it is the total of a stencil");
+    begin_ridden_march(s, task, innermost);
+}
+
 /* A scan that a fold rides has a task already. Any other reader gets a scan of its own. */
 static void place_scan(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
@@ -250,6 +267,8 @@ static void visit(Schedule *s, Node *node) {
         visit_member(s, node);
     else if (node->is.width && !is_inline_tuple(s, node))
         place_tuple(s, node);
+    else if (kind == NODE_FOLD && node->is.flags & RIDES_MARCH)
+        place_march_rider(s, node);
     else if (kind == NODE_PARAM)
         EACH (use, fate->uses) PUSH(s->c->arena, use->task->reads, node);
     else if (kind != NODE_IOTA && kind != NODE_VAR)

@@ -55,7 +55,7 @@ struct Task {
     struct March *march; /* see march.h */
 
     Nodes stores, scatters;
-    Node *rider; /* a fold that is a sink of the scan; its members are among the stores */
+    Node *rider; /* a fold that is a sink of the scan or the march; its members are among the stores */
     Nodes reads; /* stored nodes and parameters */
     LIST(Take) takes;
     LIST(Buffer *) dying;           /* those that no later task uses */

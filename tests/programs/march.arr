@@ -175,3 +175,47 @@ fn fuses(a: i32[h, w]) {
   let spelled = u => generate([h, w], (i, j) => u[min(i + 1, h - 1), j] + 2 * u[i, max(j - 1, 0)])
   cross(spelled(skew(skew(skew(a, clamp), mirror), clamp) * 2))
 }
+
+# ---- Three dimensions
+
+fn volume(d, h, w) = materialize(reshape(noise(d * h, w), [d, h, w]))
+
+# Two steps a pass and one more, with each kind of boundary across the planes.
+# test: 33; 36; 264; 3 => 2239651755737; 2345233646196; 2466625177788
+fn heat3(d: i64, h: i64, w: i64, steps: i64) {
+  fn run(boundary) {
+    var u = volume(d, h, w)
+    for t in range(steps) {
+      u = stencil(s => s[-1, 0, 0] + 2 * s[1, 0, 0] + 3 * s[0, -1, 0] - s[0, 1, 0] + s[0, 0, -1] - s[0, 0, 1], u, boundary)
+    }
+    digest(u)
+  }
+  (run(constant(0)), run((wrap, constant(3), clamp)), run((mirror, wrap, wrap)))
+}
+
+# test: 35; 33; 67 => 22907716; 4897697256
+fn slices3(d: i64, h: i64, w: i64) {
+  var u = volume(d, h, w)
+  let smaller = u[2:, 1:-1, :-2] - u[:-2, :-2, 1:-1]
+  let twice = smaller[1:, :, 1:] * 3 + smaller[:-1, :, :-1]
+  for t in range(2) { u[1:-1, 1:-1, 1:-1] = u[2:, 1:-1, 1:-1] - u[:-2, 2:, 1:-1] + u[1:-1, 1:-1, :-2] }
+  (digest(twice), digest(u))
+}
+
+# ---- Folds that ride a march
+
+fn edges(a) = stencil(s => s[-1, 0] - s[1, 0] + s[0, 1], stencil(s => s[0, -1] + s[1, 1], a, clamp), constant(0))
+
+# kernels: 2
+fn storedAndFolded(a: i32[h, w]) = { let e = edges(a); (e, sum(e * a), max(e), argmax(e)) }
+
+# test: 140; 388 => 6849570496; 1888364127; 851; 17861
+# test: 67; 301 => 2557183975; 699698345; 857; 20096
+fn ridden(h: i64, w: i64) = { let (e, total, most, place) = storedAndFolded(noise(h, w)); (digest(e), total, most, place) }
+
+# test: 33; 34; 70 => 83747211; 235035
+fn riddenInOtherRanks(d: i64, h: i64, w: i64) {
+  let twice = (f, a) => stencil(f, stencil(f, a, wrap), constant(0))
+  let u = volume(d, h, w)
+  (sum(twice(s => s[-1, 0, 1] + s[1, 1, 0] * 2, u)), sum(twice(s => s[-1] * 3 + s[2], materialize(flatten(u))) % 7))
+}

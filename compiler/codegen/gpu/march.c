@@ -3,6 +3,8 @@
  * shuffle. There is no shared memory and no barrier. Tiles overlap, since what a tile computes near its rim
  * lacks neighbours and is meaningless.
  *
+ * Where shifts cross planes, the warp walks down several planes at once, and tiles overlap that way too.
+ *
  * A tile at an edge of the array runs a second copy of the code, which applies each shift's boundary. There a
  * stage is also computed beyond its ends: as if it went round, along an axis that some shift wraps, and
  * otherwise at the nearest position, to no purpose but that every load is in range. */
@@ -18,10 +20,13 @@ enum {
     AHEAD = 2,    /* rows that are loaded before they are due */
     UNROLLED = 3, /* turns, after which the three rows of the usual window are back in their registers */
     LEAST_BAND = 6,
+    RIDDEN_BAND = 16, /* each tile leaves a total */
+    TOTALS_BLOCK = 1024,
     STRETCH = 3, /* how many times fewer tiles than wanted will do, to save on warming up */
 };
 
-/* A stage's registers. A row has the lane's own cells, from 0 on, and the neighbours' on either side. */
+/* A stage's registers for one plane. A row has the lane's own cells, from 0 on, and the neighbours' on either
+ * side. */
 typedef struct Window {
     Interval cells;
     Var *kept, *queue;
@@ -31,18 +36,21 @@ typedef struct Window {
 typedef struct Marcher {
     Emitter *e;
     March *march;
+    const Node *grid; /* on the task's axes */
     bool has_rows;
-    int cells, pack; /* a lane's cells, and the elements in each */
-    int span;        /* a lane's elements */
-    Interval halo;   /* columns, in whole lanes */
-    Interval leads;
-    int warm_up; /* turns before the first store */
+    int cells, pack;      /* a lane's cells, and the elements in each */
+    int span;             /* a lane's elements */
+    Interval halo;        /* columns, in whole lanes */
+    int planes;           /* that a tile stores */
+    Interval leads, slab; /* the rows and the planes that its stages have, from those being stored */
+    int warm_up;          /* turns before the first store */
 
     /* The tile in hand. */
     bool at_edge;
     Point batch; /* on the task's axes */
     Node *row, *column;
-    Window *windows;
+    int plane;        /* the one in hand, from the batch's */
+    Window **windows; /* by stage */
 } Marcher;
 
 static int floor_divide(int a, int b) { return (a - (a % b + b) % b) / b; }
@@ -51,6 +59,17 @@ static int width_of(const Window *w) { return w->cells.high - w->cells.low; }
 static Type cell_type(const Marcher *m, const Node *node) { return m->pack > 1 ? ARR_U32 : node->is.type; }
 static Val zero_of(Gen *g, Type type) { return gen_const(g, type, (Scalar){{0}}); }
 static Node *extent_towards(const Node *node, Direction d) { return ir_extent(iota_towards(node, d)); }
+
+static Interval planes_of(const Marcher *m, const Stage *stage) {
+    return (Interval){stage->needed[DEEP].low, stage->needed[DEEP].high + m->planes};
+}
+
+#define EACH_PLANE(m, stage)                                                                                 \
+    for ((m)->plane = planes_of(m, stage).low; (m)->plane < planes_of(m, stage).high; (m)->plane++)
+
+static Window *window_of(const Marcher *m, const Stage *stage, int plane) {
+    return &m->windows[stage->number][plane - stage->needed[DEEP].low];
+}
 
 /* ---- Positions */
 
@@ -78,16 +97,29 @@ static int run_of(const Marcher *m, const Node *node) {
     return !m->at_edge || is_multiple(m->e, extent_towards(node, ACROSS), m->span) ? m->span : 1;
 }
 
+static Node *plane_in_hand(const Marcher *m) {
+    Nodes shape = m->e->task->shape;
+    return index_plus(m->e, m->batch.at[shape.items[shape.count - DIRECTIONS]->is.number], m->plane);
+}
+
 static Point point_at(const Marcher *m, const Node *node, int lead, int cell) {
     Emitter *e = m->e;
     Point p = point_of(e, node, &m->batch);
     const Node *down = iota_towards(node, DOWN), *across = iota_towards(node, ACROSS);
     int run = run_of(m, node), place = cell * m->pack;
+    if (m->march->is_deep) {
+        const Node *deep = iota_towards(node, DEEP);
+        p.at[deep->is.number] = brought_in(m, DEEP, plane_in_hand(m), ir_extent(deep), 1);
+    }
     if (down) p.at[down->is.number] = brought_in(m, DOWN, index_plus(e, m->row, lead), ir_extent(down), 1);
     Node *first =
         brought_in(m, ACROSS, index_plus(e, m->column, place - place % run), ir_extent(across), run);
     p.at[across->is.number] = index_plus(e, first, place % run);
     return p;
+}
+
+static Val has_plane(const Marcher *m, const Node *node) {
+    return is_within(m->e, index_value(m->e, plane_in_hand(m)), extent_towards(node, DEEP));
 }
 
 static Val has_column(const Marcher *m, const Node *node, int cell) {
@@ -98,16 +130,18 @@ static Val has_column(const Marcher *m, const Node *node, int cell) {
 
 /* ---- A stage's new row */
 
-static Val cell_of(const Marcher *m, const Node *node, int row, int cell) {
+static Val cell_of(const Marcher *m, const Node *node, int deeper, int row, int cell) {
     const Stage *stage = stage_of(m->march, node);
-    const Window *w = &m->windows[stage->number];
+    const Window *w = window_of(m, stage, m->plane + deeper);
     return w->rows[(lead_of(stage) - row) * width_of(w) + cell - w->cells.low];
 }
 
-static Val cell_beside(const Marcher *m, const Node *node, int row, int cell, int offset) {
-    int whole = floor_divide(offset, m->pack), rest = offset - whole * m->pack;
-    Val first = cell_of(m, node, row, cell + whole);
-    return rest ? packed_from(m->e->g, first, cell_of(m, node, row, cell + whole + 1), rest) : first;
+static Val cell_beside(const Marcher *m, const Node *node, int row, int cell, const int *offsets) {
+    int whole = floor_divide(offsets[ACROSS], m->pack), rest = offsets[ACROSS] - whole * m->pack;
+    row += offsets[DOWN];
+    Val first = cell_of(m, node, offsets[DEEP], row, cell + whole);
+    if (!rest) return first;
+    return packed_from(m->e->g, first, cell_of(m, node, offsets[DEEP], row, cell + whole + 1), rest);
 }
 
 /* Along an axis that the march wraps, the cells beyond a stage's ends are not zeros. */
@@ -131,8 +165,7 @@ static bool may_be_at_end(const Marcher *m, const Stage *stage, int cell, Direct
 static Val read_shifted(const Marcher *m, const Stage *stage, int cell, Direction d, int *offsets) {
     Emitter *e = m->e;
     Node *index = stage->node;
-    if (d == DIRECTIONS)
-        return cell_beside(m, index->in[0], lead_of(stage) + offsets[DOWN], cell, offsets[ACROSS]);
+    if (d == DIRECTIONS) return cell_beside(m, index->in[0], lead_of(stage), cell, offsets);
     const Offsets *along = &stage->shift->along[d];
     offsets[d] = along->usual;
     Val value = read_shifted(m, stage, cell, d + 1, offsets);
@@ -154,7 +187,7 @@ static Val read_shifted(const Marcher *m, const Stage *stage, int cell, Directio
 }
 
 static Val operand_cell(const Marcher *m, const Stage *stage, Node *operand, int cell) {
-    if (comes_in_rows(operand, stage->node)) return cell_of(m, operand, lead_of(stage), cell);
+    if (comes_in_rows(operand, stage->node)) return cell_of(m, operand, 0, lead_of(stage), cell);
     Point p = operand->axes ? point_at(m, stage->node, lead_of(stage), cell) : (Point){{0}};
     Val value = element(m->e, operand, &p);
     return m->pack > 1 ? packed_copies(m->e->g, value) : value;
@@ -162,7 +195,7 @@ static Val operand_cell(const Marcher *m, const Stage *stage, Node *operand, int
 
 static Val derived_cell(const Marcher *m, const Stage *stage, int cell) {
     Node *node = stage->node;
-    if (stage->shift) return read_shifted(m, stage, cell, DOWN, (int[DIRECTIONS]){0});
+    if (stage->shift) return read_shifted(m, stage, cell, DEEP, (int[DIRECTIONS]){0});
     if (node->is.kind == NODE_STORE) return operand_cell(m, stage, node->in[0], cell);
     Val in[3];
     for (int i = 0; i < node->count; i++) in[i] = operand_cell(m, stage, node->in[i], cell);
@@ -186,8 +219,8 @@ static void fetch_row(const Marcher *m, Node *node, int lead, Val *cells) {
     for (int i = 0; i < m->cells; i++) cells[i] = element(e, node, &wanted.items[i].point);
 }
 
-/* A tile at an edge has fewer registers to spare. */
-static int rows_ahead(const Marcher *m) { return m->at_edge ? 1 : AHEAD; }
+/* A tile at an edge, or of several planes, has fewer registers to spare. */
+static int rows_ahead(const Marcher *m) { return m->at_edge || m->march->is_deep ? 1 : AHEAD; }
 
 /* Gives the oldest row of the queue, and adds one that is fetched now. */
 static void take_row(const Marcher *m, const Stage *stage, Var *queue, Val *cells) {
@@ -208,6 +241,8 @@ static void clear_outside(const Marcher *m, const Stage *stage, Val *cells) {
     if (m->has_rows && !m->march->wraps[DOWN])
         has_row = is_within(e, index_value(e, index_plus(e, m->row, lead_of(stage))),
                             extent_towards(stage->node, DOWN));
+    if (m->march->is_deep && !m->march->wraps[DEEP])
+        has_row = gen_and(e->g, has_row, has_plane(m, stage->node));
     for (int i = 0; i < m->cells; i++) {
         Val inside =
             m->march->wraps[ACROSS] ? has_row : gen_and(e->g, has_row, has_column(m, stage->node, i));
@@ -227,7 +262,7 @@ static void borrow_neighbours(const Marcher *m, Interval range, Val *cells) {
 
 static void advance(const Marcher *m, const Stage *stage) {
     Gen *g = m->e->g;
-    const Window *w = &m->windows[stage->number];
+    const Window *w = window_of(m, stage, m->plane);
     Val *cells = w->rows - w->cells.low;
     if (!stage->derived) take_row(m, stage, w->queue, cells);
     for (int i = 0; stage->derived && i < m->cells; i++) cells[i] = derived_cell(m, stage, i);
@@ -245,8 +280,9 @@ static void store_cells(const Marcher *m, int first, int count) {
     Emitter *e = m->e;
     Accesses stores = {0};
     EACH (node, e->task->stores) {
+        if (is_ridden_total(e->task, *node)) continue;
         Val values[2 * CELLS];
-        for (int i = 0; i < count; i++) values[i] = cell_of(m, *node, 0, first + i);
+        for (int i = 0; i < count; i++) values[i] = cell_of(m, *node, 0, 0, first + i);
         if (m->pack > 1) gen_store_vector(e->g, words_at(m, *node, 0, WRITTEN), count, values);
         for (int i = 0; m->pack == 1 && i < count; i++)
             PUSH(e->arena, stores, (Access){*node, point_at(m, *node, 0, first + i), values[i]});
@@ -254,14 +290,33 @@ static void store_cells(const Marcher *m, int first, int count) {
     store_all(e, stores);
 }
 
-static void take_turn(const Marcher *m, Val stores) {
+static void total_cells(const Marcher *m, int first, int count) {
+    Emitter *e = m->e;
+    int width = e->task->rider->is.width;
+    Val *values = NEW(e->arena, Val, count * width);
+    for (int i = 0; i < count * width; i++) {
+        Node *input = m->march->ridden[i % width];
+        Point p = point_at(m, m->grid, 0, first + i / width);
+        values[i] =
+            stage_of(m->march, input) ? cell_of(m, input, 0, 0, first + i / width) : element(e, input, &p);
+    }
+    add_to_total(e, *e->ridden, as_tree(e, e->ridden->monoid, values, count));
+}
+
+static void sink_row(const Marcher *m, Val stores) {
     Gen *g = m->e->g;
-    const Node *stored = m->e->task->stores.items[0];
-    EACH (stage, m->march->stages) advance(m, *stage);
-    int together = run_of(m, stored) / m->pack;
+    if (m->at_edge && m->march->is_deep) stores = gen_and(g, stores, has_plane(m, m->grid));
+    int together = run_of(m, m->grid) / m->pack;
     for (int i = 0; i < m->cells; i += together)
-        GEN_IF (g, m->at_edge ? gen_and(g, stores, has_column(m, stored, i)) : stores)
+        GEN_IF (g, m->at_edge ? gen_and(g, stores, has_column(m, m->grid, i)) : stores) {
             store_cells(m, i, together);
+            if (m->march->ridden) total_cells(m, i, together);
+        }
+}
+
+static void take_turn(Marcher *m, Val stores) {
+    EACH (stage, m->march->stages) EACH_PLANE(m, *stage) advance(m, *stage);
+    for (m->plane = 0; m->plane < m->planes; m->plane++) sink_row(m, stores);
 }
 
 static Window open_window(const Marcher *m, const Stage *stage) {
@@ -296,7 +351,8 @@ static void walk_tile(Marcher *m, Tile tile, bool at_edge) {
     m->at_edge = at_edge;
     m->column = local(e, gen_add(g, index_value(e, tile.left), x), m->span);
     m->row = index_plus(e, top, -m->warm_up);
-    EACH (stage, m->march->stages) m->windows[(*stage)->number] = open_window(m, *stage);
+    EACH (stage, m->march->stages)
+        EACH_PLANE(m, *stage) * window_of(m, *stage, m->plane) = open_window(m, *stage);
     if (!m->has_rows) {
         take_turn(m, owns);
         return;
@@ -316,7 +372,7 @@ static void walk_tile(Marcher *m, Tile tile, bool at_edge) {
 /* Whether `first` and `end` leave every stage's unusual positions outside. */
 static Node *is_in_middle(const Marcher *m, Direction d, Node *first, Node *end) {
     Graph *g = m->e->graph;
-    Node *least = extent_towards(m->e->task->stores.items[0], d), *margin = ir_int(g, MAX_OFFSET);
+    Node *least = extent_towards(m->grid, d), *margin = ir_int(g, MAX_OFFSET);
     EACH (stage, m->march->stages)
         if ((*stage)->shift && (*stage)->shift->along[d].resizes)
             least = ir_binary(g, OP_MIN, least, extent_towards((*stage)->node->in[0], d));
@@ -331,6 +387,11 @@ static void run_tile(Marcher *m, Tile tile) {
         Node *first = index_plus(e, tile.top, m->leads.low - m->warm_up);
         Node *end = index_plus(e, index_add(e, tile.top, tile.height), m->leads.high + AHEAD + UNROLLED);
         middle = ir_binary(e->graph, OP_AND, middle, is_in_middle(m, DOWN, first, end));
+    }
+    if (m->march->is_deep) {
+        m->plane = m->slab.low;
+        Node *first = plane_in_hand(m), *end = index_plus(e, first, m->slab.high - m->slab.low);
+        middle = ir_binary(e->graph, OP_AND, middle, is_in_middle(m, DEEP, first, end));
     }
     Val in_middle = index_value(e, middle);
     GEN_IF (e->g, in_middle) walk_tile(m, tile, false);
@@ -354,6 +415,7 @@ static bool can_pack_stage(Emitter *e, const March *march, const Stage *stage) {
 }
 
 static bool can_pack(Emitter *e, const March *march, int span) {
+    if (march->ridden) return false;
     EACH (stage, march->stages)
         if (!can_pack_stage(e, march, *stage)) return false;
     EACH (stage, march->stages)
@@ -365,9 +427,20 @@ static int by_age(const void *left, const void *right) {
     return (*(Stage *const *)left)->node->id - (*(Stage *const *)right)->node->id;
 }
 
+static int planes_for(const Compilation *c, const March *march) {
+    int planes = march->is_deep ? c->tuning.march_planes : 1;
+    while (planes > LEAST_PLANES && (registers_of_march(march, planes) > c->tuning.deep_registers ||
+                                     planes * march->work > 2 * c->tuning.march_work))
+        planes--;
+    return planes;
+}
+
 static Marcher new_marcher(Emitter *e) {
     March *march = e->task->march;
-    Marcher m = {e, march, e->task->shape.count > 1, .windows = NEW(e->arena, Window, march->stages.count)};
+    Nodes shape = e->task->shape;
+    Marcher m = {e, march, ir_unset(e->graph, ARR_BOOL, shape.items, shape.count), shape.count > 1};
+    m.windows = NEW(e->arena, Window *, march->stages.count);
+    m.planes = planes_for(e->c, march);
     m.pack = can_pack(e, march, CELLS * PACK) ? PACK : 1;
     m.cells = m.has_rows || m.pack > 1 ? CELLS : 2 * CELLS;
     m.span = m.cells * m.pack;
@@ -376,6 +449,9 @@ static Marcher new_marcher(Emitter *e) {
         Stage *stage = *each;
         int lead = lead_of(stage), rows = lead - stage->needed[DOWN].low;
         stage->number = (int)(each - march->stages.items);
+        Interval planes = planes_of(&m, stage);
+        m.windows[stage->number] = NEW(e->arena, Window, planes.high - planes.low);
+        m.slab = interval_join(m.slab, planes);
         m.halo = interval_join(m.halo, stage->needed[ACROSS]);
         m.leads = interval_join(m.leads, (Interval){lead, lead});
         if (rows > m.warm_up) m.warm_up = rows;
@@ -396,7 +472,18 @@ static Node *band_for(const Marcher *m, Node *rows_in_all) {
     Node *stretched = ir_binary(g, OP_MIN, index_times(m->e, share, STRETCH), ir_int(g, thrifty));
     Node *band =
         ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, share, stretched), ir_int(g, thrifty + m->march->work / 2));
-    return ir_binary(g, OP_MAX, band, ir_int(g, LEAST_BAND));
+    return ir_binary(g, OP_MAX, band, ir_int(g, m->march->ridden ? RIDDEN_BAND : LEAST_BAND));
+}
+
+/* The task's axes, but with a place for each tile's worth of planes. */
+static Node **slabs_of(const Marcher *m) {
+    Graph *g = m->e->graph;
+    Nodes shape = m->e->task->shape;
+    Node **iotas = COPY(m->e->arena, Node *, shape.items, shape.count);
+    if (!m->march->is_deep) return iotas;
+    Node **deep = &iotas[shape.count - DIRECTIONS];
+    *deep = ir_iota(g, (*deep)->is.number, ir_ceiling(g, ir_extent(*deep), ir_int(g, m->planes)));
+    return iotas;
 }
 
 /* With one warp in a block, all that concerns the tile is uniform. A single row is too little for a block. */
@@ -407,7 +494,7 @@ void launch_march(Planner *p, Task *task) {
     Marcher m = new_marcher(e);
     int batch_rank = task->shape.count - 1 - m.has_rows, warps = e->threads / WARP;
     int stride = WARP * m.span + m.halo.low - m.halo.high;
-    Node *const *iotas = task->shape.items;
+    Node *const *iotas = slabs_of(&m);
     Node *height = ir_count(graph, iotas + batch_rank, m.has_rows),
          *planes = ir_count(graph, iotas, batch_rank);
     Node *strips = ir_ceiling(graph, ir_extent(iotas[task->shape.count - 1]), ir_int(graph, stride));
@@ -417,13 +504,24 @@ void launch_march(Planner *p, Task *task) {
     e->blocks = ir_ceiling(graph, tiles, ir_int(graph, warps)); /* a loop over tiles would cost registers */
     Val number =
         warps == 1 ? gpu_block(g) : gen_add(g, gen_with(g, OP_MUL, gpu_block(g), warps), warp_of_thread(g));
+    begin_riding(e, &(Point){0});
     GEN_IF (g, gen_less(g, number, index_value(e, tiles))) {
         Node *tile = local(e, number, 1), *rest = ir_binary(graph, OP_IDIV, tile, strips);
         Node *strip = m.has_rows ? ir_binary(graph, OP_IMOD, tile, strips) : tile;
         Node *top = index_mul(e, batch_rank ? ir_binary(graph, OP_IMOD, rest, bands) : rest, band);
         unflatten(e, iotas, batch_rank, ir_binary(graph, OP_IDIV, rest, bands), 1, &m.batch);
+        if (m.march->is_deep) {
+            Node **slab = &m.batch.at[iotas[batch_rank - 1]->is.number];
+            *slab = index_times(e, *slab, m.planes);
+        }
         run_tile(&m, (Tile){top, index_plus(e, index_times(e, strip, stride), m.halo.low),
                             ir_binary(graph, OP_MIN, band, ir_binary(graph, OP_SUB, height, top))});
     }
-    end_kernel(e, "march", arena_printf(e->arena, "%d elements a lane, in strips of %d", m.span, stride));
+    const int *totals = end_riding_tile(e, gpu_block(g));
+    const char *planes_at_once =
+        m.march->is_deep ? arena_printf(e->arena, ", %d planes at once", m.planes) : "";
+    end_kernel(
+        e, "march",
+        arena_printf(e->arena, "%d elements a lane, in strips of %d%s", m.span, stride, planes_at_once));
+    if (totals) fold_ridden_tiles(begin_kernel(p, task, TOTALS_BLOCK), totals, e->blocks);
 }
