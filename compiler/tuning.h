@@ -39,6 +39,7 @@
     X(phase_megabytes, 64, 1)  /* the most traffic of a task in a loop that runs as one kernel */            \
     X(phase_items, 4, 1)       /* as fold_items there, where all the tasks share one budget of registers */  \
     X(phase_blocks, 2, 1)      /* of such a kernel, that a multiprocessor must have registers for */         \
+    X(replay_batch, 48, 0)     /* launches of a loop that go to the device as one graph */                   \
     X(block_work, 0, 65536)    /* operations in a block of the CPU's */                                      \
     X(serial_work, 256, 256)   /* elements that one thread walks in about the time of a launch */
 

@@ -43,6 +43,10 @@ typedef struct DeviceOps {
     const EventOps *events;
 
     void (*identify)(Device *device, Packer *key); /* all that a loaded plan's `binary` depends on */
+
+    /* Comes before each turn of a loop that never waits, with the number of launches that the device may
+     * gather and send together; and with 0 after the last. Only a GPU's plans ask for it. */
+    bool (*replay)(Device *device, Module *module, int batch);
 } DeviceOps;
 
 struct Device {

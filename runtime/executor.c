@@ -194,9 +194,12 @@ static bool close_port(Port *port) {
 static bool run_steps(Executable *e, const Steps *steps);
 
 static bool repeat(Executable *e, const Step *step) {
-    while (integer(e, step->in[0]))
-        if (!context_goes_on(e->context) || !run_steps(e, &step->body)) return false;
-    return true;
+    int batch = e->context->profiling ? 0 : step->in[1];
+    bool ok = true;
+    while (ok && integer(e, step->in[0]))
+        ok = context_goes_on(e->context) && (!batch || e->device->ops->replay(e->device, e->module, batch)) &&
+             run_steps(e, &step->body);
+    return (!batch || e->device->ops->replay(e->device, e->module, 0)) && ok;
 }
 
 static bool run_step(Executable *e, const Step *step) {

@@ -12,6 +12,6 @@ runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/ma
                              'events.c', 'profile.c', 'transfer.c', 'watch.c', 'cpu/events.c',
                              'cache.c', 'pack.c', 'cpu/identity.c', 'cpu/object.c', 'cpu/relocate.c',
                              has_cuda ? ['cuda/context.c', 'cuda/events.c', 'cuda/image.c', 'cuda/module.c', 'cuda/properties.c'] : [],
-                             has_cuda ? ['cuda/blas.c', 'cuda/cuda.c', 'cuda/driver.c', 'cuda/vendor.c'] : 'cuda/absent.c',
+                             has_cuda ? ['cuda/blas.c', 'cuda/cuda.c', 'cuda/driver.c', 'cuda/replay.c', 'cuda/vendor.c'] : 'cuda/absent.c',
                              include_directories: includes, dependencies: [runtime_libs, cuda_headers], pic: true)
 runtime_dep = declare_dependency(link_with: runtime_lib, include_directories: includes, dependencies: runtime_libs)

@@ -87,7 +87,7 @@ typedef enum StepKind {
     STEP_LAUNCH,  /* runs `kernel` on as many blocks as register in[0] says; none is fine */
     STEP_SORT,    /* on the CPU: see below */
     STEP_FOREIGN, /* makes the call `foreign` */
-    STEP_WHILE,   /* runs `body` for as long as register in[0] holds */
+    STEP_WHILE,   /* runs `body` for as long as register in[0] holds; in[1] is a batch to replay, or 0 */
     STEP_IF,      /* runs `body` if register in[0] holds */
 
     /* For sequences. Port k serves argument k, and the results' ports come next. */

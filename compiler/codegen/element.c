@@ -49,17 +49,27 @@ bool is_loaded(const Emitter *e, const Node *node) {
 
 /* ---- Each kind of node */
 
-/* By a multiple that the host works out, which is at most one too small. */
+/* In an unsigned type, by a multiple that the host works out, which is at most one too small. */
 static Val divide_by_host_value(Emitter *e, Op op, Val a, Node *divisor) {
     Gen *g = e->g;
-    Node *all_ones = ir_const(e->graph, ARR_U64, (Scalar){.u = UINT64_MAX});
-    Val inverse =
-        index_value(e, ir_binary(e->graph, OP_QUOT, all_ones, ir_convert(e->graph, ARR_U64, divisor)));
+    Graph *graph = e->graph;
+    Node *all_ones = ir_const(graph, a.type, scalar_of_int(a.type, -1));
+    if (a.type == ARR_U32) divisor = ir_binary(graph, OP_MIN, divisor, ir_int(graph, UINT32_MAX));
+    divisor = ir_convert(graph, a.type, divisor);
     Val b = index_value(e, divisor);
-    Val quotient = gen_convert(g, ARR_I64, gen_binary(g, OP_MULHI, gen_convert(g, ARR_U64, a), inverse));
+    if (ir_is_const(divisor)) return gen_binary(g, op == OP_IDIV ? OP_QUOT : OP_REM, a, b);
+    Val quotient = gen_binary(g, OP_MULHI, a, index_value(e, ir_binary(graph, OP_QUOT, all_ones, divisor)));
     Val rest = gen_sub(g, a, gen_mul(g, quotient, b)), is_short = gen_binary(g, OP_LE, b, rest);
-    if (op == OP_IDIV) return gen_add(g, quotient, gen_convert(g, ARR_I64, is_short));
+    if (op == OP_IDIV) return gen_add(g, quotient, gen_convert(g, a.type, is_short));
     return gen_select(g, is_short, gen_sub(g, rest, b), rest);
+}
+
+static Val divide_index(Emitter *e, const Node *node, const Point *p) {
+    const Node *divisor = node->in[1];
+    bool is_shift = ir_is_const(divisor) && !(divisor->is.value.u & (divisor->is.value.u - 1));
+    Type type = gen_on_gpu(e->g) && !is_shift && is_narrow(e, node->in[0]) ? ARR_U32 : ARR_U64;
+    Val a = gen_convert(e->g, type, element(e, node->in[0], p));
+    return gen_convert(e->g, ARR_I64, divide_by_host_value(e, node->is.op, a, node->in[1]));
 }
 
 /* Whether a float is NaN or at least `least`, which is 0 or a small normal number. */
@@ -79,8 +89,8 @@ static Val reciprocal_root_of_normal(Gen *g, Val a) {
 
 static Val compute_op(Emitter *e, const Node *node, const Point *p) {
     Op op = node->is.op;
-    if ((op == OP_IDIV || op == OP_IMOD) && !ir_is_const(node->in[1]) && is_on_host(e->planner, node->in[1]))
-        return divide_by_host_value(e, op, element(e, node->in[0], p), node->in[1]);
+    if ((op == OP_IDIV || op == OP_IMOD) && is_on_host(e->planner, node->in[1]))
+        return divide_index(e, node, p);
     if (op == OP_RSQRT && gen_on_gpu(e->g) && node->is.type == ARR_F32 &&
         is_at_least(node->in[0], FLT_MIN, SQUARES))
         return reciprocal_root_of_normal(e->g, element(e, node->in[0], p));

@@ -75,7 +75,7 @@ typedef struct Emitter {
 
     Binder binder; /* of the locals */
     LIST(Local) locals;
-    Map known, local_nodes, scopes, operands, storage;
+    Map known, local_nodes, scopes, operands, storage, limits;
 
     struct Bins *bins; /* on a GPU, for the task's scatters; or NULL */
 
@@ -120,6 +120,7 @@ Node *position(Emitter *e, Node *node, const Point *p); /* an i64 node's value t
 Scope *scope_at(Emitter *e, const Node *node, const Point *p);
 Val index_value(Emitter *e, Node *index);
 bool is_multiple(Emitter *e, const Node *index, int power);
+bool is_narrow(Emitter *e, const Node *index); /* it lies from 0 to below 2^31, wherever it is of use */
 
 Node *index_add(Emitter *e, Node *a, Node *b);
 Node *index_plus(Emitter *e, Node *a, int64_t b);

@@ -46,6 +46,36 @@ static bool is_index_arithmetic(const Node *node) {
             op == OP_MAX);
 }
 
+/* ---- Ranges */
+
+static Node **limit_slot(Emitter *e, const Node *index) {
+    return (Node **)map_slot(e->arena, &e->limits, &index->id, sizeof index->id);
+}
+
+/* A value on the host that a formula's magnitude never passes, or NULL. It is an f64, so as not to wrap. */
+static Node *limit_of(Emitter *e, Node *node) {
+    Graph *g = e->graph;
+    if (node->is.type != ARR_I64) return NULL;
+    if (is_on_host(e->planner, node)) return ir_unary(g, OP_ABS, ir_convert(g, ARR_F64, node));
+    if (node->is.kind == NODE_IOTA) return limit_of(e, ir_extent(node));
+    if (!is_index_arithmetic(node)) return NULL;
+    Op op = node->is.op;
+    Node *a = limit_of(e, node->in[0]), *b = limit_of(e, node->in[1]);
+    if (op == OP_IDIV || op == OP_IMOD) return op == OP_IDIV ? a : b;
+    if (!a || !b) return NULL;
+    if (op == OP_MUL) return ir_binary(g, OP_MUL, a, b);
+    return ir_binary(g, op == OP_MIN || op == OP_MAX ? OP_MAX : OP_ADD, a, b);
+}
+
+bool is_narrow(Emitter *e, const Node *index) {
+    Node *limit = *limit_slot(e, index);
+    if (!limit) return (ir_is_op(index, OP_IDIV) || ir_is_op(index, OP_IMOD)) && is_narrow(e, index->in[0]);
+    Node *most = ir_const(e->graph, ARR_F64, (Scalar){.f64 = INT32_MAX});
+    return size_holds(&e->c->sizes, ir_binary(e->graph, OP_LT, limit, most));
+}
+
+/* ---- Positions */
+
 Node *position(Emitter *e, Node *node, const Point *p) {
     if (node->is.kind == NODE_IOTA) return p->at[node->is.number];
     if (is_on_host(e->planner, node)) return node;
@@ -54,6 +84,7 @@ Node *position(Emitter *e, Node *node, const Point *p) {
         return local_in(e, value, scope_at(e, node, p), 1);
     }
     Node *a = position(e, node->in[0], p), *b = position(e, node->in[1], p);
+    if (node->is.op == OP_IDIV || node->is.op == OP_IMOD) *limit_slot(e, a) = limit_of(e, node->in[0]);
     return ir_binary(e->graph, node->is.op, a, b);
 }
 
@@ -104,6 +135,7 @@ void unflatten(Emitter *e, Node *const *iotas, int count, Node *flat, int lanes,
     bool share_a_row = count > 1 && is_multiple(e, position(e, ir_extent(iotas[count - 1]), p), lanes);
     int64_t lane = share_a_row ? constant_part(flat) & (lanes - 1) : 0;
     flat = index_plus(e, flat, -lane);
+    if (count > 1) *limit_slot(e, flat) = limit_of(e, count_at(e, iotas, count, p));
     for (int j = count - 1; j > 0; j--) {
         Node *extent = position(e, ir_extent(iotas[j]), p);
         p->at[iotas[j]->is.number] = ir_binary(e->graph, OP_IMOD, flat, extent);

@@ -11,10 +11,15 @@ static Node *stored_as(Graph *g, Node *value, const Node *whole) {
     return ir_store(g, value, shape.items, shape.count);
 }
 
-static bool is_sorted_from_argument(Compilation *c, const Node *sort) {
-    const Node *keys = sort->in[0];
-    return for_gpu(c) && keys->is.kind == NODE_PARAM && keys->axes == sort->axes &&
-           size_is_dense(&c->sizes, keys->is.number);
+static bool is_whole_argument(Compilation *c, const Node *node, const Node *whole) {
+    return node->is.kind == NODE_PARAM && node->axes == whole->axes &&
+           size_is_dense(&c->sizes, node->is.number);
+}
+
+/* A loop on the host takes a copy only when it comes to write in place. */
+static bool starts_from_argument(Compilation *c, const Node *loop, const Node *var, const Node *init) {
+    return !(loop->is.flags & (IN_THREAD | CHUNKED)) && !ir_is_window(init) &&
+           is_whole_argument(c, init, var);
 }
 
 /* The dense argument whose first elements are those of a store, or else the store. */
@@ -41,13 +46,14 @@ static Node *add_stores(Rewrite *r, Node *old) {
     if (kind == NODE_FOREIGN) return lend_arguments(r, old);
     if (kind != NODE_SCATTER && kind != NODE_SORT && kind != NODE_LOOP) return NULL;
     Node *node = copied(r, old), **in = COPY(r->c->arena, Node *, node->in, node->count);
-    if (kind == NODE_SORT && is_sorted_from_argument(r->c, node)) return node;
+    if (kind == NODE_SORT && for_gpu(r->c) && is_whole_argument(r->c, in[0], node)) return node;
     int width = node->is.width;
     for (int i = 0; kind != NODE_LOOP && i < (kind == NODE_SORT ? 1 : width); i++)
         in[i] = stored_as(r->g, in[i], node);
     for (int i = 0; kind == NODE_LOOP && i < width; i++) {
         if (!(node->is.flags & IN_THREAD ? is_array_state(ir_as_loop(node), i) : in[i]->axes != 0)) continue;
-        in[width + i] = stored_as(r->g, in[width + i], in[i]);
+        if (!starts_from_argument(r->c, node, in[i], in[width + i]))
+            in[width + i] = stored_as(r->g, in[width + i], in[i]);
         in[2 * width + i] = stored_as(r->g, in[2 * width + i], in[i]);
     }
     return ir_rebuild(r->g, node, in);

@@ -141,7 +141,7 @@ void unroll_steps(Compilation *c) {
     Shift **shifts = find_shifts(c);
     Survey survey = {NODE_TABLE_OF(c, Footprint),
                      NODE_TABLE_OF(c, int),
-                     {NODE_TABLE_OF(c, Interval), NODE_TABLE_OF(c, Interval)}};
+                     {[DOWN] = NODE_TABLE_OF(c, Interval), NODE_TABLE_OF(c, Interval)}};
     bool any = false;
     EACH (node, c->nodes) {
         const Node *owner = regions.of[(*node)->id]->owner;

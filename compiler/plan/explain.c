@@ -87,6 +87,8 @@ static void describe_memory(Report *r, const Task *task) {
             SAY(r, "fills a new %s", array);
         else if (can_take(s, task, take->source))
             SAY(r, "updates %s in place", array);
+        else if (take->source->is.kind == NODE_PARAM && !task->launches)
+            SAY(r, "starts from the argument %s where it lies", array);
         else
             SAY(r, "copies %s (%s): the old value is still needed", array,
                 as_bytes(r, bytes_of(r, take->source)));
@@ -107,7 +109,9 @@ static void describe_region(Report *r, const Region *region) {
                                                                                          : "clearing";
         if (task->kind == TASK_HOST_LOOP && !task->launches)
             SAY(r, "%s",
-                ir_is_chunked(task->node) ? "pass over the chunks of a sequence" : "loop on the host");
+                ir_is_chunked(task->node) ? "pass over the chunks of a sequence"
+                : task->is_replayed       ? "loop on the host, replayed as graphs"
+                                          : "loop on the host");
         else
             SAY(r, "%s over %s", title, as_shape(r, task->shape));
         r->indent += 2;

@@ -25,7 +25,7 @@ static void hand_over(Planner *p, const Task *task, const Node *source, int slot
         if (!(source->is.flags & UNSET)) add_step(p, (Step){STEP_ZERO, slot});
         return;
     }
-    share(p, slot, buffer_of(p->s, source)->slot);
+    share(p, slot, source->is.kind == NODE_PARAM ? source->is.number : buffer_of(p->s, source)->slot);
     if (can_take(p->s, task, source)) drop(p, buffer_of(p->s, source)->slot);
 }
 
@@ -95,7 +95,19 @@ static void start_loop(Planner *p, const Task *task, Loop loop) {
     EACH (take, task->takes) hand_over(p, task, take->source, buffer_of(p->s, loop.vars[take->place])->slot);
 }
 
-static void plan_loop(Planner *p, const Task *task) {
+/* Whether the steps launch kernels, and give the device nothing else that a graph could not hold. */
+static bool only_launches(const Plan *plan, Steps steps) {
+    bool launches = false;
+    EACH (step, steps) {
+        if (step->kind == STEP_FETCH || step->kind > STEP_LAUNCH) return false;
+        if (step->kind != STEP_LAUNCH) continue;
+        if (plan->kernels.items[step->kernel].cooperative) return false;
+        launches = true;
+    }
+    return launches;
+}
+
+static void plan_loop(Planner *p, Task *task) {
     Loop loop = ir_as_loop(task->node);
     const Region *body = body_of(p->s, task);
     start_loop(p, task, loop);
@@ -110,6 +122,8 @@ static void plan_loop(Planner *p, const Task *task) {
     if (loop.chunked) end_chunk(p, task, first);
     p->steps = outer;
     p->bodies[body->level] = shadowed;
+    if (only_launches(p->plan, step.body)) step.in[1] = p->c->tuning.replay_batch;
+    task->is_replayed = step.in[1];
     add_step(p, step);
     if (loop.chunked) end_pass(p, task);
 

@@ -75,7 +75,8 @@ static void need_on_device(Schedule *s, Nodes roots) {
 static void need_state(Schedule *s, Loop loop) {
     for (int i = 0; i < loop.width; i++) {
         if (fate_of(s, loop.vars[i])->on_host || !is_in_memory(s, loop.vars[i])) continue;
-        fate_of(s, loop.inits[i])->needed = fate_of(s, loop.nexts[i])->needed = true;
+        fate_of(s, loop.inits[i])->needed = loop.inits[i]->is.kind != NODE_PARAM;
+        fate_of(s, loop.nexts[i])->needed = true;
     }
 }
 
@@ -172,7 +173,7 @@ void find_lifetimes(Schedule *s) {
 
 bool can_take(const Schedule *s, const Task *task, const Node *node) {
     const Buffer *buffer = buffer_of(s, node);
-    return buffer->last == task && buffer->last_uses == 1;
+    return buffer && buffer->last == task && buffer->last_uses == 1;
 }
 
 bool can_overwrite(const Buffer *buffer, const Task *task) {

@@ -52,6 +52,7 @@ struct Task {
 
     int work; /* of all the code that it has been given so far */
 
+    bool is_replayed;    /* a host loop's launches go to the device in batches */
     struct March *march; /* see march.h */
 
     Nodes stores, scatters;

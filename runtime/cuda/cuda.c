@@ -1,6 +1,6 @@
 /* A GPU as a device: its memory and its kernels. */
 #include "runtime/cache.h"
-#include "runtime/cuda/gpu.h"
+#include "runtime/cuda/replay.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -10,6 +10,7 @@
 struct Module {
     const Plan *plan;
     CUmodule handle;
+    Replay *replay;
     CUfunction functions[];
 };
 
@@ -22,6 +23,7 @@ static bool cuda_wait(Device *device) {
 
 static void cuda_release(Device *device, void *address) {
     Gpu *gpu = gpu_of(device);
+    replay_flush(gpu);
     TRY(gpu, cuStreamSynchronize, gpu->stream);
     TRY(gpu, cuMemFree, (CUdeviceptr)address);
 }
@@ -50,12 +52,14 @@ static void cuda_unpin(Device *device, void *address) {
 
 static bool cuda_zero(Device *device, void *address, size_t bytes) {
     Gpu *gpu = gpu_of(device);
+    if (bytes && gpu->holding) return replay_zero(gpu, address, bytes);
     return !bytes || CALL(gpu, cuMemsetD8Async, (CUdeviceptr)address, 0, bytes, gpu->stream);
 }
 
 static bool cuda_copy(Device *device, void *to, const void *from, size_t bytes, Direction direction) {
     Gpu *gpu = gpu_of(device);
     if (!bytes) return true;
+    if (!replay_flush(gpu)) return false;
     switch (direction) {
     case UPLOAD: return CALL(gpu, cuMemcpyHtoDAsync, (CUdeviceptr)to, from, bytes, gpu->stream);
     case DOWNLOAD: return CALL(gpu, cuMemcpyDtoHAsync, to, (CUdeviceptr)from, bytes, gpu->stream);
@@ -134,6 +138,7 @@ static bool cuda_load(Device *device, Plan *plan, Module **loaded) {
 }
 
 static void cuda_unload(Device *device, Module *module) {
+    replay_free(gpu_of(device), module->replay);
     if (module->handle) gpu_unload(gpu_of(device), module->handle);
     free(module);
 }
@@ -159,8 +164,14 @@ static bool cuda_launch(Device *device, const Module *module, int index, int64_t
         return error_set(device->error, NOWHERE,
                          "the arrays are too large: a kernel needs %" PRId64 " blocks, and a GPU takes %d",
                          blocks, INT32_MAX);
+    if (gpu_of(device)->holding)
+        return replay_launch(gpu_of(device), module->functions[index], kernel, blocks, operands);
     arr_launch launch = {{blocks, 1, 1}, {kernel->threads, 1, 1}};
     return gpu_launch(gpu_of(device), module->functions[index], kernel->name, &launch, operands);
+}
+
+static bool cuda_replay(Device *device, Module *module, int batch) {
+    return replay_turn(gpu_of(device), &module->replay, batch);
 }
 
 /* Many releases of the driver have one version of CUDA, so its file counts too. */
@@ -174,4 +185,4 @@ static void cuda_identify(Device *device, Packer *key) {
 
 const DeviceOps cuda_ops = {cuda_close, cuda_wait,       cuda_allocate, cuda_release, cuda_zero,
                             cuda_copy,  cuda_load,       cuda_unload,   cuda_launch,  cuda_pin,
-                            cuda_unpin, &cuda_event_ops, cuda_identify};
+                            cuda_unpin, &cuda_event_ops, cuda_identify, cuda_replay};

@@ -50,6 +50,15 @@
     X(cuFuncGetAttribute)                                                                                    \
     X(cuFuncSetAttribute)                                                                                    \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                           \
+    X(cuGraphCreate)                                                                                         \
+    X(cuGraphDestroy)                                                                                        \
+    X(cuGraphAddKernelNode)                                                                                  \
+    X(cuGraphAddMemsetNode)                                                                                  \
+    X(cuGraphInstantiate)                                                                                    \
+    X(cuGraphExecDestroy)                                                                                    \
+    X(cuGraphExecKernelNodeSetParams)                                                                        \
+    X(cuGraphExecMemsetNodeSetParams)                                                                        \
+    X(cuGraphLaunch)                                                                                         \
     X(cuLaunchCooperativeKernel)                                                                             \
     X(cuLaunchKernel)
 

@@ -13,6 +13,7 @@ typedef struct Gpu {
     CUcontext context;
     CUstream stream;
     bool retains_context, owns_stream; /* if not, they are the caller's */
+    struct Replay *holding;            /* in a loop whose launches are held back */
 } Gpu;
 
 static inline Gpu *gpu_of(Device *device) { return (Gpu *)device; }

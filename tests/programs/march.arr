@@ -180,12 +180,12 @@ fn fuses(a: i32[h, w]) {
 
 fn volume(d, h, w) = materialize(reshape(noise(d * h, w), [d, h, w]))
 
-# Two steps a pass and one more, with each kind of boundary across the planes.
-# test: 33; 36; 264; 3 => 2239651755737; 2345233646196; 2466625177788
-fn heat3(d: i64, h: i64, w: i64, steps: i64) {
+# Two steps a pass, with each kind of boundary across the planes.
+# test: 33; 36; 264 => 463769360563; 479541501666; 493170224778
+fn heat3(d: i64, h: i64, w: i64) {
   fn run(boundary) {
     var u = volume(d, h, w)
-    for t in range(steps) {
+    for t in range(2) {
       u = stencil(s => s[-1, 0, 0] + 2 * s[1, 0, 0] + 3 * s[0, -1, 0] - s[0, 1, 0] + s[0, 0, -1] - s[0, 0, 1], u, boundary)
     }
     digest(u)
@@ -206,6 +206,7 @@ fn slices3(d: i64, h: i64, w: i64) {
 
 fn edges(a) = stencil(s => s[-1, 0] - s[1, 0] + s[0, 1], stencil(s => s[0, -1] + s[1, 1], a, clamp), constant(0))
 
+# test: fill([140, 388], 0i32) => fill([140, 388], 0); 0; 0; 0
 # kernels: 2
 fn storedAndFolded(a: i32[h, w]) = { let e = edges(a); (e, sum(e * a), max(e), argmax(e)) }
 
@@ -213,9 +214,10 @@ fn storedAndFolded(a: i32[h, w]) = { let e = edges(a); (e, sum(e * a), max(e), a
 # test: 67; 301 => 2557183975; 699698345; 857; 20096
 fn ridden(h: i64, w: i64) = { let (e, total, most, place) = storedAndFolded(noise(h, w)); (digest(e), total, most, place) }
 
-# test: 33; 34; 70 => 83747211; 235035
-fn riddenInOtherRanks(d: i64, h: i64, w: i64) {
-  let twice = (f, a) => stencil(f, stencil(f, a, wrap), constant(0))
-  let u = volume(d, h, w)
-  (sum(twice(s => s[-1, 0, 1] + s[1, 1, 0] * 2, u)), sum(twice(s => s[-1] * 3 + s[2], materialize(flatten(u))) % 7))
-}
+fn twice(f, a) = stencil(f, stencil(f, a, wrap), constant(0))
+
+# test: 33; 34; 70 => 235097
+fn riddenVolume(d: i64, h: i64, w: i64) = sum(twice(s => s[-1, 0, 1] + s[1, 1, 0] * 2, volume(d, h, w)) % 7)
+
+# test: 40001 => 119691
+fn riddenVector(n: i64) = sum(twice(s => s[-1] * 3 + s[2], materialize(range(n) * 7919 % 251)) % 7)

@@ -17,7 +17,7 @@ struct CUctx_st {
     unsigned flags;
 };
 
-typedef enum Kind { STREAM, EVENT, MODULE, PINNED } Kind;
+typedef enum Kind { STREAM, EVENT, MODULE, PINNED, GRAPH, INSTANCE } Kind;
 
 /* What a handle points at. */
 typedef struct Object {
@@ -25,7 +25,7 @@ typedef struct Object {
     Kind kind;
     CUcontext context;
     Translation translation; /* of a module */
-    char *bytes;             /* of pinned memory */
+    char *bytes;             /* of pinned memory, or a graph's nodes */
     size_t size;
     double time; /* of an event, in launches; negative until it is recorded */
     long work;   /* how much the event follows */

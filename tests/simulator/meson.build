@@ -1,6 +1,6 @@
 # A stand-in for the CUDA driver: see README.md. Sanitizers cannot follow its fibers, so it is built without.
 simulator = shared_library('cuda', 'collectives.c', 'devices.c', 'driver.c', 'fiber.c', 'memory.c', 'scheduler.c',
-                           'streams.c', 'translate.c',
+                           'graphs.c', 'streams.c', 'translate.c',
                            soversion: '1', c_args: ['-O2', '-fno-sanitize=all'],
                            dependencies: [gen_dep, cuda_headers])
 
