@@ -122,7 +122,8 @@ static void plan_loop(Planner *p, Task *task) {
     if (loop.chunked) end_chunk(p, task, first);
     p->steps = outer;
     p->bodies[body->level] = shadowed;
-    if (only_launches(p->plan, step.body)) step.in[1] = p->c->tuning.replay_batch;
+    if (p->c->tuning.replay_batch > 1 && only_launches(p->plan, step.body))
+        step.in[1] = p->c->tuning.replay_batch;
     task->is_replayed = step.in[1];
     add_step(p, step);
     if (loop.chunked) end_pass(p, task);

@@ -207,7 +207,7 @@ fn slices3(d: i64, h: i64, w: i64) {
 fn edges(a) = stencil(s => s[-1, 0] - s[1, 0] + s[0, 1], stencil(s => s[0, -1] + s[1, 1], a, clamp), constant(0))
 
 # test: fill([140, 388], 0i32) => fill([140, 388], 0); 0; 0; 0
-# kernels: 2
+# kernels: 3
 fn storedAndFolded(a: i32[h, w]) = { let e = edges(a); (e, sum(e * a), max(e), argmax(e)) }
 
 # test: 140; 388 => 6849570496; 1888364127; 851; 17861

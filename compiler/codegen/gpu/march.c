@@ -429,7 +429,7 @@ static int by_age(const void *left, const void *right) {
 
 static int planes_for(const Compilation *c, const March *march) {
     int planes = march->is_deep ? c->tuning.march_planes : 1;
-    while (planes > LEAST_PLANES && (registers_of_march(march, planes) > c->tuning.deep_registers ||
+    while (planes > LEAST_PLANES && (registers_of_march(march, planes) > c->tuning.march_deep_registers ||
                                      planes * march->work > 2 * c->tuning.march_work))
         planes--;
     return planes;
