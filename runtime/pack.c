@@ -87,6 +87,14 @@ static void pack_kernel(Packer *p, Kernel *kernel) {
     PACK(p, kernel->bytes);
 }
 
+static void pack_unit(Packer *p, Unit *unit) {
+    PACKS_ALL_OF(Unit, 48);
+    PACK(p, unit->kernel_count);
+    pack_text(p, &unit->ptx);
+    pack_blob(p, &unit->binary);
+    pack_text(p, &unit->llvm);
+}
+
 static void pack_foreign(Packer *p, ForeignStep *call) {
     PACKS_ALL_OF(ForeignStep, 80);
     PACK(p, call->routine);
@@ -144,7 +152,7 @@ static void pack_result(Packer *p, Result *result) {
 }
 
 static void pack_plan(Packer *p, Plan *plan) {
-    PACKS_ALL_OF(Plan, 248);
+    PACKS_ALL_OF(Plan, 216);
     PACK(p, plan->target);
     PACK(p, plan->register_count);
     PACK(p, plan->slot_count);
@@ -158,11 +166,9 @@ static void pack_plan(Packer *p, Plan *plan) {
     PACK_LIST(p, plan->results, pack_result);
     PACK_LIST(p, plan->sites, pack_site);
     PACK_LIST(p, plan->kernels, pack_kernel);
-    pack_text(p, &plan->ptx);
-    pack_blob(p, &plan->binary);
+    PACK_LIST(p, plan->units, pack_unit);
     pack_text(p, &plan->explanation);
     pack_text(p, &plan->ir);
-    pack_text(p, &plan->llvm);
 }
 
 Blob plan_pack(Arena *arena, const Plan *plan) {

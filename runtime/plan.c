@@ -1,6 +1,8 @@
 /* The little that a plan does for itself. */
 #include "runtime/plan.h"
 
+#include "runtime/cpu/object.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -20,7 +22,7 @@ bool site_fail(const Site *site, const int64_t *details, Error *error) {
 
 void plan_free(Plan *plan) {
     if (!plan) return;
-    if (plan->free_code) plan->free_code(plan->code);
+    EACH (unit, plan->units) object_unload(unit->loaded);
     Arena arena = plan->arena; /* the plan lives in it */
     arena_free(&arena);
 }

@@ -64,6 +64,15 @@ typedef struct Kernel {
     int bytes; /* if so, an f64 register: what a launch reads and writes */
 } Kernel;
 
+/* Neighbouring kernels that were compiled together. */
+typedef struct Unit {
+    int kernel_count;
+    const char *ptx;       /* for a GPU */
+    Blob binary;           /* the CPU's object code */
+    const char *llvm;      /* the optimised module, if it was asked for */
+    struct Object *loaded; /* by the CPU */
+} Unit;
+
 /* What a step can learn of an argument. */
 typedef enum Property {
     PROPERTY_VALUE,  /* of an argument of rank 0 */
@@ -172,13 +181,8 @@ typedef struct Plan {
     LIST(Result) results;
     LIST(Site) sites;
     LIST(Kernel) kernels;
-    const char *ptx;         /* for a GPU; NULL if there are no kernels */
-    Blob binary;             /* the CPU's object code; or a cubin, once a GPU has loaded the PTX */
-    const char *explanation; /* for people */
-    const char *ir, *llvm;   /* the graph as scheduled and the optimised module, if they were asked for */
-
-    void *code; /* keeps the host kernels alive */
-    void (*free_code)(void *code);
+    LIST(Unit) units;             /* of those kernels, in order */
+    const char *explanation, *ir; /* for people, if they were asked for; the graph is as it was scheduled */
 } Plan;
 
 void plan_free(Plan *plan);

@@ -65,6 +65,11 @@ foreach device, env : devices
            suite: device, env: env, timeout: 300)
     endforeach
   endforeach
+  # With more threads, kernels are compiled side by side. A GPU's host has them anyway.
+  if device != 'gpu'
+    test('units', find_program('env'), suite: device, env: env, timeout: 300,
+         args: ['OMP_NUM_THREADS=4', arr, 'test', files('../samples/solve.arr', '../samples/logistic.arr')])
+  endif
   test('language.md', arr, args: ['test', language_examples], suite: device, env: env, timeout: 300)
   test('samples', arr, args: ['test', sample_files], suite: device, env: env, timeout: 300)
   foreach file : device == 'simulator' ? [] : sample_files

@@ -32,15 +32,15 @@ LLVMValueRef gen_call(Gen *g, LLVMValueRef function, LLVMValueRef *args, int cou
 void gen_expect(Gen *g, const char *use, Type type, Val value); /* throws unless their registers are alike */
 Val gen_conversion(Gen *g, Type to, Val a);
 
-/* ---- The targets: each opens a module, optimises it, and then puts its code in a plan. */
+/* ---- The targets: each opens a module, optimises it, and then gives its code. */
 
 void nvptx_open(Gen *g);
 void nvptx_optimise(Gen *g);
-void nvptx_emit(Gen *g, Plan *plan);
+const char *nvptx_emit(Gen *g);
 
 void jit_open(Gen *g);
 void jit_optimise(Gen *g);
-void jit_emit(Gen *g, Plan *plan);
+Blob jit_emit(Gen *g);
 
 void libdevice_link(Gen *g);
 void dump_file(Gen *g, const char *folder, const char *name, const void *bytes, size_t size);

@@ -6,5 +6,6 @@
 /* Generates the task's kernels and adds their launches. The planner has already made its buffers. */
 void launch_task(Planner *p, Task *task);
 
-void finish_kernels(Planner *p); /* compiles them all into the plan */
-void close_kernels(Planner *p);  /* must follow, also after a throw */
+struct Gen *module_for_kernel(Planner *p); /* the plan's next one */
+void finish_kernels(Planner *p);           /* compiles them all into the plan's units */
+void close_kernels(Planner *p);            /* must follow, also after a throw; it frees the units' code */

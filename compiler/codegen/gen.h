@@ -52,9 +52,8 @@ static inline bool gen_on_gpu(const Gen *g) { return g->target.capability != 0; 
 void gen_open(Gen *g, Arena *arena, Target target);
 void gen_close(Gen *g);
 
-/* Optimises the module and puts its code in the plan, as `ptx` or `binary`. With `listing`, also `llvm`. */
-void gen_finish(Gen *g, Plan *plan, bool listing);
-
+/* Optimises the module, and gives its `ptx` or `binary` in the arena. With `listing`, also `llvm`. */
+Unit gen_finish(Gen *g, bool listing);
 
 /* ---- Values (scalar.c) */
 

@@ -26,11 +26,7 @@ static LLVMValueRef placeholder(Emitter *e, LLVMTypeRef type) {
 
 Emitter *begin_kernel(Planner *p, Task *task, int threads) {
     Compilation *c = p->c;
-    if (!p->gen) {
-        p->gen = NEW(c->arena, Gen, 1);
-        gen_open(p->gen, c->arena, c->options.target);
-    }
-    Gen *g = p->gen;
+    Gen *g = module_for_kernel(p);
     Emitter *e = NEW(c->arena, Emitter, 1);
     *e = (Emitter){p, p->s, c, c->arena, c->function.graph, g, task, threads};
     e->binder = (Binder){ir_loop_binder(e->graph, 0).id, KERNEL_LEVEL};
@@ -214,12 +210,4 @@ void launch_task(Planner *p, Task *task) {
         launch_scan(p, task);
     else
         launch_rows(p, task);
-}
-
-void finish_kernels(Planner *p) {
-    if (p->gen) gen_finish(p->gen, p->plan, p->c->options.listings);
-}
-
-void close_kernels(Planner *p) {
-    if (p->gen) gen_close(p->gen);
 }

@@ -33,6 +33,7 @@ kernel_sources = files(
   'scan.c',
   'sinks.c',
   'sort.c',
+  'units.c',
   'walk.c',
   'gpu/bins.c',
   'gpu/collective.c',

@@ -132,15 +132,17 @@ LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind) {
     return backend->output;
 }
 
-void gen_finish(Gen *g, Plan *plan, bool listing) {
+Unit gen_finish(Gen *g, bool listing) {
     finishing = g;
     if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, gen_message(g)))
         gen_fail(g, "internal error: the generated code is invalid: %s", g->backend->message);
     (gen_on_gpu(g) ? nvptx_optimise : jit_optimise)(g);
-    if (listing) {
-        *gen_message(g) = LLVMPrintModuleToString(g->module);
-        plan->llvm = arena_printf(&plan->arena, "%s", g->backend->message);
-    }
-    if (plan->kernels.count) (gen_on_gpu(g) ? nvptx_emit : jit_emit)(g, plan);
+    if (listing) *gen_message(g) = LLVMPrintModuleToString(g->module);
+    Unit unit = {.llvm = listing ? arena_printf(g->arena, "%s", g->backend->message) : NULL};
+    if (gen_on_gpu(g))
+        unit.ptx = nvptx_emit(g);
+    else
+        unit.binary = jit_emit(g);
     finishing = NULL;
+    return unit;
 }

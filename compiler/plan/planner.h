@@ -7,7 +7,7 @@ typedef struct Planner {
     Compilation *c;
     Schedule *s;
     Plan *plan;
-    struct Gen *gen; /* opened for the first kernel */
+    LIST(struct Draft *) drafts; /* of the plan's units */
 
     Steps *steps;              /* where new steps go */
     Steps *bodies[MAX_LEVELS]; /* of the host loops that are open, by level */

@@ -51,8 +51,9 @@ const arr_listing *arr_inspect(arr_program *program, const char *architecture, a
     if (!plan) return context_fail(program->context), NULL;
     if (program->inspected) plan_free(program->inspected);
     program->inspected = plan;
+    Unit unit = plan->units.count ? plan->units.items[0] : (Unit){0}; /* a listing has no more */
     program->listing = (arr_listing){plan->kernels.count, or_empty(plan->explanation), or_empty(plan->ir),
-                                     or_empty(plan->llvm), or_empty(plan->ptx)};
+                                     or_empty(unit.llvm), or_empty(unit.ptx)};
     return &program->listing;
 }
 

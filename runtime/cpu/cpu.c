@@ -41,9 +41,9 @@ static bool cpu_copy(Device *device UNUSED, void *to, const void *from, size_t b
 /* The plan holds its loaded kernels, so it is its own module. */
 static bool cpu_load(Device *device, Plan *plan, Module **module) {
     *module = (Module *)plan;
-    if (plan->ptx)
+    if (plan->target.capability)
         return error_set(device->error, NOWHERE, "the program was compiled for a GPU, not the CPU");
-    return !plan->binary.size || object_load(plan, device->error);
+    return object_load(plan, device->error);
 }
 
 static void cpu_unload(Device *device UNUSED, Module *module UNUSED) {}

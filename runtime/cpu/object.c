@@ -14,7 +14,7 @@
 static const char *const libraries[] = {LIBM_SO, LIBGCC_S_SO, "libmvec.so.1"};
 
 /* The mapping has a Stub for each symbol, and then the sections. */
-typedef struct Object {
+struct Object {
     const char *file;
     const Elf64_Shdr *sections;
     int section_count;
@@ -24,7 +24,7 @@ typedef struct Object {
 
     char *mapping;
     size_t size, *offsets; /* of each section in the mapping; 0 if it is left out */
-} Object;
+};
 
 static Stub *stub_of(const Object *o, size_t symbol) { return (Stub *)o->mapping + symbol; }
 
@@ -39,9 +39,8 @@ static void read_tables(Object *o, const char *file) {
     }
 }
 
-static void unmap(void *object) {
-    const Object *o = object;
-    munmap(o->mapping, o->size);
+void object_unload(const Object *o) {
+    if (o) munmap(o->mapping, o->size);
 }
 
 static void map_sections(Object *o, Arena *arena) {
@@ -95,21 +94,18 @@ static void relocate_section(const Object *o, const Elf64_Shdr *table, Error *er
     }
 }
 
-void *object_symbol(const Plan *plan, const char *name) {
-    const Object *o = plan->code;
+void *object_symbol(const Object *o, const char *name) {
     for (int k = 0; k < o->symbol_count; k++)
         if (strcmp(o->names + o->symbols[k].st_name, name) == 0) return (void *)stub_of(o, k)->target;
     return NULL;
 }
 
-static void load(void *env) {
-    Plan *plan = env;
-    Error *error = plan->arena.error;
-    Object *o = NEW(&plan->arena, Object, 1);
-    read_tables(o, plan->binary.bytes);
-    map_sections(o, &plan->arena);
-    plan->code = o;
-    plan->free_code = unmap;
+static void load_unit(Unit *unit, Arena *arena) {
+    Error *error = arena->error;
+    Object *o = NEW(arena, Object, 1);
+    read_tables(o, unit->binary.bytes);
+    map_sections(o, arena);
+    unit->loaded = o;
 
     place_symbols(o, error);
     for (const Elf64_Shdr *table = o->sections; table < o->sections + o->section_count; table++)
@@ -117,7 +113,16 @@ static void load(void *env) {
     if (mprotect(o->mapping, o->size, PROT_READ | PROT_EXEC) != 0)
         error_throw(error, NOWHERE, "cannot make the generated code executable: %s", strerror(errno));
     __builtin___clear_cache(o->mapping, o->mapping + o->size);
-    EACH (kernel, plan->kernels) kernel->host = (HostKernel *)object_symbol(plan, kernel->name);
+}
+
+static void load(void *env) {
+    Plan *plan = env;
+    Kernel *kernel = plan->kernels.items;
+    EACH (unit, plan->units) {
+        load_unit(unit, &plan->arena);
+        for (int k = 0; k < unit->kernel_count; k++, kernel++)
+            kernel->host = (HostKernel *)object_symbol(unit->loaded, kernel->name);
+    }
 }
 
 bool object_load(Plan *plan, Error *error) {

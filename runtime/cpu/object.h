@@ -3,7 +3,10 @@
 
 #include "runtime/plan.h"
 
-/* Maps the plan's `binary` into the process as its `code`, and gives each kernel its `host`. */
-bool object_load(Plan *plan, Error *error);
+typedef struct Object Object;
 
-void *object_symbol(const Plan *plan, const char *name); /* what the loaded code exports, or NULL */
+/* Maps each unit's `binary` into the process, and gives each kernel its `host`. plan_free undoes it. */
+bool object_load(Plan *plan, Error *error);
+void object_unload(const Object *object); /* NULL is fine */
+
+void *object_symbol(const Object *object, const char *name); /* NULL if it has none such */

@@ -1,4 +1,5 @@
 /* A GPU as a device: its memory and its kernels. */
+#include "runtime/base/jobs.h"
 #include "runtime/cache.h"
 #include "runtime/cuda/replay.h"
 
@@ -7,9 +8,16 @@
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
 
+/* Any thread can load a unit, so each has an error of its own. */
+typedef struct LoadedUnit {
+    CUmodule handle;
+    Error error;
+} LoadedUnit;
+
 struct Module {
     const Plan *plan;
-    CUmodule handle;
+    const Gpu *gpu;
+    LoadedUnit *units;
     Replay *replay;
     CUfunction functions[];
 };
@@ -123,23 +131,44 @@ bool gpu_launch(Gpu *gpu, CUfunction function, const char *name, const arr_launc
     return ok;
 }
 
+static void load_unit(void *env, int index) {
+    const Module *module = env;
+    const Plan *plan = module->plan;
+    LoadedUnit *loaded = &module->units[index];
+    Gpu gpu = *module->gpu;
+    gpu.device.error = &loaded->error;
+    gpu_load(&gpu, plan->units.items[index].ptx, NULL, &(arr_jit_report){0}, &loaded->handle);
+}
+
+static bool find_functions(Gpu *gpu, Module *module) {
+    const Plan *plan = module->plan;
+    for (int u = 0, k = 0; u < plan->units.count; u++) {
+        const LoadedUnit *unit = &module->units[u];
+        if (unit->error.failed) return error_set(gpu->device.error, NOWHERE, "%s", unit->error.message);
+        for (int end = k + plan->units.items[u].kernel_count; k < end; k++)
+            if (!CALL(gpu, cuModuleGetFunction, &module->functions[k], unit->handle,
+                      plan->kernels.items[k].name))
+                return false;
+    }
+    return true;
+}
+
 static bool cuda_load(Device *device, Plan *plan, Module **loaded) {
-    Gpu *gpu = gpu_of(device);
-    if (!plan->ptx)
+    if (!plan->units.count || !plan->units.items->ptx)
         return error_set(device->error, NOWHERE, "the program was compiled for the CPU, not a GPU");
     Module *module = *loaded = calloc(1, sizeof *module + (size_t)plan->kernels.count * sizeof(CUfunction));
-    if (!module) return error_set(device->error, NOWHERE, "out of memory");
-    module->plan = plan;
-    bool ok = gpu_load(gpu, plan->ptx, NULL, &(arr_jit_report){0}, &module->handle);
-    for (int k = 0; ok && k < plan->kernels.count; k++)
-        ok = CALL(gpu, cuModuleGetFunction, &module->functions[k], module->handle,
-                  plan->kernels.items[k].name);
-    return ok;
+    if (module)
+        *module = (Module){plan, gpu_of(device), calloc((size_t)plan->units.count, sizeof(LoadedUnit))};
+    if (!module || !module->units) return error_set(device->error, NOWHERE, "out of memory");
+    run_jobs(load_unit, module, plan->units.count);
+    return find_functions(gpu_of(device), module);
 }
 
 static void cuda_unload(Device *device, Module *module) {
     replay_free(gpu_of(device), module->replay);
-    if (module->handle) gpu_unload(gpu_of(device), module->handle);
+    for (int u = 0; module->units && u < module->plan->units.count; u++)
+        if (module->units[u].handle) gpu_unload(gpu_of(device), module->units[u].handle);
+    free(module->units);
     free(module);
 }
 

@@ -21,10 +21,10 @@ RIG_TEST(nothing_is_contracted) {
     rig_open_for(rig, 90);
     write_axpy(rig, g);
     rig_compile(rig);
-    assert_has(rig->plan.ptx, "mul.rn.f32");
-    assert_has(rig->plan.ptx, "add.rn.f32");
-    assert_lacks(rig->plan.ptx, "fma");
-    assert_has(rig->plan.ptx, ".reqntid 256");
+    assert_has(rig->unit.ptx, "mul.rn.f32");
+    assert_has(rig->unit.ptx, "add.rn.f32");
+    assert_lacks(rig->unit.ptx, "fma");
+    assert_has(rig->unit.ptx, ".reqntid 256");
 }
 
 RIG_TEST(fences_and_atomics_span_the_device) {
@@ -35,10 +35,10 @@ RIG_TEST(fences_and_atomics_span_the_device) {
         gen_atomic_store(g, rig->out, gen_compare_swap(g, rig->out, flag, gen_number(g, ARR_U32, 1)));
     }
     rig_compile(rig);
-    assert_has(rig->plan.ptx, "ld.relaxed.gpu.global");
-    assert_has(rig->plan.ptx, "fence.acq_rel.gpu");
-    assert_has(rig->plan.ptx, "atom.relaxed.gpu.global.cas");
-    assert_has(rig->plan.ptx, "st.relaxed.gpu.global");
+    assert_has(rig->unit.ptx, "ld.relaxed.gpu.global");
+    assert_has(rig->unit.ptx, "fence.acq_rel.gpu");
+    assert_has(rig->unit.ptx, "atom.relaxed.gpu.global.cas");
+    assert_has(rig->unit.ptx, "st.relaxed.gpu.global");
 }
 
 RIG_TEST(a_vector_is_one_access) {
@@ -50,9 +50,9 @@ RIG_TEST(a_vector_is_one_access) {
         gen_store_vector(g, rig->out, 4, values);
     }
     rig_compile(rig);
-    assert_has(rig->plan.ptx, "ld.global.v4");
-    assert_has(rig->plan.ptx, "st.global.v4");
-    assert_has(rig->plan.ptx, "max.NaN.f32");
+    assert_has(rig->unit.ptx, "ld.global.v4");
+    assert_has(rig->unit.ptx, "st.global.v4");
+    assert_has(rig->unit.ptx, "max.NaN.f32");
 }
 
 RIG_TEST(division_by_a_constant_is_a_multiply) {
@@ -62,10 +62,10 @@ RIG_TEST(division_by_a_constant_is_a_multiply) {
         gen_set(g, rig->out, gen_add(g, gen_with(g, OP_QUOT, x, 7), gen_with(g, OP_IMOD, x, 10)));
     }
     rig_compile(rig);
-    assert_has(rig->plan.ptx, "mul.hi");
-    assert_lacks(rig->plan.ptx, "div.");
-    assert_lacks(rig->plan.ptx, "rem.");
-    assert_lacks(rig->plan.ptx, "selp");
+    assert_has(rig->unit.ptx, "mul.hi");
+    assert_lacks(rig->unit.ptx, "div.");
+    assert_lacks(rig->unit.ptx, "rem.");
+    assert_lacks(rig->unit.ptx, "selp");
 }
 
 RIG_TEST(a_loop_of_unknown_length_is_not_unrolled) {
@@ -75,24 +75,24 @@ RIG_TEST(a_loop_of_unknown_length_is_not_unrolled) {
             gen_store(g, rig->out, i, gen_unary(g, OP_SQRT, gen_load(g, rig->in, i)));
     }
     rig_compile(rig);
-    assert_has(rig->plan.ptx, "sqrt.rn");
-    assert_lacks(strstr(rig->plan.ptx, "sqrt.rn") + 1, "sqrt.rn");
+    assert_has(rig->unit.ptx, "sqrt.rn");
+    assert_lacks(strstr(rig->unit.ptx, "sqrt.rn") + 1, "sqrt.rn");
 }
 
 RIG_TEST(host_loops_are_vectorised) {
     rig_open_for(rig, 0);
     write_axpy(rig, g);
     rig_compile(rig);
-    assert_has(rig->plan.llvm, "fmul <");
+    assert_has(rig->unit.llvm, "fmul <");
 }
 
 static void compile_every_operation(Rig *rig, int capability, const char *header) {
     rig_open_for(rig, capability);
     ops_write_kernels(rig);
     rig_compile(rig);
-    assert_has(rig->plan.ptx, header);
-    assert_lacks(rig->plan.ptx, ".extern");
-    assert_lacks(rig->plan.ptx, "\tsqrt.approx");
+    assert_has(rig->unit.ptx, header);
+    assert_lacks(rig->unit.ptx, ".extern");
+    assert_lacks(rig->unit.ptx, "\tsqrt.approx");
 }
 
 RIG_TEST(for_the_oldest_gpu) { compile_every_operation(rig, 75, ".version 8.1\n.target sm_75"); }

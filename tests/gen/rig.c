@@ -91,7 +91,9 @@ void rig_end(Rig *rig) {
 }
 
 void rig_compile(Rig *rig) {
-    gen_finish(&rig->g, &rig->plan, true);
+    rig->unit = gen_finish(&rig->g, true);
+    rig->unit.kernel_count = rig->plan.kernels.count;
+    PUSH(&rig->arena, rig->plan.units, rig->unit);
     gen_close(&rig->g);
     if (rig->device) rig->device->ops->load(rig->device, &rig->plan, &rig->module);
     stop_if_failed(rig);

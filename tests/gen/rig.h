@@ -13,6 +13,7 @@ typedef struct Rig {
     Arena arena;
     Gen g;
     Plan plan;
+    Unit unit;
     Device *device;
     Module *module;
     Ptr in, out; /* of the kernel being written */

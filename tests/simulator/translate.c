@@ -85,7 +85,8 @@ static void move_variable(Translator *t, LLVMValueRef global) {
 }
 
 static void fill_table(const Plan *plan, const Variable *table) {
-    memcpy(region_find(table->address, table->size), object_symbol(plan, table->symbol), table->size);
+    memcpy(region_find(table->address, table->size), object_symbol(plan->units.items->loaded, table->symbol),
+           table->size);
 }
 
 /* ---- Instructions */
@@ -221,7 +222,7 @@ static void translate_module(void *env) {
         if (LLVMIsDeclaration(f)) bind(g, f);
         if (LLVMGetFunctionCallConv(f) == LLVMPTXKernelCallConv) wrap_kernel(g, plan, f);
     }
-    jit_emit(g, plan);
+    PUSH(g->arena, plan->units, (Unit){plan->kernels.count, .binary = jit_emit(g)});
     if (!object_load(plan, g->arena->error)) return;
     EACH (variable, t->result->variables)
         if (variable->space == SPACE_TABLE) fill_table(plan, variable);

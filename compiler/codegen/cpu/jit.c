@@ -16,8 +16,8 @@ void jit_open(Gen *g) {
 /* A loop that already holds vectors is never vectorised, so complex numbers are taken apart first. */
 void jit_optimise(Gen *g) { gen_optimise(g, g->module, "function(sroa,scalarizer<load-store>),default<O3>"); }
 
-void jit_emit(Gen *g, Plan *plan) {
+Blob jit_emit(Gen *g) {
     LLVMMemoryBufferRef object = gen_emit(g, LLVMObjectFile);
     size_t size = LLVMGetBufferSize(object);
-    plan->binary = (Blob){COPY(&plan->arena, char, LLVMGetBufferStart(object), size), size};
+    return (Blob){COPY(g->arena, char, LLVMGetBufferStart(object), size), size};
 }

@@ -72,9 +72,10 @@ static void dump(Gen *g, const char *ptx) {
     dump_file(g, dump_folder(), arena_printf(g->arena, "%016" PRIx64 ".ptx", hash), ptx, strlen(ptx));
 }
 
-void nvptx_emit(Gen *g, Plan *plan) {
+const char *nvptx_emit(Gen *g) {
     LLVMMemoryBufferRef text = gen_emit(g, LLVMAssemblyFile);
-    char *ptx = NEW(&plan->arena, char, LLVMGetBufferSize(text) + 1);
-    plan->ptx = memcpy(ptx, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+    char *ptx = NEW(g->arena, char, LLVMGetBufferSize(text) + 1);
+    memcpy(ptx, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
     if (g->backend->portable) dump(g, ptx);
+    return ptx;
 }

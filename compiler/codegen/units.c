@@ -1,0 +1,76 @@
+/* Shares a plan's kernels out among modules, so that LLVM, and then a GPU's driver, compile them side by
+ * side. */
+#include "compiler/codegen/emitter.h"
+#include "runtime/base/jobs.h"
+
+enum {
+    LEAST_INSTRUCTIONS = 200, /* take about as long as an empty module does */
+    LEAST_THREADS = 3,        /* with fewer, what each module costs is hardly won back */
+};
+
+/* It has a context, an arena and an error of its own, so any thread can finish it. */
+typedef struct Draft {
+    Gen gen;
+    Arena arena;
+    Error error;
+    bool listing;
+    int kernel_count;
+    Unit unit;
+} Draft;
+
+static int count_instructions(LLVMModuleRef module) {
+    int count = 0;
+    for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(f); block; block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+                count++;
+    return count;
+}
+
+/* A listing is of one module. Once every thread has one, they grow. */
+static bool is_long_enough(const Planner *p, const Draft *draft) {
+    if (draft->listing || job_threads() < LEAST_THREADS) return false;
+    return count_instructions(draft->gen.module) >=
+           LEAST_INSTRUCTIONS * (1 + p->drafts.count / job_threads());
+}
+
+Gen *module_for_kernel(Planner *p) {
+    Compilation *c = p->c;
+    Draft *draft = p->drafts.count ? p->drafts.items[p->drafts.count - 1] : NULL;
+    if (!draft || is_long_enough(p, draft)) {
+        draft = NEW(c->arena, Draft, 1);
+        *draft = (Draft){.arena.error = &draft->error, .listing = c->options.listings};
+        PUSH(c->arena, p->drafts, draft);
+        gen_open(&draft->gen, c->arena, c->options.target);
+    }
+    draft->kernel_count++;
+    return &draft->gen;
+}
+
+static void finish(void *env) {
+    Draft *draft = env;
+    draft->gen.arena = &draft->arena;
+    draft->unit = gen_finish(&draft->gen, draft->listing);
+    draft->unit.kernel_count = draft->kernel_count;
+}
+
+static void finish_job(void *planner, int index) {
+    Draft *draft = ((Planner *)planner)->drafts.items[index];
+    error_catch(&draft->error, finish, draft);
+    gen_close(&draft->gen);
+}
+
+void finish_kernels(Planner *p) {
+    run_jobs(finish_job, p, p->drafts.count);
+    EACH (draft, p->drafts) {
+        if ((*draft)->error.failed) error_throw(p->c->arena->error, NOWHERE, "%s", (*draft)->error.message);
+        PUSH(&p->plan->arena, p->plan->units, (*draft)->unit);
+    }
+}
+
+void close_kernels(Planner *p) {
+    EACH (draft, p->drafts) {
+        gen_close(&(*draft)->gen);
+        arena_free(&(*draft)->arena);
+    }
+}
