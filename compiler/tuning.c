@@ -32,6 +32,6 @@ Tuning tuning_for(Target target, Error *error) {
     Tuning tuning = {TUNING(X)};
 #undef X
     const char *overrides = getenv("ARR_TUNE");
-    if (overrides && target.capability) override(&tuning, overrides, error);
+    if (overrides) override(&tuning, overrides, error);
     return tuning;
 }

@@ -1,4 +1,4 @@
-/* The numbers that shape kernels, in one table. ARR_TUNE="name=value,..." overrides the GPU's, to sweep. */
+/* The numbers that shape kernels, in one table. ARR_TUNE="name=value,..." overrides them, to sweep. */
 #pragma once
 
 #include "runtime/plan.h"
@@ -12,7 +12,7 @@
     X(scan_blocks, 2, 1)       /* tiles of a scan that a multiprocessor must have registers for */           \
     X(sort_items, 28, 1)       /* the most keys of a tile that each thread of a sort holds */                \
     X(short_sort, 256, 1)      /* the longest row that is sorted by merging */                               \
-    X(bin_writes, 4096, 1)     /* the fewest writes of a scatter that go through bins */                     \
+    X(bin_writes, 4096, 32768) /* the fewest writes of a scatter that go through bins */                     \
     X(bin_copies, 32, 1)       /* the most copies of a bin that threads share */                             \
     X(bin_waves, 2, 1)         /* how many times over a scatter into bins fills the device */                \
     X(march_fill, 200, 1)      /* the smallest array that marches, in percent of the device's threads */     \
@@ -32,7 +32,7 @@
     X(piece_items, 8, 1)      /* likewise where a warp has the segment */                                    \
     X(segment_waves, 8, 1)    /* how many times over a fold of segments fills the device */                  \
     X(tile_turns, 1, 1)       /* squares of a transposing tile that each thread moves */                     \
-    X(chunk, 4096, 32768)     /* the fewest elements in a chunk of a split fold */                           \
+    X(chunk, 4096, 16384)     /* the fewest elements in a chunk of a split fold */                           \
     X(chunks, 8192, 1024)     /* the most chunks in a split fold */                                          \
     X(column_waves, 2, 1)     /* how many times over a split column fold fills the device */                 \
     X(pair_waves, 8, 1)       /* likewise for all pairs, whose blocks are fewer at once and take longer */   \
@@ -40,7 +40,9 @@
     X(phase_items, 4, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
     X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \
     X(replay_batch, 32, 1)    /* launches of a loop that go to the device as one graph */                    \
-    X(block_work, 0, 65536)   /* operations in a block of the CPU's */                                       \
+    X(lanes, 0, 64)           /* the most that the CPU's vector code has */                                  \
+    X(lane_work, 0, 32768)    /* the fewest operations in a kernel that repay compiling such code */         \
+    X(block_work, 0, 262144)  /* operations in a block of the CPU's */                                       \
     X(serial_work, 256, 256)  /* elements that one thread walks in about the time of a launch */
 
 typedef struct Tuning {

@@ -249,6 +249,14 @@ Shift **find_shifts(Compilation *c) {
     return shifts;
 }
 
+bool find_long_offsets(Compilation *c, const Node *position, const Node *iota, const Node *extent,
+                       Offsets *offsets) {
+    const Node *length = length_under(extent);
+    return find_offsets(position, iota, extent, offsets) &&
+           surely_reaches(&c->sizes, ir_extent(iota), LEAST_EXTENT) &&
+           (!length || surely_reaches(&c->sizes, length, LEAST_EXTENT));
+}
+
 static bool has_long_axes(Sizes *sizes, const Node *node) {
     return is_long_towards(sizes, node, DOWN) && is_long_towards(sizes, node, ACROSS);
 }

@@ -38,6 +38,10 @@ Shift **find_shifts(Compilation *c); /* by id; NULL for other nodes */
 
 bool is_shift(const Node *node);
 
+/* Of one position, in a source of that extent, if it is near the iota and the axes are sure to be long. */
+bool find_long_offsets(Compilation *c, const Node *position, const Node *iota, const Node *extent,
+                       Offsets *offsets);
+
 bool suits_march(Compilation *c, const Node *node);     /* by its size */
 bool shift_is_large(Compilation *c, const Node *index); /* so does its source, as the shift assumes */
 

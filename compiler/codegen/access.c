@@ -1,5 +1,5 @@
 /* Loads and stores of stored nodes. Neighbours that are known to be aligned move as vectors. */
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/lanes.h"
 
 enum { MAX_PREFETCHED = 128 }; /* more would not fit in registers */
 
@@ -29,6 +29,7 @@ static Node *offset_in(Emitter *e, Storage storage, const Node *shape, const Poi
 
 /* The constant goes last, where the hardware adds it for nothing. */
 static Ptr address_at(Emitter *e, Ptr base, Node *offset) {
+    if (in_lanes(e)) return lanes_address(e, base, offset);
     bool ends_in_constant = ir_is_op(offset, OP_ADD) && ir_is_const(offset->in[1]);
     if (ends_in_constant) base = gen_offset(e->g, base, index_value(e, offset->in[0]));
     return gen_offset(e->g, base, index_value(e, ends_in_constant ? offset->in[1] : offset));
@@ -129,7 +130,7 @@ typedef void Move(Emitter *e, Place place, Access *const *run, int width);
 static void move_all(Emitter *e, Accesses accesses, Sharing sharing, Move *move) {
     Batch batch = new_batch(e, accesses, sharing);
     Access *run[VECTOR_BYTES];
-    for (int width = gen_on_gpu(e->g) ? VECTOR_BYTES : 1; width; width /= 2)
+    for (int width = VECTOR_BYTES; width; width /= 2)
         for (int i = 0; i < accesses.count; i++)
             if (claim_run(e, &batch, i, width, run)) move(e, batch.places[i], run, width);
 }
@@ -183,9 +184,9 @@ static void find_needs_at(Emitter *e, Needs *needs, Node *node, const Point *p) 
 }
 
 void prefetch(Emitter *e, Accesses wanted) {
+    if (!gen_on_gpu(e->g)) return;
     Needs needs = {0};
     EACH (access, wanted) find_needs_at(e, &needs, access->node, &access->point);
-    if (gen_on_gpu(e->g) && needs.loads.count <= MAX_PREFETCHED)
-        move_all(e, needs.loads, READ_ONLY, load_run);
+    if (needs.loads.count <= MAX_PREFETCHED) move_all(e, needs.loads, READ_ONLY, load_run);
     fold_together(e, needs.folds);
 }

@@ -29,6 +29,7 @@ LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind); /* stays in `out
 /* ---- scalar.c, convert.c */
 
 LLVMValueRef gen_call(Gen *g, LLVMValueRef function, LLVMValueRef *args, int count);
+LLVMValueRef gen_pure_call(Gen *g, const char *name, const Val *in, int arity); /* gives the same type */
 void gen_expect(Gen *g, const char *use, Type type, Val value); /* throws unless their registers are alike */
 Val gen_conversion(Gen *g, Type to, Val a);
 

@@ -1,5 +1,5 @@
 /* The value of a node at a point: where fusion happens. */
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/lanes.h"
 
 #include <float.h>
 
@@ -89,6 +89,8 @@ static Val reciprocal_root_of_normal(Gen *g, Val a) {
 
 static Val compute_op(Emitter *e, const Node *node, const Point *p) {
     Op op = node->is.op;
+    Val shared = in_lanes(e) ? shared_quotient(e, node, p) : (Val){0};
+    if (shared.ref) return shared;
     if ((op == OP_IDIV || op == OP_IMOD) && is_on_host(e->planner, node->in[1]))
         return divide_index(e, node, p);
     if (op == OP_RSQRT && gen_on_gpu(e->g) && node->is.type == ARR_F32 &&
@@ -118,13 +120,12 @@ static Val compute_partial(Emitter *e, Node *source, Axes partial, Point q) {
     EACH_AXIS (k, partial) {
         Node *extent = ir_extent(source->iotas[k]);
         if (extent->axes & partial) continue; /* it can only be computed in range itself */
-        Val at = gen_convert(g, ARR_U64, index_value(e, q.at[k]));
-        inside = gen_and(g, inside, gen_less(g, at, gen_convert(g, ARR_U64, element(e, extent, &q))));
+        inside = gen_and(g, inside, is_within(e, q.at[k], extent, &q));
         tested |= AXIS(k);
     }
-    Var value = gen_var(g, gen_const(g, source->is.type, (Scalar){{0}}));
+    Var value = gen_var(g, in_each_lane(e, gen_const(g, source->is.type, (Scalar){{0}})));
     GEN_IF (g, inside) {
-        EACH_AXIS (k, tested) q.at[k] = local(e, index_value(e, q.at[k]), 1);
+        EACH_AXIS (k, tested) q.at[k] = renewed(e, q.at[k]);
         gen_set(g, value,
                 tested == partial ? element(e, source, &q)
                                   : compute_partial(e, source, partial & ~tested, q));
@@ -134,9 +135,10 @@ static Val compute_partial(Emitter *e, Node *source, Axes partial, Point q) {
 
 static Val compute_index(Emitter *e, const Node *node, const Point *p) {
     Node *source = node->in[0];
-    Point q = source_point(e, node, p);
+    Axes partial = node->is.partial;
+    Point q = in_lanes(e) ? lanes_source_point(e, node, p, &partial) : source_point(e, node, p);
     for (int i = 1 + rank_of(source->axes); i < node->count; i++) element(e, node->in[i], p);
-    return node->is.partial ? compute_partial(e, source, node->is.partial, q) : element(e, source, &q);
+    return partial ? compute_partial(e, source, partial, q) : element(e, source, &q);
 }
 
 static Val variable(Emitter *e, const Node *node, const Point *p) {
@@ -159,7 +161,7 @@ static Val compute_member(Emitter *e, const Node *node, const Point *p) {
 
 static Val compute_here(Emitter *e, Node *node, const Point *p) {
     switch (node->is.kind) {
-    case NODE_IOTA: return index_value(e, p->at[node->is.number]);
+    case NODE_IOTA: return index_value(e, straightened(e, p->at[node->is.number]));
     case NODE_VAR: return variable(e, node, p);
     case NODE_OP: return compute_op(e, node, p);
     case NODE_CHECK: return compute_check(e, node, p);

@@ -75,7 +75,7 @@ typedef struct Emitter {
 
     Binder binder; /* of the locals */
     LIST(Local) locals;
-    Map known, local_nodes, scopes, operands, storage, limits;
+    Map known, local_nodes, scopes, operands, storage, limits, lines;
 
     struct Bins *bins; /* on a GPU, for the task's scatters; or NULL */
 
@@ -126,6 +126,8 @@ Node *index_add(Emitter *e, Node *a, Node *b);
 Node *index_plus(Emitter *e, Node *a, int64_t b);
 Node *index_mul(Emitter *e, Node *a, Node *b);
 Node *index_times(Emitter *e, Node *a, int64_t b);
+
+int64_t constant_part(const Node *index);
 
 Node *count_at(Emitter *e, Node *const *iotas, int count, const Point *p);
 
@@ -262,11 +264,23 @@ int axis_read_along(const Emitter *e); /* the place of the one that loads run al
 void prefetch_sinks(Emitter *e, const Point *points, int count);
 void run_sinks(Emitter *e, const Point *points, int count);
 void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values); /* that no other thread has */
-bool must_be_serial(const Emitter *e, int rows); /* on the CPU: writes from different rows could meet */
+Accesses stores_at(Emitter *e, const Point *points, int count);               /* with no values yet */
+
+/* What a scatter does at one point of its domain. */
+typedef struct Write {
+    Node *node;
+    Point from, cell;
+    Val happens;
+    const Val *values;
+} Write;
+
+Write plan_write(Emitter *e, Node *node, const Point *at); /* a point of the task */
+Ptr *cells_of(Emitter *e, const Write *w, Sharing sharing);
+void write_alone(Emitter *e, const Write *w, const Ptr *cells,
+                 const Val *values); /* no other thread has them */
 
 /* ---- Traversals: rows.c, scan.c, loop.c, sort.c */
 
-Node *grain_for(Emitter *e, Cost cost, Node *count, Node *items_each);
 const char *walk_rows(Emitter *e);   /* gives how, for the explanation */
 void run_in_every_block(Emitter *e); /* a task with no axes */
 void launch_rows(Planner *p, Task *task);
@@ -276,6 +290,7 @@ Nodes scan_rows(const Emitter *e, Node **along);
 Monoid scan_monoid(Emitter *e, const Point *row);
 Val *scan_inputs(Emitter *e, const Point *points, int count);
 void set_prefix(Emitter *e, const Point *p, const Val *prefix); /* for the sinks to find */
+void scan_points(Emitter *e, const Point *points, int count, Total total, bool sinks);
 void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, bool sinks);
 void scan_row(Emitter *e, const Point *p, void *unused);
 void launch_scan(Planner *p, Task *task);

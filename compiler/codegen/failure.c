@@ -2,7 +2,7 @@
  * total. As it ends it reports that, unless a lower thread or an earlier launch has: a trap would poison the
  * context. */
 #include "compiler/analysis/turns.h"
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/lanes.h"
 #include "compiler/codegen/gpu/gpu.h"
 
 enum { THREAD_BITS = 40, MAX_ORDINAL = 1 << 22 };
@@ -22,6 +22,10 @@ static Val has_not_failed(Emitter *e) {
 
 void check(Emitter *e, const Node *node, Val ok, const Val *details) {
     Gen *g = e->g;
+    if (in_lanes(e)) { /* the copy for single positions will meet it, in its proper order */
+        gen_assume(g, ok);
+        return;
+    }
     GEN_IF (g, gen_unary(g, OP_NOT, ok)) {
         GEN_IF (g, has_not_failed(e)) {
             gen_set(g, e->site, gen_number(g, ARR_U32, 1 + site_of(e->planner, node)));

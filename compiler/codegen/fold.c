@@ -1,6 +1,6 @@
 /* Folds. A thread loads several elements, combines them as a tree and adds that to its total; then its team
  * combines the totals. The order depends only on the extents, so floats come out the same on every run. */
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/traversals.h"
 #include "compiler/codegen/gpu/collective.h"
 
 enum { STRETCH_TURNS = 32 }; /* so many additions in f32 lose nothing that matters */
@@ -29,7 +29,7 @@ Total new_total(Emitter *e, Monoid m, bool is_long) {
     for (int i = 0; i < m.combiner.width; i++) {
         const Node *plain = ir_plain_member(m.combiner, i);
         bool widens = is_long && plain && plain->is.op == OP_ADD && plain->is.type == ARR_F32;
-        total.vars[i] = gen_local(e->g, widens ? ARR_F64 : m.combiner.results[i]->is.type, 1);
+        total.vars[i] = lanes_var(e->g, widens ? ARR_F64 : m.combiner.results[i]->is.type, gen_lanes(e->g));
     }
     set_total(e, total, identity_of(e, m));
     return total;
@@ -203,18 +203,19 @@ Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count) 
         unroll = (Unroll){1, unroll.lanes * unroll.groups < 4 ? 1 : 4};
     else if (threads > 1 && in_turns && node->axes & ~iota->axes)
         unroll = for_rows_of(e, unroll, count);
+    Node *first = gen_on_gpu(e->g) ? ir_int(e->graph, 0) : fold_in_lanes(e, node, total, count);
     if (is_held)
         fold_held(e, &f);
-    else if (in_turns)
-        walk(e, team, ir_int(e->graph, 0), count, unroll, fold_some, &f);
-    else
+    else if (in_turns && first != count)
+        walk(e, team, first, count, unroll, fold_some, &f);
+    else if (!in_turns)
         fold_run(e, team, count, unroll, &f);
     Val *values = total_so_far(e, total);
     return threads == 1 ? values : team_fold(e, m, values, threads);
 }
 
 Val *fold(Emitter *e, Node *node, const Point *p, Team team) {
-    return fold_first(e, node, p, team, extent_at(e, node, p));
+    return fold_first(e, node, p, team, in_all_lanes(e, extent_at(e, node, p)));
 }
 
 static Folding new_folding(Emitter *e, Accesses rows, bool is_long) {

@@ -40,6 +40,7 @@ static Scope *new_scope(Gen *g, Scope *parent) {
     Scope *scope = NEW(g->arena, Scope, 1);
     *scope = (Scope){.parent = parent, .depth = parent ? parent->depth + 1 : 0, .first = new_block(g)};
     scope->tail = scope->first;
+    scope->lanes = parent ? parent->lanes : NULL;
     return scope;
 }
 
@@ -69,6 +70,10 @@ void gen_while(Gen *g, Val condition) {
     Scope *loop = g->scope;
     while (loop && !loop->exit) loop = loop->parent;
     if (!loop) gen_fail(g, "internal error: there is no loop to leave");
+    gen_stay_in(g, loop, condition);
+}
+
+void gen_stay_in(Gen *g, Scope *loop, Val condition) {
     LLVMBasicBlockRef rest = new_block(g);
     LLVMBuildCondBr(g->builder, condition.ref, rest, loop->exit);
     move_to(g, rest);
@@ -103,7 +108,7 @@ static void mark_loop(Gen *g, LLVMValueRef branch, const char *property) {
 static LLVMBasicBlockRef end_loop(Gen *g, Scope *loop) {
     if (loop->counter.ref) advance_counter(g, loop);
     LLVMValueRef again = LLVMBuildBr(g->builder, loop->first);
-    if (gen_on_gpu(g)) mark_loop(g, again, "llvm.loop.unroll.runtime.disable"); /* traversals do their own */
+    mark_loop(g, again, "llvm.loop.unroll.runtime.disable"); /* traversals do their own */
     move_to(g, loop->parent->tail);
     LLVMBuildBr(g->builder, loop->first);
     return loop->exit;

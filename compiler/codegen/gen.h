@@ -17,6 +17,8 @@ typedef struct Val {
 typedef struct Ptr {
     LLVMValueRef ref;
     Type type; /* of the elements */
+    int lanes; /* if it has a place for each of the CPU's lanes; else 0 */
+    Val step;  /* from each of those to the next; or with lanes itself, their offsets */
 } Ptr;
 
 typedef Ptr Var;
@@ -30,6 +32,7 @@ typedef struct Scope {
     LLVMBasicBlockRef first, tail; /* `tail` is where its code goes on, while another scope is current */
     LLVMBasicBlockRef exit;        /* of a loop */
     Val condition, counter, start, step;
+    struct Lanes *lanes; /* see cpu/vectors.h */
 } Scope;
 
 typedef struct Gen {
@@ -41,6 +44,7 @@ typedef struct Gen {
     LLVMValueRef function;
     Scope *scope;
     struct Backend *backend;
+    int lanes; /* of types and constants, while an operation on lanes is built; else 0 */
 } Gen;
 
 static inline bool gen_on_gpu(const Gen *g) { return g->target.capability != 0; }
@@ -134,6 +138,7 @@ void gen_fence(Gen *g); /* acquire and release, across the device */
     for (Scope *back = gen_switch(g, outer); back; back = (gen_switch(g, back), NULL))
 
 void gen_while(Gen *g, Val condition); /* leaves the innermost loop unless the condition holds */
+void gen_stay_in(Gen *g, Scope *loop, Val condition); /* likewise for any around */
 
 void gen_begin_if(Gen *g, Val condition);
 void gen_begin_loop(Gen *g);

@@ -124,7 +124,7 @@ Node *count_at(Emitter *e, Node *const *iotas, int count, const Point *p) {
     return product;
 }
 
-static int64_t constant_part(const Node *index) {
+int64_t constant_part(const Node *index) {
     if (ir_is_op(index, OP_ADD)) index = index->in[1];
     return ir_is_const(index) ? index->is.value.i : 0;
 }

@@ -1,6 +1,6 @@
 /* A kernel's function, parameters and launch. The parameters are only known once the body is, so that is
  * written in a draft, against placeholders, and then moved. */
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/traversals.h"
 #include "compiler/codegen/gpu/cooperative.h"
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/codegen/gpu/march.h"
@@ -202,6 +202,8 @@ void launch_task(Planner *p, Task *task) {
         launch_loop(p, task);
     else if (task->kind == TASK_HOST_LOOP)
         launch_cooperative(p, task);
+    else if (!for_gpu(p->c))
+        (task->node ? launch_cpu_scan : launch_cpu_rows)(p, task);
     else if (is_marching(task))
         launch_march(p, task);
     else if (task->folds_segments)

@@ -1,7 +1,7 @@
 /* Loops inside a thread. Single numbers live in registers. If the loop has arrays, the thread runs each task
  * of the body by itself, on its own part of the state and of scratch buffers, in place wherever the old value
  * is dead. */
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/traversals.h"
 
 enum { LOOP_THREADS = 64 }; /* small blocks spread a modest batch over the device */
 
@@ -80,8 +80,10 @@ static void run_task(Emitter *e, Task *task, const Point *p) {
         walk_serially(e, task->shape, fixed, p, run_element, NULL);
     else if (task->node)
         walk_serially(e, scan_rows(e, &along), fixed, p, scan_row, NULL);
-    else
+    else if (gen_on_gpu(e->g))
         walk_serially(e, task->shape, fixed, p, run_point, NULL);
+    else
+        walk_own_part(e, fixed, p);
 }
 
 /* Moves each next array into its variable's place; first aside, if it lies in another variable's. */
@@ -115,7 +117,7 @@ static void run_turn(Emitter *e, Node *node, const Var *vars, const Point *p) {
     const Region *body = e->s->regions.inside[node->id];
     Task *outer = e->task;
     Val *state = read_state(e, vars, loop.width), *nexts = NEW(e->arena, Val, loop.width);
-    state[0] = gen_number(e->g, ARR_BOOL, true);
+    if (!in_lanes(e)) state[0] = gen_number(e->g, ARR_BOOL, true);
     Point q = *p;
     q.frame = COPY(e->arena, Frame, (&(Frame){p->frame, node->is.binder, state, e->g->scope}), 1);
 
@@ -138,10 +140,11 @@ Val *run_loop(Emitter *e, Node *node, const Point *p) {
             bind_storage(e, buffer_of(e->s, loop.vars[i]),
                          storage_of(e, fate_of(e->s, node)->outputs[i], WRITTEN));
         else
-            vars[i] = gen_var(g, element(e, loop.inits[i], p));
+            vars[i] = gen_var(
+                g, gen_spread(g, element(e, loop.inits[i], p), loop.vars[i]->axes ? gen_lanes(g) : 1));
     }
     GEN_LOOP (g) {
-        Val active = gen_get(g, vars[0]);
+        Val active = gen_any(g, gen_get(g, vars[0]));
         gen_while(g, gen_and(g, active, is_healthy(e))); /* after a failure, the condition may never change */
         run_turn(e, node, vars, p);
         watch_for_cancelling(e, node);
@@ -160,6 +163,6 @@ static void visit_element(Emitter *e, Node *const *positions, int count, int lan
 void launch_loop(Planner *p, Task *task) {
     Emitter *e = begin_kernel(p, task, for_gpu(p->c) ? LOOP_THREADS : 1);
     e->owners = ir_count(e->graph, task->shape.items, task->shape.count);
-    walk_grid(e, e->owners, grain_for(e, (Cost){0}, e->owners, NULL), (Unroll){1, 1}, visit_element, NULL);
+    walk_grid(e, e->owners, uneven_grain(e, e->owners), (Unroll){1, 1}, visit_element, NULL);
     end_kernel(e, "loop", "a thread runs every turn");
 }

@@ -1,5 +1,6 @@
 /* Variables, loads, stores and atomics. */
 #include "compiler/codegen/backend.h"
+#include "compiler/codegen/cpu/vectors.h"
 #include "compiler/codegen/gpu/gpu.h"
 
 #include <string.h>
@@ -34,17 +35,24 @@ Ptr gen_local(Gen *g, Type type, int count) {
 }
 
 Var gen_var(Gen *g, Val first) {
-    Var var = gen_local(g, first.type, 1);
+    Var var = lanes_var(g, first.type, lanes_of(first));
     gen_set(g, var, first);
     return var;
 }
 
 Val gen_get(Gen *g, Var var) {
+    if (var.lanes) return lanes_get(g, var);
     LLVMValueRef load = LLVMBuildLoad2(g->builder, stored_type(g, var.type), var.ref, "");
     return from_stored(g, var.type, aligned(load, alignment(g, var.type)));
 }
 
+/* Lanes that share a place have the same value for it. */
 void gen_set(Gen *g, Var var, Val value) {
+    if (var.lanes) {
+        lanes_set(g, var, value);
+        return;
+    }
+    if (value.ref) value = gen_lane(g, value, gen_int(g, 0));
     aligned(LLVMBuildStore(g->builder, to_stored(g, var.type, value), var.ref), alignment(g, var.type));
 }
 

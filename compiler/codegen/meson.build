@@ -15,6 +15,7 @@ llvm_dep = declare_dependency(
               cc.get_supported_link_arguments('-fuse-ld=lld')])
 
 gen_lib = static_library('gen', 'convert.c', 'gen.c', 'memory.c', 'module.c', 'scalar.c', 'cpu/jit.c',
+                         'cpu/maths.c', 'cpu/vectors.c',
                          'gpu/dump.c', 'gpu/gpu.c', 'gpu/libdevice.c', 'gpu/nvptx.c',
                          c_args: '-DBUILD_TOOLKIT="@0@"'.format(get_option('cuda')),
                          dependencies: [runtime_dep, llvm_headers_dep], pic: true)
@@ -35,6 +36,13 @@ kernel_sources = files(
   'sort.c',
   'units.c',
   'walk.c',
+  'cpu/bins.c',
+  'cpu/fold.c',
+  'cpu/lanes.c',
+  'cpu/rows.c',
+  'cpu/scan.c',
+  'cpu/sinks.c',
+  'cpu/survey.c',
   'gpu/bins.c',
   'gpu/collective.c',
   'gpu/columns.c',

@@ -115,9 +115,9 @@ void gen_close(Gen *g) {
 
 void gen_optimise(Gen *g, LLVMModuleRef module, const char *passes) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMPassBuilderOptionsSetLoopVectorization(options, !gen_on_gpu(g));
-    LLVMPassBuilderOptionsSetLoopInterleaving(options, !gen_on_gpu(g));
-    LLVMPassBuilderOptionsSetSLPVectorization(options, !gen_on_gpu(g));
+    LLVMPassBuilderOptionsSetLoopVectorization(options, false); /* traversals make their own vectors */
+    LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, false);
     LLVMErrorRef failure = LLVMRunPasses(module, passes, g->backend->machine, options);
     LLVMDisposePassBuilderOptions(options);
     gen_check(g, failure);

@@ -136,26 +136,6 @@ static void walk_teams(Emitter *e, Node *rows) {
     }
 }
 
-Node *grain_for(Emitter *e, Cost cost, Node *count, Node *items_each) {
-    Graph *g = e->graph;
-    Node *one = ir_int(g, 1);
-    if (gen_on_gpu(e->g)) return one;
-    if (cost.work == HEAVY_WORK || !items_each)
-        return ir_binary(g, OP_MAX,
-                         ir_ceiling(g, count, ir_int(g, (int64_t)BLOCKS_PER_THREAD * device_threads(e->c))),
-                         one);
-    Node *items = ir_int(g, e->c->tuning.block_work / (cost.work + 1));
-    return ir_ceiling(g, items, ir_binary(g, OP_MAX, items_each, one));
-}
-
-static Node *row_grain(Emitter *e, Node *rows) {
-    Span span = inner_span(e, NULL);
-    if (must_be_serial(e, e->task->rows)) return ir_binary(e->graph, OP_MAX, rows, ir_int(e->graph, 1));
-    bool uneven = e->task->folds.count;
-    for (int j = 0; j < span.count; j++) uneven |= span.iotas[j]->ragged;
-    return grain_for(e, cost_of_sinks(e), rows, uneven ? NULL : ir_count(e->graph, span.iotas, span.count));
-}
-
 const char *walk_rows(Emitter *e) {
     const Task *task = e->task;
     Node *rows = ir_count(e->graph, task->shape.items, task->rows);
@@ -164,12 +144,12 @@ const char *walk_rows(Emitter *e) {
         return arena_printf(e->arena, "%d threads a row", task->team);
     }
     if (task->rows < task->shape.count || task->folds.count) {
-        walk_grid(e, rows, row_grain(e, rows), (Unroll){1, 1}, visit_row, NULL);
+        walk_grid(e, rows, NULL, (Unroll){1, 1}, visit_row, NULL);
         return "a thread a row";
     }
     if (gen_on_gpu(e->g) && walk_tiles(e)) return "in tiles, to transpose";
     Span all = {task->shape.items, task->rows, &(Point){.frame = e->frame}};
-    walk_grid(e, rows, row_grain(e, rows), unroll_of_elements(e), visit_points, &all);
+    walk_grid(e, rows, NULL, unroll_of_elements(e), visit_points, &all);
     return "element by element";
 }
 

@@ -1,5 +1,6 @@
 /* The operations of runtime/scalar.h as LLVM instructions. None gives poison, or carries a fast-math flag. */
 #include "compiler/codegen/backend.h"
+#include "compiler/codegen/cpu/vectors.h"
 
 #include <string.h>
 
@@ -7,12 +8,18 @@ typedef LLVMValueRef Instruction(LLVMBuilderRef, LLVMValueRef, LLVMValueRef, con
 
 static Type part_type(Type complex) { return op_result(OP_REAL, complex); }
 
-LLVMTypeRef gen_type(Gen *g, Type type) {
-    if (type_in(type, COMPLEXES)) return LLVMVectorType(gen_type(g, part_type(type)), 2);
+static LLVMTypeRef single_type(Gen *g, Type type) {
+    if (type_in(type, COMPLEXES)) return LLVMVectorType(single_type(g, part_type(type)), 2);
     if (type == ARR_F32) return LLVMFloatTypeInContext(g->context);
     if (type == ARR_F64) return LLVMDoubleTypeInContext(g->context);
     return LLVMIntTypeInContext(g->context, type == ARR_BOOL ? 1 : type_bits(type));
 }
+
+static LLVMTypeRef in_all_lanes(Gen *g, LLVMTypeRef type) {
+    return g->lanes ? LLVMVectorType(type, g->lanes) : type;
+}
+
+LLVMTypeRef gen_type(Gen *g, Type type) { return in_all_lanes(g, single_type(g, type)); }
 
 Val gen_const(Gen *g, Type type, Scalar value) {
     if (type_in(type, COMPLEXES)) {
@@ -24,7 +31,7 @@ Val gen_const(Gen *g, Type type, Scalar value) {
     int width = type == ARR_BOOL ? 1 : type_bits(type);
     LLVMValueRef bits =
         LLVMConstInt(LLVMIntTypeInContext(g->context, width), value.u & ~0ull >> (64 - width), false);
-    return (Val){LLVMConstBitCast(bits, gen_type(g, type)), type};
+    return gen_spread(g, (Val){LLVMConstBitCast(bits, single_type(g, type)), type}, g->lanes);
 }
 
 void gen_expect(Gen *g, const char *use, Type type, Val value) {
@@ -63,28 +70,31 @@ static LLVMValueRef intrinsic(Gen *g, const char *name, const Val *in, int count
 
 /* For the intrinsics whose second argument would allow poison. */
 static LLVMValueRef total_intrinsic(Gen *g, const char *name, Val a) {
-    return intrinsic(g, name, (Val[]){a, gen_number(g, ARR_BOOL, false)}, 2);
+    return intrinsic(g, name, (Val[]){a, {LLVMConstNull(single_type(g, ARR_BOOL)), ARR_BOOL}}, 2);
 }
 
-static LLVMValueRef declare(Gen *g, const char *name, Type type, int arity) {
-    LLVMTypeRef each = gen_type(g, type);
+static LLVMValueRef declare(Gen *g, const char *name, LLVMTypeRef each, int arity) {
     return LLVMAddFunction(g->module, name,
                            LLVMFunctionType(each, (LLVMTypeRef[]){each, each}, arity, false));
 }
 
-/* Calls the C library's function of this name, or on a GPU libdevice's. Nobody reads errno. */
-static LLVMValueRef maths(Gen *g, const char *stem, const Val *in, int arity) {
-    const char *name =
-        arena_printf(g->arena, "%s%s%s", gen_on_gpu(g) ? "__nv_" : "", stem, in->type == ARR_F32 ? "f" : "");
+LLVMValueRef gen_pure_call(Gen *g, const char *name, const Val *in, int arity) {
     LLVMValueRef function = LLVMGetNamedFunction(g->module, name);
     if (!function) {
-        function = declare(g, name, in->type, arity);
+        function = declare(g, name, LLVMTypeOf(in->ref), arity);
         gen_attribute(g, function, "memory"); /* with no value: touches none */
         gen_attribute(g, function, "nounwind");
         gen_attribute(g, function, "willreturn");
     }
-    g->backend->needs_libdevice = gen_on_gpu(g);
     return gen_call(g, function, (LLVMValueRef[]){in[0].ref, in[arity - 1].ref}, arity);
+}
+
+/* Calls the C library's function of this name, or on a GPU libdevice's. Nobody reads errno. */
+static LLVMValueRef maths(Gen *g, const char *stem, const Val *in, int arity) {
+    g->backend->needs_libdevice = gen_on_gpu(g);
+    const char *name =
+        arena_printf(g->arena, "%s%s%s", gen_on_gpu(g) ? "__nv_" : "", stem, in->type == ARR_F32 ? "f" : "");
+    return gen_pure_call(g, name, in, arity);
 }
 
 /* ---- Integers */
@@ -122,10 +132,11 @@ static LLVMValueRef multiply_high(Gen *g, Val a, Val b) {
     int width = type_bits(a.type);
     if (gen_on_gpu(g) && width == 64) /* LLVM may rearrange 128-bit products into some that NVPTX lacks */
         return gen_intrinsic(g, "llvm.nvvm.mulhi.ull", NULL, 0, (LLVMValueRef[]){a.ref, b.ref}, 2);
-    LLVMTypeRef wide = LLVMIntTypeInContext(g->context, 2 * width);
+    LLVMTypeRef wide = in_all_lanes(g, LLVMIntTypeInContext(g->context, 2 * width));
+    LLVMValueRef count = LLVMBuildZExt(g->builder, gen_number(g, a.type, width).ref, wide, "");
     LLVMValueRef left = LLVMBuildZExt(g->builder, a.ref, wide, "");
     LLVMValueRef product = LLVMBuildMul(g->builder, left, LLVMBuildZExt(g->builder, b.ref, wide, ""), "");
-    LLVMValueRef high = LLVMBuildLShr(g->builder, product, LLVMConstInt(wide, width, false), "");
+    LLVMValueRef high = LLVMBuildLShr(g->builder, product, count, "");
     return LLVMBuildTrunc(g->builder, high, gen_type(g, a.type), "");
 }
 
@@ -161,7 +172,7 @@ static LLVMValueRef integer_power(Gen *g, Val base, Val exponent) {
     const char *name = arena_printf(g->arena, "integer_power_%d", type_bits(base.type));
     LLVMValueRef function = LLVMGetNamedFunction(g->module, name);
     if (!function) {
-        function = declare(g, name, base.type, 2);
+        function = declare(g, name, gen_type(g, base.type), 2);
         LLVMSetLinkage(function, LLVMInternalLinkage);
         LLVMBasicBlockRef here = LLVMGetInsertBlock(g->builder);
         Gen aside = *g;
@@ -269,6 +280,11 @@ static void check_operands(Gen *g, Op op, const Val *in) {
 }
 
 Val gen_op(Gen *g, Op op, Type result, const Val *in) {
+    int lanes = 1;
+    for (int i = 0; i < op_table[op].arity; i++)
+        if (in[i].ref && lanes_of(in[i]) > lanes) lanes = lanes_of(in[i]);
+    if (lanes > 1 && !g->lanes) return lanes_op(g, op, result, in, lanes);
     check_operands(g, op, in);
+    if (has_vector_maths(g, op, result)) return vector_maths(g, op, in);
     return (Val){build(g, op, result, in), result};
 }

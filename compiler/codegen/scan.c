@@ -28,6 +28,17 @@ Monoid scan_monoid(Emitter *e, const Point *row) {
     return (Monoid){ir_as_reduction(e->task->node).combiner, COPY(e->arena, Point, &own, 1)};
 }
 
+void scan_points(Emitter *e, const Point *points, int count, Total total, bool sinks) {
+    const Node *scan = e->task->node;
+    const Val *inputs = scan_inputs(e, points, count);
+    for (int j = 0; j < count; j++, inputs += scan->is.width) {
+        const Val *before = total_so_far(e, total);
+        add_to_total(e, total, inputs);
+        set_prefix(e, &points[j], scan->is.flags & EXCLUSIVE ? before : total_so_far(e, total));
+    }
+    if (sinks) run_sinks(e, points, count);
+}
+
 typedef struct Scanning {
     const Point *row;
     int axis;
@@ -38,19 +49,12 @@ typedef struct Scanning {
 static void scan_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
     (void)lanes;
     const Scanning *s = env;
-    const Node *scan = e->task->node;
     Point *points = NEW(e->arena, Point, count);
     for (int j = 0; j < count; j++) {
         points[j] = *s->row;
         points[j].at[s->axis] = positions[j];
     }
-    const Val *inputs = scan_inputs(e, points, count);
-    for (int j = 0; j < count; j++, inputs += scan->is.width) {
-        const Val *before = total_so_far(e, s->total);
-        add_to_total(e, s->total, inputs);
-        set_prefix(e, &points[j], scan->is.flags & EXCLUSIVE ? before : total_so_far(e, s->total));
-    }
-    if (s->sinks) run_sinks(e, points, count);
+    scan_points(e, points, count, s->total, s->sinks);
 }
 
 void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, bool sinks) {
@@ -87,9 +91,6 @@ void launch_scan(Planner *p, Task *task) {
     Node *along;
     Nodes iotas = scan_rows(e, &along);
     Node *rows = ir_count(e->graph, iotas.items, iotas.count);
-    Node *grain = must_be_serial(e, task->shape.count)
-                      ? ir_binary(e->graph, OP_MAX, rows, ir_int(e->graph, 1))
-                      : grain_for(e, cost_of_sinks(e), rows, ir_extent(along));
-    walk_grid(e, rows, grain, (Unroll){1, 1}, visit_row, &iotas);
+    walk_grid(e, rows, NULL, (Unroll){1, 1}, visit_row, &iotas);
     end_kernel(e, "scan", "a thread a row");
 }

@@ -1,5 +1,5 @@
 /* What a task does at each of its points: stores and scatters. */
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/traversals.h"
 #include "compiler/codegen/gpu/bins.h"
 #include "compiler/codegen/gpu/combine.h"
 
@@ -60,34 +60,6 @@ int axis_read_along(const Emitter *e) {
     return -1;
 }
 
-bool must_be_serial(const Emitter *e, int rows) {
-    bool meet = false;
-    EACH (node, e->task->scatters) {
-        Scatter scatter = ir_as_scatter(*node);
-        for (int j = 0; j < rows && !scatter.unique; j++)
-            meet |= j >= scatter.rank || scatter.at[j] != scatter.domain[j];
-    }
-    return meet;
-}
-
-static void write_cells(Emitter *e, Node *node, const Point *cell, const Point *p, const Val *values) {
-    if (add_to_bins(e, node, cell, values)) return;
-    Scatter scatter = ir_as_scatter(node);
-    Monoid m = {scatter.combiner, p};
-    bool races = gen_on_gpu(e->g) && !scatter.unique && !e->task->region->thread;
-    Ptr *cells = NEW(e->arena, Ptr, scatter.width);
-    for (int i = 0; i < scatter.width; i++)
-        cells[i] = address_in(e, storage_of(e, fate_of(e->s, node)->outputs[i], races ? SHARED : WRITTEN),
-                              node, cell);
-    if (races) {
-        combine_atomically(e, m, cells, values, node, cell);
-    } else if (scatter.combiner.width) {
-        combine_into(e, m, cells, values);
-    } else {
-        for (int i = 0; i < scatter.width; i++) gen_set(e->g, cells[i], values[i]);
-    }
-}
-
 void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values) {
     Val *old = NEW(e->arena, Val, m.combiner.width);
     for (int i = 0; i < m.combiner.width; i++) old[i] = gen_get(e->g, cells[i]);
@@ -95,29 +67,50 @@ void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values) {
     for (int i = 0; i < m.combiner.width; i++) gen_set(e->g, cells[i], next[i]);
 }
 
-static void run_scatter(Emitter *e, Node *node, const Point *p) {
-    Gen *g = e->g;
-    Scatter scatter = ir_as_scatter(node);
-    Point cell = {.frame = p->frame};
-    Val writes = element(e, scatter.mask, p);
-    for (int k = 0; k < scatter.rank; k++) {
-        Node *at = cell.at[scatter.shape[k]->is.number] = position(e, scatter.at[k], p),
-             *extent = ir_extent(scatter.shape[k]);
-        if (scatter.at[k]->is.kind == NODE_IOTA && ir_extent(scatter.at[k]) == extent) continue;
-        Val unsigned_at = gen_convert(g, ARR_U64, index_value(e, at));
-        writes =
-            gen_and(g, writes, gen_less(g, unsigned_at, gen_convert(g, ARR_U64, index_value(e, extent))));
-    }
-    const Val *values = elements(e, scatter.values, scatter.width, p);
-    GEN_IF (g, writes) write_cells(e, node, &cell, p, values);
-}
-
 static Point domain_point(const Emitter *e, const Node *node, const Point *p) {
     Scatter scatter = ir_as_scatter(node);
     return point_for(e, scatter.domain, scatter.domain_rank, p);
 }
 
-static Accesses stores_at(Emitter *e, const Point *points, int count) {
+Write plan_write(Emitter *e, Node *node, const Point *at) {
+    Scatter scatter = ir_as_scatter(node);
+    Write w = {node, domain_point(e, node, at), {.frame = at->frame}};
+    w.happens = element(e, scatter.mask, &w.from);
+    for (int k = 0; k < scatter.rank; k++) {
+        Node *place = w.cell.at[scatter.shape[k]->is.number] = position(e, scatter.at[k], &w.from),
+             *extent = ir_extent(scatter.shape[k]);
+        if (scatter.at[k]->is.kind == NODE_IOTA && ir_extent(scatter.at[k]) == extent) continue;
+        w.happens = gen_and(e->g, w.happens, is_within(e, place, extent, &(Point){0}));
+    }
+    w.values = elements(e, scatter.values, scatter.width, &w.from);
+    return w;
+}
+
+Ptr *cells_of(Emitter *e, const Write *w, Sharing sharing) {
+    Ptr *cells = NEW(e->arena, Ptr, w->node->is.width);
+    for (int i = 0; i < w->node->is.width; i++)
+        cells[i] =
+            address_in(e, storage_of(e, fate_of(e->s, w->node)->outputs[i], sharing), w->node, &w->cell);
+    return cells;
+}
+
+void write_alone(Emitter *e, const Write *w, const Ptr *cells, const Val *values) {
+    Combiner combiner = ir_as_scatter(w->node).combiner;
+    if (combiner.width) combine_into(e, (Monoid){combiner, &w->from}, cells, values);
+    for (int i = 0; !combiner.width && i < w->node->is.width; i++) gen_set(e->g, cells[i], values[i]);
+}
+
+static void write_cells(Emitter *e, const Write *w) {
+    if (add_to_bins(e, w->node, &w->cell, w->values)) return;
+    Scatter scatter = ir_as_scatter(w->node);
+    if (scatter.unique || e->task->region->thread)
+        write_alone(e, w, cells_of(e, w, WRITTEN), w->values);
+    else
+        combine_atomically(e, (Monoid){scatter.combiner, &w->from}, cells_of(e, w, SHARED), w->values,
+                           w->node, &w->cell);
+}
+
+Accesses stores_at(Emitter *e, const Point *points, int count) {
     Accesses stores = {0};
     for (const Point *p = points; p < points + count; p++)
         EACH (node, e->task->stores)
@@ -137,6 +130,10 @@ void prefetch_sinks(Emitter *e, const Point *points, int count) {
 }
 
 void run_sinks(Emitter *e, const Point *points, int count) {
+    if (!gen_on_gpu(e->g)) {
+        run_cpu_sinks(e, points, count);
+        return;
+    }
     prefetch_sinks(e, points, count);
     Accesses stores = stores_at(e, points, count);
     EACH (store, stores) store->value = compute(e, store->node, &store->point);
@@ -144,7 +141,7 @@ void run_sinks(Emitter *e, const Point *points, int count) {
     ride(e, points, count);
     for (const Point *p = points; p < points + count; p++)
         EACH (node, e->task->scatters) {
-            Point q = domain_point(e, *node, p);
-            run_scatter(e, *node, &q);
+            Write w = plan_write(e, *node, p);
+            GEN_IF (e->g, w.happens) write_cells(e, &w);
         }
 }

@@ -13,8 +13,7 @@ void jit_open(Gen *g) {
     LLVMDisposeMessage(features);
 }
 
-/* A loop that already holds vectors is never vectorised, so complex numbers are taken apart first. */
-void jit_optimise(Gen *g) { gen_optimise(g, g->module, "function(sroa,scalarizer<load-store>),default<O3>"); }
+void jit_optimise(Gen *g) { gen_optimise(g, g->module, "default<O2>"); }
 
 Blob jit_emit(Gen *g) {
     LLVMMemoryBufferRef object = gen_emit(g, LLVMObjectFile);
