@@ -130,8 +130,9 @@ static Val integer_remainder(Gen *g, Val a, Val b) {
 
 static LLVMValueRef multiply_high(Gen *g, Val a, Val b) {
     int width = type_bits(a.type);
-    if (gen_on_gpu(g) && width == 64) /* LLVM may rearrange 128-bit products into some that NVPTX lacks */
-        return gen_intrinsic(g, "llvm.nvvm.mulhi.ull", NULL, 0, (LLVMValueRef[]){a.ref, b.ref}, 2);
+    if (gen_on_gpu(g)) /* LLVM and ptxas both go wrong in rearranging wide products */
+        return gen_intrinsic(g, width == 64 ? "llvm.nvvm.mulhi.ull" : "llvm.nvvm.mulhi.ui", NULL, 0,
+                             (LLVMValueRef[]){a.ref, b.ref}, 2);
     LLVMTypeRef wide = in_all_lanes(g, LLVMIntTypeInContext(g->context, 2 * width));
     LLVMValueRef count = LLVMBuildZExt(g->builder, gen_number(g, a.type, width).ref, wide, "");
     LLVMValueRef left = LLVMBuildZExt(g->builder, a.ref, wide, "");

@@ -146,7 +146,11 @@ static void do_match(Thread *lanes, uint32_t group) {
 
 static uint32_t match(uint32_t members, uint32_t value) { return together(do_match, members, value, 0, 0); }
 
-__extension__ static uint64_t multiply_high(uint64_t a, uint64_t b) { return (unsigned __int128)a * b >> 64; }
+__extension__ static uint32_t multiply_high_32(uint32_t a, uint32_t b) {
+    return (uint32_t)((uint64_t)a * b >> 32);
+}
+
+static uint64_t multiply_high(uint64_t a, uint64_t b) { return (unsigned __int128)a * b >> 64; }
 
 /* The two functions of libdevice that libm lacks. */
 static float reciprocal_rootf(float x) { return (float)(1 / sqrt(x)); }
@@ -178,6 +182,7 @@ static const struct {
     {"llvm.nvvm.redux.sync.or", redux_any},
     {"llvm.nvvm.redux.sync.xor", redux_odd},
     {"llvm.nvvm.nanosleep", thread_interrupt},
+    {"llvm.nvvm.mulhi.ui", multiply_high_32},
     {"llvm.nvvm.mulhi.ull", multiply_high},
     {"llvm.nvvm.rsqrt.approx.ftz.f", reciprocal_rootf},
     {"__nv_rsqrtf", reciprocal_rootf},
