@@ -15,8 +15,8 @@ static void run_stages(void *env) {
     sizes_init(&c->sizes, c->options.arguments, c->options.any_size, c->arena->error);
     c->nodes = ir_reachable(c->arena, &c->function);
 
-    fix_short_extents(c);
     stream_sequences(c);
+    fix_short_extents(c);
     if (!c->options.unfused) call_blas(c);
     widen_sums(c);
     if (!c->options.unfused) merge_folds(c);

@@ -103,7 +103,7 @@ Size size_of_axes(Sizes *sizes, const Node *node, Axes axes) {
 static Scalar property_value(const Sizes *sizes, const Attributes *is) {
     Property property = (Property)is->flags;
     if (sizes->arguments) return argument_property(&sizes->arguments[is->number], property, is->axis);
-    return scalar_of_int(is->type, property == PROPERTY_DENSE ? 1 : TYPICAL_EXTENT);
+    return scalar_of_int(is->type, is->type == ARR_BOOL ? property == PROPERTY_DENSE : TYPICAL_EXTENT);
 }
 
 static Scalar value_of(Sizes *sizes, const Node *node) {
@@ -163,6 +163,10 @@ bool size_holds(Sizes *sizes, const Node *condition) {
 
 bool size_is_dense(Sizes *sizes, int param) {
     return ask(sizes, ir_property(&sizes->graph, param, PROPERTY_DENSE, 0, ARR_BOOL));
+}
+
+bool size_is_remote(Sizes *sizes, int param) {
+    return !sizes->any_size && ask(sizes, ir_property(&sizes->graph, param, PROPERTY_REMOTE, 0, ARR_BOOL));
 }
 
 bool size_has_unit_stride(Sizes *sizes, int param, int axis) {

@@ -36,6 +36,7 @@ bool size_outgrows(Sizes *sizes, Size a, Size b, double factor);     /* a > fact
 bool size_is_multiple(Sizes *sizes, const Node *integer, int power); /* of a power of two; false if unknown */
 bool size_holds(Sizes *sizes, const Node *condition); /* a bool with no axes; false if unknown */
 bool size_is_dense(Sizes *sizes, int param);
+bool size_is_remote(Sizes *sizes, int param); /* it must be uploaded; false if unknown */
 bool size_has_unit_stride(Sizes *sizes, int param, int axis);
 int64_t size_fix(Sizes *sizes, const Node *property); /* gives its value: each one is a class of its own */
 

@@ -227,6 +227,7 @@ bool array_describe(arr_context *context, const arr_array *array, Argument *argu
         argument->value = scalar_load(argument->type, &element);
     }
     bool in_place = argument->rank > 0 && array->bytes && array->memory == context->device->memory;
+    argument->remote = array->memory != context->device->memory;
     if (!in_place) set_row_major(argument);
     argument->dense = !in_place || (array->row_major && (uintptr_t)array->data % VECTOR_BYTES == 0);
     return true;

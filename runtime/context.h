@@ -49,7 +49,9 @@ struct arr_context {
     arr_ranks *ranks; /* of the run in progress, if it is shared */
     arr_observer *observer;
     void *observer_env;
-    double bytes_passed; /* in the latest pass over a sequence */
+    int64_t soundings;          /* how often a pass has made sure that no kernel has failed */
+    int64_t reported_soundings; /* as of the end of the last chunk */
+    double bytes_passed;        /* in the latest pass over a sequence */
 };
 
 /* Both wait for the device. The second also makes any failure of a kernel the context's error. */

@@ -226,7 +226,7 @@ static bool run_step(Executable *e, const Step *step) {
     case STEP_FIT: fit(e, step); break;
     case STEP_INLET:
         e->registers[step->to].i =
-            inlet_open(&e->ports[in[0]], integer(e, step->to), e->registers[in[1]].f64);
+            inlet_open(&e->ports[in[0]], (unsigned)in[2], integer(e, step->to), e->registers[in[1]].f64);
         break;
     case STEP_OUTLET: return open_outlet(e, step);
     case STEP_STINT: return take_stint(e, step);

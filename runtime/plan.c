@@ -32,6 +32,7 @@ Scalar argument_property(const Argument *argument, Property property, int axis) 
     case PROPERTY_VALUE: return argument->value;
     case PROPERTY_EXTENT: return (Scalar){{(uint64_t)argument->extents[axis]}};
     case PROPERTY_STRIDE: return (Scalar){{(uint64_t)argument->strides[axis]}};
+    case PROPERTY_REMOTE: return (Scalar){{argument->remote}};
     case PROPERTY_DENSE: return (Scalar){{argument->dense}};
     }
     __builtin_unreachable();

@@ -79,6 +79,7 @@ typedef enum Property {
     PROPERTY_EXTENT, /* of `axis` */
     PROPERTY_STRIDE, /* of `axis`, in elements, as the kernels will find it */
     PROPERTY_DENSE,  /* a bool: as the kernels will find it, it is row-major and aligned to VECTOR_BYTES */
+    PROPERTY_REMOTE, /* a bool: it is not in the device's memory */
 } Property;
 
 typedef enum StepKind {
@@ -101,8 +102,8 @@ typedef enum StepKind {
 
     /* For sequences. Port k serves argument k, and the results' ports come next. */
     STEP_FIT,    /* register `to` = the elements in a chunk, if each takes the bytes in f64 register in[0] */
-    STEP_INLET,  /* opens port in[0], through which an element brings f64 register in[1] bytes; may lower `to`
-                  */
+    STEP_INLET,  /* opens port in[0], whose rows are the slices along the set of axes in[2], and through which
+                    an element brings f64 register in[1] bytes; may lower `to` */
     STEP_OUTLET, /* opens port in[0] for a result of `type`, whose extents are the registers `list`; likewise
                   */
     STEP_STINT,  /* narrows a pass to this rank's elements: its start and its length are registers in[0] and
@@ -148,7 +149,8 @@ typedef struct Result {
 /* How a plan reads an argument. For all but the first, its slot starts empty. */
 typedef enum ReadWay {
     READ_WHOLE,
-    READ_IN_CHUNKS,
+    READ_IN_SLICES,  /* along any axes */
+    READ_IN_CHUNKS,  /* ... along the first */
     READ_ONCE,       /* ... in order, with no gap or overlap */
     READ_TO_THE_END, /* ... and need not know its length beforehand */
 } ReadWay;
@@ -192,7 +194,7 @@ typedef struct Argument {
     Type type;
     int rank;
     int64_t extents[ARR_MAX_RANK], strides[ARR_MAX_RANK];
-    bool dense;
+    bool dense, remote;
     Scalar value;
     bool untyped; /* see arr_array_set_untyped */
 } Argument;

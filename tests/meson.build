@@ -93,6 +93,21 @@ foreach device, env : devices
   endforeach
 endforeach
 
+if mpi_dep.found()
+  with_mpi = {'dependencies': [cmocka, arr_dep, mpi_dep.as_system()], 'link_with': libarr_mpi, 'c_args': quiet}
+  mpi_test = executable('mpi_test', 'language/mpi_test.c', 'language/fixture.c', kwargs: with_mpi)
+  mpi_example = executable('mpi_example', custom_target(input: '../docs/mpi.md', output: 'mpi.c', capture: true,
+                                                        command: [examples, 'c', '@INPUT@']), kwargs: with_mpi)
+  foreach device : has_cuda ? ['cpu', 'simulator'] : ['cpu']
+    test('numpy-ranks', find_program('env'), suite: device, env: devices[device], timeout: 300,
+         depends: [arr, mpi_test, mpi_example],
+         args: ['ARR=' + arr.full_path(), 'MPI_TEST=' + mpi_test.full_path(), 'MPI_EXAMPLE=' + mpi_example.full_path(),
+                python.full_path(), pytest, files('cli/ranks_test.py')])
+  endforeach
+else
+  test('numpy-ranks', find_program('sh'), args: ['-c', 'echo there is no Open MPI; exit 77'], suite: 'cpu')
+endif
+
 subdir('python')
 sanitizers = get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize')
 test('install', python, suite: 'host', args: [pytest, files('install/prefix_test.py')], timeout: 300,

@@ -154,12 +154,14 @@ Node *ir_param(Graph *g, int param, Type type, Node *const *iotas, int rank) {
     return ir_make(g, (Attributes){NODE_PARAM, type, .number = param}, iotas, rank);
 }
 
-Node *ir_window(Graph *g, const Node *param, Node *iota, Node *first) {
-    Node *in[ARR_MAX_RANK + 1] = {iota};
-    for (int k = 1; k < param->count; k++) in[k] = param->in[k];
-    in[param->count] = first;
-    Attributes is = {NODE_PARAM, param->is.type, .number = param->is.number, .flags = CHUNK_ROWS};
-    return ir_make(g, is, in, param->count + 1);
+Node *ir_window(Graph *g, const Node *param, Axes fixed, Node *const *iotas, Node *first) {
+    int rank = 1 + param->count - rank_of(fixed);
+    Node *in[ARR_MAX_RANK + 1];
+    for (int k = 0; k < rank; k++) in[k] = iotas[k];
+    in[rank] = first;
+    Attributes is = {NODE_PARAM, param->is.type, .number = param->is.number, .axis = (int)fixed,
+                     .flags = CHUNK_ROWS};
+    return ir_make(g, is, in, rank + 1);
 }
 
 Binder ir_window_binder(const Node *window) {

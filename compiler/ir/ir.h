@@ -245,9 +245,10 @@ Node *ir_loop(Graph *g, Loop loop);
  * up. Across ranks, it also moves the start and the length to the ends of its stint. */
 typedef enum ChunkSlot { CHUNK_START = 1, CHUNK_SIZE, CHUNK_LENGTH, CHUNK_SLOTS } ChunkSlot;
 
-/* The rows of a param that a turn needs: from `first` on, as many as the extent of the iota, which is on axis
- * 0. `first` is a multiple of the turn's start. Operands: iotas, first. */
-Node *ir_window(Graph *g, const Node *param, Node *iota, Node *first);
+/* The rows of a param that a turn needs, where a row is the slice got by fixing some axes: from `first` on,
+ * as many as the extent of iota 0. `first` is a multiple of the turn's start. Operands: iotas, first. */
+Node *ir_window(Graph *g, const Node *param, Axes fixed, Node *const *iotas, Node *first);
+static inline Axes ir_window_axes(const Node *window) { return (Axes)window->is.axis; }
 static inline Node *ir_window_first(const Node *window) { return window->in[window->count - 1]; }
 Binder ir_window_binder(const Node *window);
 

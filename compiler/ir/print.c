@@ -23,7 +23,7 @@ static void print_operand(Arena *arena, Text *out, const Node *node) {
 }
 
 static void print_attributes(Arena *arena, Text *out, const Attributes *is) {
-    static const char *const properties[] = {"value", "extent", "stride", "dense"};
+    static const char *const properties[] = {"value", "extent", "stride", "dense", "remote"};
     static const char *const flags[] = {"commutes",   "exclusive",  "unique",      "combines",
                                         "unset",      "in_thread",  "descending",  "chunked",
                                         "chunk_rows", "rides_scan", "across_ranks"};

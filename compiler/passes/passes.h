@@ -4,11 +4,11 @@
 
 #include "compiler/compilation.h"
 
-/* Makes the short extents of large arguments constants. */
-void fix_short_extents(Compilation *c);
-
 /* Settles how chunked loops read their arguments and write their results. */
 void stream_sequences(Compilation *c);
+
+/* Makes the short extents of large arguments constants. */
+void fix_short_extents(Compilation *c);
 
 /* Gives products of matrices to a library, unless they are thin or small. */
 void call_blas(Compilation *c);

@@ -86,7 +86,7 @@ static void stream_results(Compilation *c) {
 
 typedef struct Windows {
     Node *loop; /* the first to have one */
-    bool several, nested, skips, whole;
+    bool several, nested, skips, whole, crosswise;
 } Windows;
 
 /* Whether a window has a row for each element. Rows that are grouped have an extent made of the count. */
@@ -106,6 +106,7 @@ static Windows find_windows(const Compilation *c, Node *const *loops, int argume
         if (!first) first = node, w.loop = loop;
         w.several |= node != first;
         w.nested |= node != first && (loop == w.loop || loop->is.binder.level != w.loop->is.binder.level);
+        w.crosswise |= ir_window_axes(node) != AXIS(0);
         w.skips |= !is_turns_own(node);
     }
     return w;
@@ -114,6 +115,7 @@ static Windows find_windows(const Compilation *c, Node *const *loops, int argume
 static Intake intake_of(Compilation *c, Node *const *loops, int argument) {
     Windows w = find_windows(c, loops, argument);
     if (!w.loop || w.whole || w.nested || !size_is_dense(&c->sizes, argument)) return (Intake){READ_WHOLE};
+    if (w.crosswise) return (Intake){size_is_remote(&c->sizes, argument) ? READ_IN_SLICES : READ_WHOLE};
     if (w.several || w.skips || w.loop->free || w.loop->is.flags & ACROSS_RANKS)
         return (Intake){READ_IN_CHUNKS};
     return (Intake){READ_ONCE, w.loop->is.binder.id};
@@ -159,11 +161,19 @@ static void let_length_wait(Compilation *c, const Node *loop) {
 
 static Node *as_index(Rewrite *r, Node *window) {
     Graph *g = r->g;
-    int argument = window->is.number, rank = rank_of(window->axes);
-    Node **iotas = rewritten_all(r, window->in, rank);
-    Node *row = ir_binary(g, OP_ADD, rewritten(r, ir_window_first(window)), iotas[0]);
-    iotas[0] = ir_iota(g, 0, ir_property(g, argument, PROPERTY_EXTENT, 0, ARR_I64));
-    return ir_index(g, ir_param(g, argument, window->is.type, iotas, rank), &row, 1, 0);
+    Axes fixed = ir_window_axes(window);
+    int argument = window->is.number, inner = rank_of(window->axes), rank = inner - 1 + rank_of(fixed);
+    Node **own = rewritten_all(r, window->in, inner), *iotas[ARR_MAX_RANK], *at[ARR_MAX_RANK];
+    Node *row = ir_binary(g, OP_ADD, rewritten(r, ir_window_first(window)), own[0]);
+    for (int k = rank - 1; k >= 0; k--) {
+        bool is_fixed = fixed >> k & 1, is_outermost = !(fixed & (AXIS(k) - 1));
+        Node *extent =
+            is_fixed ? ir_property(g, argument, PROPERTY_EXTENT, k, ARR_I64) : ir_extent(own[--inner]);
+        iotas[k] = ir_iota(g, k, extent);
+        at[k] = !is_fixed ? own[inner] : is_outermost ? row : ir_binary(g, OP_IMOD, row, extent);
+        if (is_fixed && !is_outermost) row = ir_binary(g, OP_IDIV, row, extent);
+    }
+    return ir_index(g, ir_param(g, argument, window->is.type, iotas, rank), at, rank, 0);
 }
 
 /* The size of a chunk is not known until the loop starts. Capping it by the length changes nothing, but gives

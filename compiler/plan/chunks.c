@@ -89,7 +89,8 @@ int begin_pass(Planner *p, const Task *task) {
     add_step(p, (Step){STEP_FIT, size, .in = {register_of(p, bytes_per_element(p, body, windows))}});
     EACH (window, windows) {
         int bytes = register_of(p, bytes_of_window(p->c->function.graph, *window, body->level));
-        add_step(p, (Step){STEP_INLET, size, .in = {(*window)->is.number, bytes}});
+        add_step(p,
+                 (Step){STEP_INLET, size, .in = {(*window)->is.number, bytes, (int)ir_window_axes(*window)}});
     }
     EACH_OUTLET (k, chunk, p, task) {
         Step step = {STEP_OUTLET, size, .in = {p->c->function.param_count + k}, .type = chunk->is.type};

@@ -182,6 +182,7 @@ Value *build_untyped(Builder *b, Value *number); /* an argument that adapts as a
 
 /* The slices of an argument along its first axis, as a sequence that is read once. */
 Value *build_sequence_parameter(Builder *b, Value *argument, const char *name);
+Value *build_sequence_of_tuples(Builder *b, Value *const *sequences, int count);
 
 /* The results are the arrays in `result`, with tuples flattened in order and sequences stacked; None is no
  * result. */

@@ -92,14 +92,14 @@ static Node *step_of_frames(Builder *b, Value *array) {
 }
 
 /* An element of a chunk, read through a window on the argument; or NULL if it is not of an argument. */
-static Node *through_window(Builder *b, Value *array, Node *const *iotas, Stretch stretch) {
-    if (is_argument(array->node, array->rank))
-        return ir_window(b->graph, array->node, iotas[0], stretch.start);
-    Node *step = step_of_frames(b, array);
+static Node *through_window(Builder *b, Value *array, Axes axes, Node *const *iotas, Stretch stretch) {
+    if (axes && is_argument(array->node, array->rank))
+        return ir_window(b->graph, array->node, axes, iotas, stretch.start);
+    Node *step = axes == AXIS(0) ? step_of_frames(b, array) : NULL;
     if (!step) return NULL;
     Node *rows = BINARY(ADD, BINARY(MUL, BINARY(SUB, stretch.count, INT(1)), step), array->extents[1]);
-    Node *window = ir_window(b->graph, array->node->in[0], ir_iota(b->graph, 0, natural(b, rows)),
-                             BINARY(MUL, stretch.start, step));
+    Node *iota = ir_iota(b->graph, 0, natural(b, rows));
+    Node *window = ir_window(b->graph, array->node->in[0], AXIS(0), &iota, BINARY(MUL, stretch.start, step));
     Node *at = BINARY(ADD, BINARY(MUL, iotas[0], step), iotas[1]);
     return ir_index(b->graph, window, &at, 1, 0);
 }
@@ -111,8 +111,7 @@ static Value *make_slices(Builder *b, const Sequence *sequence, Stretch stretch)
         if (!(sequence->axes >> k & 1)) add_axis(b, &shape, whole.extents[k]);
 
     Lambda lambda = lambda_open(b, shape);
-    Node *element =
-        stretch.in_turn && sequence->axes == AXIS(0) ? through_window(b, array, lambda.iotas, stretch) : NULL;
+    Node *element = stretch.in_turn ? through_window(b, array, sequence->axes, lambda.iotas, stretch) : NULL;
     if (element) return lambda_close(b, lambda, new_scalar(b, element));
     Node *fixed[MAX_RANK], *at[MAX_RANK];
     peel_position(b, axes_in(b, whole, sequence->axes), BINARY(ADD, stretch.start, lambda.iotas[0]), fixed);
@@ -130,6 +129,14 @@ static Value *slices_of(Builder *b, Value *array, Value *axes, const char *param
 
 Value *build_sequence_parameter(Builder *b, Value *argument, const char *name) {
     return slices_of(b, argument, NULL, arena_printf(b->arena, "%s", name));
+}
+
+static Value *tuple_of(Builder *b, Arguments arguments, void *env UNUSED) {
+    return build_tuple(b, arguments.values, arguments.count);
+}
+
+Value *build_sequence_of_tuples(Builder *b, Value *const *sequences, int count) {
+    return zip_sequences(b, build_function(b, NULL, tuple_of, NULL), sequences, count);
 }
 
 static Value *regroup(Builder *b, Arguments arguments, void *like) {

@@ -22,9 +22,23 @@ arr_parameter describe_parameter(Arena *arena, const char *name, const Ast *type
 
 static bool is_tuple(const Ast *ast) { return ast && ast->kind == AST_TUPLE; }
 
+/* The host gives a sequence of tuples as a tuple of sequences. */
+static const Ast *unzipped(Arena *arena, const Ast *type) {
+    if (!type || !is_sequence(type) || !is_tuple(type->type)) return type;
+    Ast *tuple = COPY(arena, Ast, type->type, 1);
+    tuple->items = (Asts){0};
+    EACH (member, type->type->items) {
+        Ast *sequence = COPY(arena, Ast, type, 1);
+        sequence->type = *member;
+        PUSH(arena, tuple->items, sequence);
+    }
+    return tuple;
+}
+
 /* `name` serves where the pattern has none to give. */
 static void flatten(Arena *arena, Parameters *out, const char *name, const Ast *pattern, const Ast *type) {
     if (pattern && pattern->kind == AST_NAME && !is_blank(pattern)) name = pattern->text;
+    type = unzipped(arena, type);
     if (!is_tuple(type)) {
         PUSH(arena, *out, describe_parameter(arena, name, type));
         return;
@@ -128,16 +142,17 @@ static Value *next_array(Elaboration *e, const Ast *type) {
     return argument.untyped ? build_untyped(b, value) : value;
 }
 
-static Value *next_argument(Elaboration *e, const Ast *type) {
-    if (!is_tuple(type)) return next_array(e, type);
+static Value *next_argument(Elaboration *e, const Ast *declared) {
     Builder *b = builder_of(&e->scope);
+    const Ast *type = unzipped(b->arena, declared);
+    if (!is_tuple(type)) return next_array(e, type);
     Value **members = NEW(b->arena, Value *, type->items.count);
     int given = 0;
     for (int i = 0; i < type->items.count; i++)
         given += (members[i] = next_argument(e, type->items.items[i])) != NULL;
     if (given && given < type->items.count)
         build_fail(b, "a member of this tuple is missing: give them all, or none");
-    return given ? build_tuple(b, members, given) : NULL;
+    return given ? (type == declared ? build_tuple : build_sequence_of_tuples)(b, members, given) : NULL;
 }
 
 static Value **walk_arguments(Elaboration *e, bool sizes_only) {

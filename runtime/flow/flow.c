@@ -36,8 +36,12 @@ void arr_context_set_observer(arr_context *context, arr_observer *observer, void
     context->observer_env = env;
 }
 
+/* A pass with no ports would otherwise learn of a failure only at its end. */
 bool report_progress(arr_context *context, int64_t done, int64_t length) {
-    if (!others_are_sound(context)) return false;
+    if ((context->soundings == context->reported_soundings && !still_sound(context)) ||
+        !others_are_sound(context))
+        return false;
+    context->reported_soundings = context->soundings;
     return !context->observer ||
            context->observer(&(arr_pass){done, length, context->bytes_passed}, context->observer_env) ||
            error_set(context_error(context), NOWHERE, "the run was cancelled");
@@ -48,7 +52,10 @@ bool callback_failed(arr_context *context, const char *doing, const char *name) 
                      errno ? strerror(errno) : "its callback failed");
 }
 
-bool still_sound(arr_context *context) { return !context->unchecked || context_settle(context); }
+bool still_sound(arr_context *context) {
+    context->soundings++;
+    return !context->unchecked || context_settle(context);
+}
 
 /* ---- Lanes */
 
@@ -87,6 +94,7 @@ bool lane_wait(Port *port, const Lane *lane) {
 
 /* The pool knows only the main stream, so copies must be over before their buffers go back. */
 void port_release(Port *port) {
+    await_delivery(&port->delivery);
     if (port->turns) port->side->ops->wait(port->side);
     for (int k = 0; k < COUNT_OF(port->lanes); k++) {
         pool_drop(&port->context->pool, port->lanes[k].buffer);

@@ -6,13 +6,26 @@
 
 #include "runtime/context.h"
 
+#include <pthread.h>
+
 typedef struct Lane {
     Buffer *buffer;
     void *host; /* pinned; it lasts from pass to pass */
     size_t capacity, bytes;
-    void *reached; /* an event of the main stream, after which the copy may start */
-    void *copied;  /* an event of the port's */
+    void *reached;     /* an event of the main stream, after which the copy may start */
+    void *copied;      /* an event of the port's */
+    int64_t soundings; /* the context's, once the work on its chunk had been started */
 } Lane;
+
+/* A piece on its way to a sink, perhaps on a thread of its own. */
+typedef struct Delivery {
+    const arr_sink *sink;
+    const void *data;
+    size_t bytes;
+    pthread_t thread;
+    bool under_way, failed;
+    int cause; /* errno */
+} Delivery;
 
 /* Where an argument's chunks come in, or a result's go out. Start one as `{context}`. */
 typedef struct Port {
@@ -23,8 +36,10 @@ typedef struct Port {
     size_t row_bytes;
 
     const arr_array *array;
-    Buffer lent; /* rows of an array that is on the device already */
+    unsigned axes; /* those that are fixed to give one of its rows */
+    Buffer lent;   /* rows of an array that is on the device already */
     const arr_sink *sink;
+    Delivery delivery;
 } Port;
 
 /* ---- flow.c */
@@ -73,9 +88,15 @@ bool prepare_sources(arr_context *context, const Intake *intakes, arr_array *con
 bool source_read(const arr_array *array, void *to, int64_t first, int64_t *rows, int64_t *length);
 void source_free(arr_array *array);
 
+/* ---- slices.c. A slice is what is left of an array when `axes` are fixed. */
+
+int64_t count_slices(const Argument *layout, unsigned axes);
+void copy_slices(void *to, const arr_array *array, unsigned axes, int64_t first, int64_t rows, int threads);
+
 /* ---- inlet.c */
 
-int64_t inlet_open(Port *port, int64_t size, double element_bytes); /* gives the size of chunks */
+int64_t inlet_open(Port *port, unsigned axes, int64_t size,
+                   double element_bytes); /* gives the size of chunks */
 
 /* A new reference to those rows of the port's array, on the device; or NULL. */
 Buffer *inlet_read(Port *port, int64_t first, int64_t rows, int64_t *length);
@@ -85,5 +106,6 @@ Buffer *inlet_read(Port *port, int64_t first, int64_t rows, int64_t *length);
 bool outlet_open(Port *port, Type type, int rank, const int64_t *shape, int64_t *size);
 bool outlet_write(Port *port, Buffer *buffer, int64_t rows);
 bool outlet_close(Port *port);
+void await_delivery(Delivery *delivery);
 
 bool sink_take(const arr_sink *sink, const arr_array *array); /* a result that was made whole */

@@ -1,18 +1,17 @@
 /* Brings an argument to the device a chunk at a time. */
 #include "runtime/flow/flow.h"
 
-#include <string.h>
+enum { FIRST_AXIS = 1 };
 
-enum { PIECE = 1 << 20 };
-
+/* Then its rows lie along the first axis: kernels read any other slices where they are. */
 static bool is_resident(const Port *port) {
     return !port->array->flows && port->array->memory == port->context->device->memory;
 }
 
-int64_t inlet_open(Port *port, int64_t size, double element_bytes) {
+int64_t inlet_open(Port *port, unsigned axes, int64_t size, double element_bytes) {
     const Argument *layout = &port->array->layout;
-    port->row_bytes = arr_type_size(layout->type);
-    for (int k = 1; k < layout->rank; k++) port->row_bytes *= (size_t)layout->extents[k];
+    port->axes = axes;
+    port->row_bytes = (size_t)count_slices(layout, ~axes) * arr_type_size(layout->type);
     return is_resident(port) ? size : elements_to_cross(size, element_bytes);
 }
 
@@ -35,18 +34,9 @@ static Buffer *take_resident(Port *port, int64_t first, int64_t rows) {
     return &port->lent;
 }
 
-/* One thread cannot copy, or fault a file's pages in, as fast as the bus takes them. */
-static void copy_in_parallel(char *to, const char *from, size_t bytes) {
-#pragma omp parallel for schedule(static) if (bytes > PIECE)
-    for (size_t at = 0; at < bytes; at += PIECE)
-        memcpy(to + at, from + at, bytes - at < PIECE ? bytes - at : PIECE);
-}
-
 static bool fill(const Port *port, void *to, int64_t first, int64_t *rows, int64_t *length) {
     if (port->array->flows) return source_read(port->array, to, first, rows, length);
-    arr_array part = rows_of(port, first, *rows);
-    if (!part.row_major) return array_read(&part, to);
-    copy_in_parallel(to, part.data, part.bytes);
+    copy_slices(to, port->array, port->axes, first, *rows, port->context->host_threads);
     return true;
 }
 
@@ -76,7 +66,7 @@ static Buffer *take_through_lane(Port *port, int64_t first, int64_t rows, int64_
     size_t most = (size_t)rows * port->row_bytes;
     if (!lane || !ready_lane(port, lane, most) || (context->downloading && !context_wait(context)))
         return NULL;
-    bool staged = !port->array->pinned;
+    bool staged = !port->array->pinned || port->axes != FIRST_AXIS;
     if (staged && !(lane_pin(port, lane, most) && fill(port, lane->host, first, &rows, length))) return NULL;
     const void *from = staged ? lane->host : rows_of(port, first, rows).data;
     if (!lane_copy(port, lane, lane->buffer->address, from, (size_t)rows * port->row_bytes, UPLOAD) ||
@@ -88,7 +78,7 @@ static Buffer *take_through_lane(Port *port, int64_t first, int64_t rows, int64_
 
 Buffer *inlet_read(Port *port, int64_t first, int64_t rows, int64_t *length) {
     arr_context *context = port->context;
-    if (rows > port->array->layout.extents[0] - first) {
+    if (rows > count_slices(&port->array->layout, port->axes) - first) {
         error_set(context_error(context), NOWHERE, "a sequence is longer than the shape of its argument");
         return NULL;
     }

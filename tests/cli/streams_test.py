@@ -235,6 +235,30 @@ def test_a_file_larger_than_the_budget_stays_on_the_host(arr, program):
         file.truncate(80 << 20)
     source = program("fn main(a: u8[m, n]) = foldSeq((+), 0, mapSeq(r => 1 + i64(r[0]), toSeq(a)))")
     assert arr("run", source, "in.bin", "n=1048576", "--memory", "16M") == "87\n"
+    source = program("fn main(a: u8[4, m, n]) = foldSeq((+), 0, mapSeq(r => 1 + i64(r[0, 0]), toSeq(a, 1)))")
+    assert arr("run", source, "in.bin", "n=1048576", "--memory", "16M") == "27\n"
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_slices_of_a_file_along_any_axes(arr, program, order):
+    a = np.arange(70 * 3 * 67, dtype=np.int16).reshape(70, 3, 67)
+    choices = [0], [1], [2], [0, 1], [0, 2], [0, 1, 2]
+    names = "abcdef"
+    results = ", ".join(f"toSeq({name}, {axes})" for name, axes in zip(names, choices, strict=True))
+    source = program(f"fn main({', '.join(names)}) = ({results})")
+    arrays = dict.fromkeys(names, np.asarray(a, order=order))
+    for axes, got in zip(
+        choices, arr.results("run", source, "--memory", "200K", count=6, **arrays), strict=True
+    ):
+        moved = np.moveaxis(a, axes, range(len(axes)))
+        np.testing.assert_array_equal(got, moved.reshape(-1, *moved.shape[len(axes) :]), strict=True)
+
+
+def test_a_sequence_of_tuples_from_a_pipe_and_a_file(arr, program):
+    np.save("weights.npy", np.arange(1000))
+    source = program("fn main(s: seq (i32[n], i64)) = foldSeq((+), 0, mapSeq(e => e.0 * e.1, s))")
+    done = piped(arr, ROWS.tobytes(), "run", source, "-", "weights.npy", "n=3", "--memory", "4K")
+    assert done.stdout.decode() == f"{(np.arange(1000) @ ROWS).tolist()}\n"
 
 
 @on_cpu

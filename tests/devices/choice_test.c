@@ -33,6 +33,16 @@ static void a_list_that_starts_with_the_cpu_never_loads_the_driver(void **state)
     assert_null(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));
 }
 
+static void ranks_take_the_gpus_in_turn(void **state) {
+    static const char *const ids[] = {"cuda:1", "cuda:1", "cuda:0", "cuda:1"}; /* the best is prohibited */
+    for (int rank = 0; rank < 4; rank++) {
+        arr_context *context =
+            arr_context_of_rank(&(arr_ranks){.local_rank = rank, .local_count = 4}, "auto");
+        assert_string_equal(arr_context_device(context)->id, ids[rank]);
+        arr_context_free(context);
+    }
+}
+
 static void devices_are_described(void **state) {
     assert_int_equal(arr_device_count(), 4);
     assert_true(arr_device_describe(2, &info));
@@ -130,6 +140,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_that_starts_with_the_cpu_never_loads_the_driver),
         cmocka_unit_test(devices_are_described),
+        cmocka_unit_test(ranks_take_the_gpus_in_turn),
         cmocka_unit_test(the_first_that_works_is_taken),
         cmocka_unit_test(each_thread_has_a_default),
         cmocka_unit_test(the_best_that_meets_the_needs_is_chosen),

@@ -145,6 +145,29 @@ static bool until_half(const arr_pass *pass, void *env) {
     return pass->done < pass->length / 2;
 }
 
+static bool give_from(int64_t row, void *env) {
+    ((Ends *)env)->read = (size_t)row * WIDTH * sizeof(int32_t);
+    return true;
+}
+
+static void a_source_that_seeks_serves_any_passes(void **state) {
+    Ends ends = new_ends();
+    arr_array *source = source_of(&ends, ROWS), *endless = source_of(&ends, ARR_UNKNOWN);
+    assert_false(arr_array_set_seeker(endless, give_from));
+    assert_true(arr_array_set_seeker(source, give_from));
+    arr_program *program = arr_compile_source(
+        context, "fn main(a: i32[m, n]) = foldSeq(max, foldSeq(min, 999, toSeq(a)), toSeq(a))");
+    for (int32_t run = 0; run < 2; run++) {
+        arr_array *result;
+        ends.in[0] = 1000 * run;
+        assert_true(arr_run(program, &source, 1, &result, 1));
+        expect_array(result, run ? "i32([1000, 298, 299])" : "i32([297, 298, 299])");
+    }
+    arr_program_free(program);
+    arr_array_free(source);
+    arr_array_free(endless);
+}
+
 static void an_observer_can_cancel(void **state) {
     Ends ends = new_ends();
     arr_pass last;
@@ -178,11 +201,9 @@ static void each_call_to_the_driver_may_fail(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(results_leave_as_the_source_comes),
-        TEST(any_array_will_do),
-        TEST(failures_are_told_and_do_not_last),
-        TEST(a_source_serves_one_run),
-        TEST(an_observer_can_cancel),
+        TEST(results_leave_as_the_source_comes),     TEST(any_array_will_do),
+        TEST(failures_are_told_and_do_not_last),     TEST(a_source_serves_one_run),
+        TEST(a_source_that_seeks_serves_any_passes), TEST(an_observer_can_cancel),
         TEST(each_call_to_the_driver_may_fail),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);

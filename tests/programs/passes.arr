@@ -187,3 +187,7 @@ fn maskedReader(a: i64[n], chosen: bool[k]) {
   fn total(v) { var t = 0i64; for x in v { t += x }; t }
   where(chosen, total(fromSeq(mapSeq(x => a[x], toSeq(a)))), -1)
 }
+
+# test: [[1, 2], [3, 4]]; [10, 100]; [true, false] => [310, 420]; [true, false]
+# test: [[1, 2], [3, 4]]; [10]; [true, false] => error: shape
+fn ofTuples(s: seq (f32[n], (i32, bool))) = (foldSeq((+), 0, mapSeq(e => e.0 * e.1.0, s)), mapSeq(e => e.1.1, s))

@@ -102,14 +102,18 @@ static Grid *const *recall(Machine *m, const Node *node);
 
 static Scalar param_element(Machine *m, const Node *node, const Point *point) {
     const Tensor *tensor = &m->arguments[node->is.number];
-    require(&m->heap, tensor->type == node->is.type && tensor->rank == rank_of(node->axes),
+    Axes fixed = ir_is_window(node) ? ir_window_axes(node) : 0;
+    int own = rank_of(node->axes);
+    require(&m->heap, tensor->type == node->is.type && tensor->rank == own + (fixed ? rank_of(fixed) - 1 : 0),
             "an argument does not fit");
-    int64_t offset = 0, first = 0;
-    if (ir_is_window(node)) first = grid_get(*recall(m, ir_window_first(node)), 0).i;
-    for (int k = 0; k < tensor->rank; k++) {
-        int64_t position = point->on[k] + (k ? 0 : first);
-        require(&m->heap, position < tensor->shape[k], "a parameter is larger than its argument");
-        offset = offset * tensor->shape[k] + position;
+    int64_t offset = 0, stride = 1,
+            row = fixed ? grid_get(*recall(m, ir_window_first(node)), 0).i + point->on[0] : 0;
+    for (int k = tensor->rank - 1; k >= 0; k--) {
+        int64_t extent = tensor->shape[k], position = fixed >> k & 1 ? row : point->on[--own];
+        if (fixed >> k & 1 && fixed & (AXIS(k) - 1) && extent) position = row % extent, row /= extent;
+        require(&m->heap, position < extent, "a parameter is larger than its argument");
+        offset += position * stride;
+        stride *= extent;
     }
     return stored_element(tensor->data, tensor->type, offset);
 }
