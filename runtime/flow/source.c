@@ -33,6 +33,7 @@ static int64_t read_bytes(const arr_array *array, char *to, size_t bytes) {
         feed->holds = false;
     }
     while (done < bytes && !feed->ended) {
+        if (!context_goes_on(array->context)) return -1;
         errno = 0;
         int64_t got = feed->read(to + done, bytes - done, feed->env);
         if (got < 0 || (size_t)got > bytes - done)
