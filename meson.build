@@ -1,9 +1,8 @@
-project('arr', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
-        default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'])
+project('arr', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
+        default_options: ['c_std=c17', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
-languages = get_option('tests') ? ['c', 'cpp'] : ['c']
-add_languages(languages, native: false)
+languages = ['c', 'cpp']
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden', '-Wshadow',
                       '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wno-missing-field-initializers',
                       language: 'c')
@@ -19,7 +18,7 @@ wheel = get_option('wheel')
 if wheel
   package_dir = import('python').find_installation(pure: false).get_install_dir() / 'arrlang'
   dirs = {'bin': package_dir / 'bin', 'lib': package_dir / 'lib', 'include': package_dir / 'include'}
-  add_project_link_arguments('-s', language: 'c')
+  add_project_link_arguments('-s', language: languages)
 else
   dirs = {'bin': get_option('bindir'), 'lib': get_option('libdir'), 'include': get_option('includedir')}
 endif

@@ -44,7 +44,7 @@ static void run_stages(void *env) {
 
 static void *run_thread(void *env) {
     const Planner *p = env;
-    error_catch(p->c->arena->error, run_stages, env);
+    gen_catch(p->c->arena->error, run_stages, env);
     return NULL;
 }
 

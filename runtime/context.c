@@ -42,6 +42,10 @@ const char *arr_error_message(const arr_context *context) {
     return arr_error(context) ? report_of(context)->error.message : NULL;
 }
 
+static bool make_room(Pool *pool) {
+    return foreign_trim((arr_context *)((char *)pool - offsetof(arr_context, pool)));
+}
+
 static arr_context *context_on(Device *device) {
     arr_context *context = device ? calloc(1, sizeof *context) : NULL;
     if (!context) {
@@ -53,6 +57,7 @@ static arr_context *context_on(Device *device) {
     device->error = context_error(context);
     context->device = context->pool.device = device;
     context->host_threads = cpu_describe().processors;
+    context->pool.make_room = make_room;
     const char *exact = getenv("ARR_EXACT_MEMORY");
     context->pool.exact = exact && strcmp(exact, "1") == 0;
     return context_retain(context);

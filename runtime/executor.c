@@ -450,8 +450,15 @@ static Executable *unloaded(arr_context *context, Plan *plan) {
     return NULL;
 }
 
+static bool load_module(Executable *e) {
+    if (e->module) e->device->ops->unload(e->device, e->module);
+    e->module = NULL;
+    return e->device->ops->load(e->device, e->plan, &e->module);
+}
+
 static Executable *load(Executable *e) {
-    if (!e || !e->plan->kernels.count || e->device->ops->load(e->device, e->plan, &e->module)) return e;
+    if (!e || !e->plan->kernels.count || load_module(e) || (pool_reclaim(e->pool) && load_module(e)))
+        return e;
     executable_free(e);
     return NULL;
 }

@@ -47,6 +47,18 @@ void pool_trim(Pool *pool) {
     pool->idle = 0;
 }
 
+static bool give_way(Pool *pool) {
+    bool any = (pool->make_room && pool->make_room(pool)) || pool->idle;
+    pool_trim(pool);
+    return any;
+}
+
+bool pool_reclaim(Pool *pool) {
+    if (!give_way(pool)) return false;
+    error_clear(pool->device->error);
+    return true;
+}
+
 static Buffer *reuse(Pool *pool, size_t capacity) {
     Buffer **link = free_list(pool, capacity);
     while (*link && (*link)->capacity < capacity) link = &(*link)->next;
@@ -70,9 +82,7 @@ static bool allocate(Pool *pool, size_t capacity, void **address) {
     if (capacity > room) return true;
     if (pool->idle > room - capacity || pool->idle > 2 * pool->peak + SPARE) pool_trim(pool);
     if (!device->ops->allocate(device, capacity, address)) return false;
-    if (*address || !pool->idle) return true;
-    pool_trim(pool);
-    return device->ops->allocate(device, capacity, address);
+    return *address || !give_way(pool) || device->ops->allocate(device, capacity, address);
 }
 
 static Buffer *create(Pool *pool, size_t capacity) {

@@ -18,6 +18,8 @@ typedef struct Pool {
     size_t live, idle, peak; /* bytes; the peak is that of `live` */
     size_t budget;           /* 0 for none */
     bool exact; /* for finding faults: a buffer is new, and ends with the 4-byte word of its last byte */
+    bool (*make_room)(
+        struct Pool *pool); /* or NULL; frees what else it can, and tells whether there was any */
     Buffer *classes[SIZE_CLASSES];
 } Pool;
 
@@ -26,6 +28,10 @@ typedef struct Pool {
 Buffer *pool_take(Pool *pool, size_t bytes);
 void pool_drop(Pool *pool, Buffer *buffer); /* gives up one reference; NULL is fine */
 void pool_trim(Pool *pool);                 /* gives the idle buffers back to the device */
+
+/* After a failure that more room might have avoided: frees all that is only kept for later. If there was any,
+ * it clears the device's error and gives true, for the caller to try again. */
+bool pool_reclaim(Pool *pool);
 
 size_t pool_cap(const Pool *pool); /* the most that its buffers may take */
 

@@ -20,8 +20,6 @@ on_devices = {}
 subdir('gen')
 if has_cuda
   subdir('simulator')
-  test('driver', executable('driver_test', 'driver_test.c', include_directories: includes, dependencies: [cmocka, arr_dep]),
-       suite: 'simulator', env: simulator_env, depends: simulator, timeout: 300)
 else
   test('all', find_program('sh'), args: ['-c', 'echo there is no CUDA toolkit; exit 77'], suite: 'simulator')
 endif

@@ -14,7 +14,7 @@ llvm_dep = declare_dependency(
               '-Wl,--exclude-libs=' + ':'.join(llvm['libnames']),
               cc.get_supported_link_arguments('-fuse-ld=lld')])
 
-gen_lib = static_library('gen', 'convert.c', 'gen.c', 'memory.c', 'module.c', 'scalar.c', 'cpu/jit.c',
+gen_lib = static_library('gen', 'bad_alloc.cpp', 'convert.c', 'gen.c', 'memory.c', 'module.c', 'scalar.c', 'cpu/jit.c',
                          'cpu/maths.c', 'cpu/vectors.c',
                          'gpu/dump.c', 'gpu/gpu.c', 'gpu/libdevice.c', 'gpu/nvptx.c',
                          c_args: '-DBUILD_TOOLKIT="@0@"'.format(get_option('cuda')),

@@ -1,5 +1,7 @@
 /* A module's life from empty to machine code, and LLVM's failures turned into errors. */
 #include "compiler/codegen/backend.h"
+#include "compiler/codegen/bad_alloc.h"
+#include "compiler/codegen/codegen.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/ErrorHandling.h>
@@ -12,7 +14,7 @@
 #include <stdlib.h>
 
 /* LLVM's handler of fatal errors takes no argument of ours. */
-static _Thread_local Gen *finishing;
+static _Thread_local Gen *current;
 
 void gen_fail(Gen *g, const char *format, ...) {
     char message[sizeof g->arena->error->message];
@@ -47,10 +49,26 @@ static void on_diagnostic(LLVMDiagnosticInfoRef info, void *g) {
 
 /* LLVM ends the process if this returns. */
 static void on_fatal_error(const char *reason) {
-    if (!finishing) return;
-    finishing->backend->wrecked = true;
-    note(finishing, reason);
-    gen_check(finishing, NULL);
+    if (!current) return;
+    current->backend->wrecked = true;
+    note(current, reason);
+    gen_check(current, NULL);
+}
+
+typedef struct Attempt {
+    Error *error;
+    void (*body)(void *), *env;
+} Attempt;
+
+static void attempt(void *env) {
+    const Attempt *a = env;
+    if (catch_bad_alloc(a->body, a->env)) return;
+    if (current) current->backend->wrecked = true;
+    error_set(a->error, NOWHERE, "out of memory while generating code");
+}
+
+void gen_catch(Error *error, void (*body)(void *), void *env) {
+    error_catch(error, attempt, &(Attempt){error, body, env});
 }
 
 static void start_llvm(void) {
@@ -61,6 +79,7 @@ static void start_llvm(void) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     LLVMInstallFatalErrorHandler(on_fatal_error);
+    throw_bad_alloc_from_now();
     /* Otherwise libdevice takes approximate square roots. */
     const char *options[] = {"arr", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"};
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
@@ -91,6 +110,7 @@ void gen_open(Gen *g, Arena *arena, Target target) {
     pthread_once(&once, start_llvm);
     *g = (Gen){.arena = arena, .target = target, .backend = calloc(1, sizeof(Backend))};
     if (!g->backend) gen_fail(g, "out of memory");
+    current = g;
     g->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(g->context, on_diagnostic, g);
     g->module = LLVMModuleCreateWithNameInContext("arr", g->context);
@@ -101,7 +121,7 @@ void gen_open(Gen *g, Arena *arena, Target target) {
 
 void gen_close(Gen *g) {
     Backend *backend = g->backend;
-    if (finishing == g) finishing = NULL;
+    if (current == g) current = NULL;
     if (backend && !backend->wrecked) {
         LLVMDisposeMessage(backend->message);
         LLVMDisposeMemoryBuffer(backend->output);
@@ -133,7 +153,7 @@ LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind) {
 }
 
 Unit gen_finish(Gen *g, bool listing) {
-    finishing = g;
+    current = g;
     if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, gen_message(g)))
         gen_fail(g, "internal error: the generated code is invalid: %s", g->backend->message);
     (gen_on_gpu(g) ? nvptx_optimise : jit_optimise)(g);
@@ -143,6 +163,5 @@ Unit gen_finish(Gen *g, bool listing) {
         unit.ptx = nvptx_emit(g);
     else
         unit.binary = jit_emit(g);
-    finishing = NULL;
     return unit;
 }

@@ -56,7 +56,7 @@ static void finish(void *env) {
 
 static void finish_job(void *planner, int index) {
     Draft *draft = ((Planner *)planner)->drafts.items[index];
-    error_catch(&draft->error, finish, draft);
+    gen_catch(&draft->error, finish, draft);
     gen_close(&draft->gen);
 }
 

@@ -164,7 +164,8 @@ static bool gemm_with_bias(Device *device, void *handle, const Product *p, const
 /* The workspace has the size that NVIDIA advises. */
 bool cuda_multiply(Pool *pool, void **blas, const Product *product) {
     Device *device = pool->device;
-    if (!*blas && !open_blas(device, blas)) return false;
+    while (!*blas && !open_blas(device, blas))
+        if (!pool_reclaim(pool)) return false;
     Buffer *work = pool_take(pool, (size_t)(device->target.capability >= 90 ? 32 : 4) << 20);
     bool ok = work && (product->bias ? gemm_with_bias(device, *blas, product, work)
                                      : gemm(device, *blas, product, work));

@@ -48,9 +48,12 @@ static bool transform(arr_context *context, const Invocation *call) {
     for (int k = 0; k < fourier.rank; k++)
         if (!fourier.lengths[k]) return true; /* a check fails, unless the result is not chosen */
     void *to = call->arrays[0], *from = call->arrays[1];
-    if (!find_plan(device, &context->foreign, fourier, to, from)) return false;
+    while (!find_plan(device, &context->foreign, fourier, to, from))
+        if (!pool_reclaim(&context->pool)) return false;
     const FourierPlan *plan = context->foreign.plans;
+    context->foreign.plans_in_use = 1;
     Buffer *work = pool_take(&context->pool, plan->work_bytes);
+    context->foreign.plans_in_use = 0;
     bool ok = work && vendor_of(device)->transform(device, plan, to, from, work->address);
     pool_drop(&context->pool, work);
     return ok;
@@ -113,6 +116,15 @@ bool foreign_run(arr_context *context, const Invocation *call) {
     vendor_of(device)->leave(device);
     if (!ok) device->error->loc = call->step->loc;
     return ok;
+}
+
+bool foreign_trim(arr_context *context) {
+    Device *device = context->device;
+    ForeignState *state = &context->foreign;
+    if (state->plan_count == state->plans_in_use || !vendor_of(device)->enter(device)) return false;
+    while (state->plan_count > state->plans_in_use) drop_oldest_plan(device, state);
+    vendor_of(device)->leave(device);
+    return true;
 }
 
 void foreign_close(arr_context *context) {

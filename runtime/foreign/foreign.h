@@ -49,7 +49,7 @@ typedef struct Product {
 typedef struct ForeignState {
     struct Registration *registrations;
     FourierPlan plans[MAX_FOURIER_PLANS]; /* the latest used first */
-    int plan_count;
+    int plan_count, plans_in_use;
     void *blas;
 } ForeignState;
 
@@ -73,6 +73,8 @@ extern const Vendor cpu_vendor, gpu_vendor;
 /* ---- foreign.c */
 
 bool foreign_run(arr_context *context, const Invocation *call);
+bool foreign_trim(
+    arr_context *context); /* drops the plans that are not in use; tells whether there were any */
 void foreign_close(arr_context *context);
 
 /* ---- registry.c */

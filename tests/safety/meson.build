@@ -2,3 +2,19 @@ foreach name : ['cancel']
   on_devices += {name: executable(name + '_test', name + '_test.c', '../language/fixture.c', c_args: quiet,
                                   dependencies: [cmocka, arr_dep, dependency('threads')])}
 endforeach
+
+# All of arr as one object, whose allocations go to the test.
+wraps = []
+foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc']
+  wraps += '--wrap=' + name
+endforeach
+failing_arr = custom_target(output: 'failing_arr.o',
+                            input: [libarr.extract_all_objects(recursive: false), runtime_lib, ir_lib, compiler_lib, gen_lib,
+                                    syntax_lib, builder_lib, elaborate_lib],
+                            command: [find_program('ld'), '-r', '-S', wraps, '--whole-archive', '@INPUT@', '-o', '@OUTPUT@'])
+faults = executable('faults_test', 'faults_test.c', failing_arr, c_args: quiet, include_directories: includes,
+                    dependencies: [cmocka, runtime_libs, llvm_dep])
+test('faults', faults, suite: 'cpu', env: {'ARR_DEVICE': 'cpu', 'ARR_EXACT_MEMORY': '1'}, timeout: 300)
+if has_cuda
+  test('faults', faults, suite: 'simulator', env: simulator_env, depends: simulator, timeout: 300)
+endif

@@ -9,7 +9,7 @@ long simulator_cufft_plans(_Bool alive);
 
 #include <stdatomic.h>
 
-enum { MAX_PLANS = 256, WORK_BYTES = 3000 };
+enum { MAX_PLANS = 256, WORK_BYTES = 3000, TABLE_BYTES = 1 << 20 };
 
 typedef struct Transform {
     atomic_bool alive;
@@ -19,6 +19,7 @@ typedef struct Transform {
     cufftType type;
     cudaStream_t stream;
     void *work;
+    CUdeviceptr table; /* of its own, as the real one has */
 } Transform;
 
 static Transform plans[MAX_PLANS];
@@ -36,7 +37,7 @@ cufftResult cufftCreate(cufftHandle *handle) {
     *handle = 0;
     while (*handle < MAX_PLANS && atomic_exchange(&plans[*handle].alive, true)) ++*handle;
     FIND(plan, *handle);
-    plan->allocates = true, plan->has_stream = false, plan->rank = 0, plan->work = NULL;
+    plan->allocates = true, plan->has_stream = false, plan->rank = 0, plan->work = NULL, plan->table = 0;
     made++;
     return CUFFT_SUCCESS;
 }
@@ -44,6 +45,7 @@ cufftResult cufftCreate(cufftHandle *handle) {
 cufftResult cufftDestroy(cufftHandle handle) {
     FIND(plan, handle);
     REQUIRE(has_context(), CUFFT_INTERNAL_ERROR);
+    cuMemFree(plan->table);
     plan->alive = false;
     destroyed++;
     return CUFFT_SUCCESS;
@@ -68,6 +70,7 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long
         REQUIRE(n[k] >= 1, CUFFT_INVALID_SIZE);
         plan->lengths[k] = n[k];
     }
+    if (cuMemAlloc(&plan->table, TABLE_BYTES)) return CUFFT_ALLOC_FAILED;
     plan->rank = rank, plan->batch = batch, plan->type = type;
     *work_bytes = WORK_BYTES;
     return CUFFT_SUCCESS;
