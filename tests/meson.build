@@ -31,6 +31,7 @@ subdir('language')
 subdir('devices')
 subdir('foreign')
 subdir('safety')
+subdir('fuzz')
 
 # Each device is a suite. scripts/test.py skips the GPU's where there is none, and a bundle holds only those.
 devices = {'cpu': {'ARR_DEVICE': 'cpu'}, 'gpu': {'ARR_DEVICE': 'cuda'}}
