@@ -1,6 +1,6 @@
 # The prices of European calls and puts, in one pass over the strikes.
 #
-#     arr run samples/black_scholes.arr strike=strikes.npy -o calls.npy -o puts.npy
+#     arr run samples/black_scholes.arr 'strike=linspace(50, 150, 101)' years=0.5 -o calls.csv -o puts.csv
 
 fn cdf(d) = 0.5 * (1 + erf(d / sqrt(2.0)))
 

@@ -1,6 +1,6 @@
 # Logistic regression by gradient descent, on made-up data whose true weights are [2, -1, 0].
 #
-#     arr run samples/logistic.arr --entry fit x.npy y.npy steps=500
+#     arr run samples/logistic.arr --entry fit '[[1, 0], [0, 1], [1, 1]]' '[1, 0, 1]' steps=500
 
 # test: [[1, 0], [0, 1]]; [1, 0]; 1 => [0.25, -0.25]
 fn fit(x: f32[n, d], y: f32[n], steps: i64 = 100) -> f32[d] {

@@ -1,6 +1,6 @@
 # Trains a classifier with one hidden layer, by gradient descent with momentum. Gives the loss before each step.
 #
-#     arr run samples/network.arr x.npy labels.npy classes=10 hidden=128 steps=500
+#     arr run samples/network.arr hidden=32 steps=200 -o losses.csv
 
 fn gradients(x: f32[n, d], labels, (w1, b1, w2, b2)) {
   let hidden = tanh(x @ w1 + b1)

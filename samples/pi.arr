@@ -1,6 +1,6 @@
 # Pi, from the share of random points that land in a quarter circle. The points are never stored.
 #
-#     arr run samples/pi.arr points=1e9
+#     arr run samples/pi.arr points=5e7
 
 fn main(points: i64 = 10_000_000) {
   let (x, y) = (uniform(1, [points]), uniform(2, [points]))

@@ -1,6 +1,6 @@
 # Spheres under one light, with shadows and reflections. A sphere is a row: its centre, radius, colour and shine.
 #
-#     arr run samples/ray_tracer.arr height=1080 width=1920 -o picture.npy
+#     arr run samples/ray_tracer.arr height=360 width=640 -o spheres.png
 
 let scene = [
   [0, -100.5, 3, 100, 0.7, 0.7, 0.6, 0.1],
@@ -41,7 +41,7 @@ fn trace(spheres, start, aim, bounces) {
 }
 
 # test: 1; 1; [[0, 0, -9, 1, 1, 1, 1, 0]] => [[[0.5, 0.7, 1]]]
-fn main(height: i64 = 3, width: i64 = 4, spheres: f64[n, 8] = scene, bounces: i64 = 4) =
+fn main(height: i64 = 180, width: i64 = 320, spheres: f64[n, 8] = scene, bounces: i64 = 4) =
   generate([height, width], (i, j) => {
     let aim = unit([(j + 0.5 - width / 2) / height, (height / 2 - i - 0.5) / height, 1])
     trace(spheres, [0.0, 0.0, 0.0], aim, bounces)

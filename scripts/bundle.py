@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("bench", "include", "samples", "tests/programs", "tests/python")
+FOLDERS = ("bench", "include", "samples", "tests/algorithms", "tests/programs", "tests/python")
 MOST_BYTES = 30_000_000
 
 # Every host has these, and its own must be used: the driver and Python depend on them too.

@@ -4,6 +4,7 @@ programs = meson.current_source_dir() / 'programs'
 list_files = ['sh', '-c', 'printf "%s\\n" "$0"/*.arr']
 program_files = run_command(list_files, programs, check: true).stdout().strip().split('\n')
 sample_files = run_command(list_files, meson.project_source_root() / 'samples', check: true).stdout().strip().split('\n')
+algorithm_files = run_command(list_files, meson.current_source_dir() / 'algorithms', check: true).stdout().strip().split('\n')
 
 # These are large because they choose particular kernels, which neither oracle has.
 kernel_programs = ['bins', 'march', 'products', 'segments', 'sort_shapes', 'traversals']
@@ -67,10 +68,10 @@ foreach device, env : devices
   # With more threads, kernels are compiled side by side. A GPU's host has them anyway.
   if device != 'gpu'
     test('units', find_program('env'), suite: device, env: env, timeout: 300,
-         args: ['OMP_NUM_THREADS=4', arr, 'test', files('../samples/solve.arr', '../samples/logistic.arr')])
+         args: ['OMP_NUM_THREADS=4', arr, 'test', files('algorithms/solve.arr', '../samples/logistic.arr')])
   endif
   test('language.md', arr, args: ['test', language_examples], suite: device, env: env, timeout: 300)
-  test('samples', arr, args: ['test', sample_files], suite: device, env: env, timeout: 300)
+  test('samples', arr, args: ['test', sample_files, algorithm_files], suite: device, env: env, timeout: 300)
   foreach file : device == 'simulator' ? [] : sample_files
     test('run-' + fs.stem(file), arr, args: ['run', file], suite: device, env: env, timeout: 300)
   endforeach

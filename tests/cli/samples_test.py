@@ -1,4 +1,4 @@
-"""The larger samples against NumPy, on the device in $ARR_DEVICE, both small and over many blocks."""
+"""The larger samples and algorithms against NumPy, on the device in $ARR_DEVICE, both small and over many blocks."""
 
 from pathlib import Path
 
@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-SAMPLES = Path(__file__).resolve().parents[2] / "samples"
+ROOT = Path(__file__).resolve().parents[2]
+PATHS = {path.stem: path for folder in ("samples", "tests/algorithms") for path in (ROOT / folder).iterdir()}
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def rng():
 
 @pytest.fixture
 def sample(arr):
-    return lambda name, count=1, **arrays: arr.results("run", SAMPLES / f"{name}.arr", count=count, **arrays)
+    return lambda name, count=1, **arrays: arr.results("run", PATHS[name], count=count, **arrays)
 
 
 @pytest.mark.parametrize(("n", "longest", "m"), [(3, 5, 0), (700, 20, 23)])
@@ -171,3 +172,17 @@ def test_viterbi(sample, rng, n, t, k):
     (path,) = sample("viterbi", series=series, first=first, moves=moves, emits=emits)
     chance = first[path[:, 0]] * moves[path[:, :-1], path[:, 1:]].prod(1) * emits[path, series].prod(1)
     assert_allclose(np.log(chance), best.max(1))
+
+
+def test_covariance(sample, rng):
+    table = (1000 + rng.normal(size=(700, 4)) @ rng.normal(size=(4, 4))).astype(np.float32)
+    means, covariances = sample("covariance", 2, table=table)
+    assert_allclose(means, table.mean(0, float))
+    assert_allclose(covariances, np.cov(table.T))
+
+
+def test_spectrogram(sample, rng):
+    sound = rng.uniform(-1, 1, (1000, 2)).astype(np.float32)
+    frames = np.lib.stride_tricks.sliding_window_view(sound.mean(1), 64)[::20] * np.hanning(65)[:-1]
+    want = 20 * np.log10(abs(np.fft.rfft(frames)) / 64)
+    assert_allclose(sample("spectrogram", sound=sound, size=64, hop=20)[0], want.T[::-1], atol=0.01)

@@ -8,7 +8,9 @@ foreach name : ['program', 'graph', 'huge', 'flow']
                                   dependencies: [cmocka, arr_dep])}
 endforeach
 on_devices += {'cplusplus': executable('cplusplus_test', 'cplusplus_test.cpp', dependencies: arr_dep)}
-on_devices += {'vector_add': executable('vector_add', '../../samples/vector_add.c', dependencies: arr_dep)}
+foreach name : ['embedding', 'vector_add']
+  on_devices += {name: executable(name, '../../samples' / name + '.c', dependencies: arr_dep)}
+endforeach
 
 # The examples in the manual.
 examples = find_program('examples.sh')

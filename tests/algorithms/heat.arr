@@ -1,6 +1,4 @@
 # Heat spreads from the middle of a plate whose rim is kept cold. Gives the temperatures along a diagonal.
-#
-#     arr run samples/heat.arr side=4096 steps=1000 -o diagonal.npy
 
 fn spread(u) = stencil(s => s[0, 0] + 0.2 * (s[-1, 0] + s[1, 0] + s[0, -1] + s[0, 1] - 4 * s[0, 0]), u, constant(0))
 

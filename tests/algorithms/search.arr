@@ -1,7 +1,5 @@
 # Breadth-first search: the fewest edges from a source to each vertex, or -1. The edges that leave vertex v go to
 # targets[offsets[v]:offsets[v + 1]], and a turn looks only at those that leave its frontier.
-#
-#     arr run samples/search.arr offsets.npy targets.npy source=0 -o hops.npy
 
 fn neighbours(frontier, offsets, targets) {
   let degrees = offsets[frontier + 1] - offsets[frontier]

@@ -1,6 +1,4 @@
 # The most valuable choice of items that fits a weight limit. Gives its value, and which items are in it.
-#
-#     arr run samples/knapsack.arr weights.npy values.npy limit=100000
 
 # test: [3, 4, 2]; [4, 5, 3]; 6 => 8; [false, true, true]
 fn main(weights: i64[n] = randint(1, [20], 1, 40), values: i64[n] = randint(2, [20], 1, 100), limit: i64 = 100) {

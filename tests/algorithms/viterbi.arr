@@ -1,7 +1,5 @@
 # The likeliest hidden states behind each of many series of symbols. The model is given as probabilities: of the
 # first state, of going from one state to another, and of each symbol in each state.
-#
-#     arr run samples/viterbi.arr series.npy first.npy moves.npy emits.npy -o states.npy
 
 fn decode(symbols: i64[t], first: f64[k], moves, emits) {
   var score = first + emits[:, symbols[0]]

@@ -1,6 +1,4 @@
 # Many tridiagonal systems, one in each row, by the Thomas algorithm. The updates are in place, so a row costs O(n).
-#
-#     arr run samples/tridiagonal.arr below.npy diagonal.npy above.npy right.npy -o x.npy
 
 fn thomas(below, diagonal, above, right: f64[n]) {
   var (d, x) = (diagonal, right)

@@ -1,6 +1,4 @@
 # The Levenshtein distance from each word to one target. Each word keeps a row of the table to itself.
-#
-#     arr run samples/edit_distance.arr words.npy lengths.npy target.npy
 
 fn distance(word, target: u8[m]) {
   var row = range(m + 1, dtype=i32)

@@ -1,7 +1,5 @@
 # Waves in a shallow sea that wraps around, by the Lax-Friedrichs scheme. The fields are the depth and the two
 # momenta, and the fastest wave sets each time step. Gives the depths.
-#
-#     arr run samples/shallow_water.arr 'drop(2048)' duration=100 -o depth.npy
 
 let gravity = 9.81
 

@@ -1,6 +1,4 @@
 # Solves a x = b by LU factorisation with partial pivoting. Gives x and the logarithm of |det a|.
-#
-#     arr run samples/solve.arr a.npy b.npy
 
 # L below the diagonal and U above, and the order that the rows were taken in.
 fn factor(a: f64[n, n]) {

@@ -1,7 +1,5 @@
 # An ensemble of Van der Pol oscillators, each with its own damping and its own step size, by the Runge-Kutta pair
 # of Bogacki and Shampine. Gives each one's last state, and the steps that it tried.
-#
-#     arr run samples/oscillators.arr 'linspace(0, 5, 1_000_000)' -o states.npy -o steps.npy
 
 fn integrate(slope, start, duration, tolerance) {
   var (y, t, h, tries) = (start, 0.0, 0.01, 0)

@@ -1,7 +1,5 @@
 # The connected components of a graph, by hooking trees together and halving their paths. Gives each vertex the
 # least vertex of its component, and the sizes of the components, largest first.
-#
-#     arr run samples/components.arr 1000000 edges.npy -o labels.npy -o sizes.npy
 
 # test: 6; [[4, 3], [1, 4], [5, 0]] => [0, 1, 2, 1, 1, 0]; [3, 2, 1]
 fn main(n: i64 = 20, edges: i64[m, 2] = randint(1, [14, 2], 0, 20)) {
