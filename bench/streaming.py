@@ -8,7 +8,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from ctypes import CFUNCTYPE, byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from functools import partial
 from pathlib import Path
@@ -142,7 +142,7 @@ class Bench:
         array = self.call("array_pinned", self.context, F32, 2, (c_int64 * 2)(rows, WIDTH), byref(data))
         assert data.value
         fill(data.value, rows)
-        yield data.value, partial(nullcontext, array)
+        yield data.value, partial(self.wrapped, data.value, rows)
         self.call("array_free", array)
 
     # Each workload runs once, and checks its answers.

@@ -70,7 +70,8 @@ double host_milliseconds(void);
 int cuda_count(Error *error); /* none comes with a reason */
 bool cuda_describe(int index, arr_device_info *info, Error *error);
 Device *cuda_open(int index, Error *error);
-Device *cuda_open_beside(const Device *device); /* another stream in its context */
+Device *cuda_open_beside(const Device *device);                         /* another stream in its context */
+bool cuda_is_pinned(Device *device, const void *address, size_t bytes); /* by anyone, and in one piece */
 Device *cuda_adopt(void *context, void *stream, Error *error);
 bool cuda_get_scheduling(int index, arr_scheduling *scheduling, Error *error);
 bool cuda_set_scheduling(int index, arr_scheduling scheduling, Error *error);

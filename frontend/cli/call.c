@@ -83,8 +83,9 @@ static arr_array *load_file(Call *call, const char *path, const arr_parameter *p
                           : find_format(path) ? decode_file(call, path, parameter, file)
                                               : "unknown format; expected " FORMAT_LIST;
     if (problem) fail(EXIT_ERROR, "cannot read %s: %s", path, problem);
-    if (parameter->sequence && parameter->type != file->type && file->mapped > LARGE_FILE &&
-        !file->column_major && !call->repeats)
+    bool may_stream = file->mapped > LARGE_FILE && (parameter->sequence || file->mapped > call->memory / 4);
+    if (may_stream && parameter->typed && parameter->type != file->type && !file->column_major &&
+        !call->repeats)
         return convert_as_read(call, path, parameter, file);
     arr_array *array = arr_array_wrap(call->context, file->type, file->rank, file->shape, file->strides,
                                       file->data, ARR_HOST);
@@ -155,6 +156,7 @@ static const char **match_words(const Call *call, Words words) {
 /* Raw elements come last, since the other arguments may tell their sizes. */
 void call_bind(Call *call, const Options *options) {
     arr_context_set_memory(call->context, options->memory);
+    call->memory = options->memory ? options->memory : arr_context_device(call->context)->memory;
     arr_program_set_unfused(call->program, options->unfused);
     call->count = arr_program_parameter_count(call->program);
     call->arguments = allocate(call->count, sizeof(arr_array *));

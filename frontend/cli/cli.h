@@ -68,6 +68,7 @@ typedef struct Call {
     arr_program *program;
     bool repeats;  /* it is run many times, so no argument can be a source */
     bool resident; /* copy files to the device now, rather than in each run */
+    size_t memory; /* the budget, or else the device's */
     int count;
     arr_array **arguments; /* NULL where none was given */
     Npy *files;
@@ -129,7 +130,7 @@ typedef struct Destination {
     Tensor tensor;
     int header_size;
     size_t element_size; /* in the file */
-    Encoding encoding; /* of a table, a picture or a sound */
+    Encoding encoding;   /* of a table, a picture or a sound */
 } Destination;
 
 void end_cleanly(void); /* from now on, failing or being stopped leaves no draft */

@@ -32,7 +32,8 @@ static void leave(void) {
 }
 
 void end_with(int status, const char *text) {
-    if (ranks && !ranks->failure) ranks->meet(ranks, 0, text);
+    bool is_shared = ranks && ranks->failure && strcmp(text, ranks->failure) == 0;
+    if (ranks && !is_shared) ranks->meet(ranks, 0, text);
     if (ranks) text = ranks->failure;
     if (is_first_rank()) print_error(text);
     if (ranks) leave();

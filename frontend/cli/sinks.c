@@ -19,10 +19,10 @@ static void remove_drafts(void) {
 
 /* Ends by the signal itself, so that a shell sees why. */
 static void on_signal(int number) {
-    const char *text = number == SIGPIPE ? ""
-                       : number == SIGBUS
+    const char *text = number == SIGBUS
                            ? "arr: error: an input file was cut short, or failed, while it was read\n"
-                           : "\narr: error: interrupted\n";
+                       : number == SIGPIPE || !is_first_rank() ? ""
+                                                               : "\narr: error: interrupted\n";
     remove_drafts();
     if (write(STDERR_FILENO, text, strlen(text)) < 0 || number == SIGBUS) _exit(EXIT_ERROR);
     signal(number, SIG_DFL);

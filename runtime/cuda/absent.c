@@ -23,6 +23,8 @@ Device *cuda_open(int index UNUSED, Error *error) {
 
 Device *cuda_open_beside(const Device *device) { return cuda_open(0, device->error); }
 
+bool cuda_is_pinned(Device *device UNUSED, const void *address UNUSED, size_t bytes UNUSED) { return false; }
+
 Device *cuda_adopt(void *context UNUSED, void *stream UNUSED, Error *error) { return cuda_open(0, error); }
 
 bool cuda_get_scheduling(int index UNUSED, arr_scheduling *scheduling UNUSED, Error *error) {

@@ -52,6 +52,19 @@ static bool cuda_pin(Device *device, size_t bytes, void **address) {
     return result == CUDA_ERROR_OUT_OF_MEMORY || gpu_check(gpu, result, "cuMemHostAlloc");
 }
 
+/* The driver gives zeros for memory that it does not know. */
+bool cuda_is_pinned(Device *device, const void *address, size_t bytes) {
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    CUdeviceptr first = (CUdeviceptr)address, start = 0;
+    unsigned type = 0;
+    size_t size = 0;
+    void *values[] = {&type, &start, &size};
+    return TRY(gpu_of(device), cuPointerGetAttributes, COUNT_OF(names), names, values, first) ==
+               CUDA_SUCCESS &&
+           type == CU_MEMORYTYPE_HOST && start <= first && first + bytes <= start + size;
+}
+
 static void cuda_unpin(Device *device, void *address) {
     Gpu *gpu = gpu_of(device);
     TRY(gpu, cuStreamSynchronize, gpu->stream);

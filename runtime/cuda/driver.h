@@ -39,6 +39,7 @@
     X(cuMemAlloc)                                                                                            \
     X(cuMemFree)                                                                                             \
     X(cuMemHostAlloc)                                                                                        \
+    X(cuPointerGetAttributes)                                                                                \
     X(cuMemFreeHost)                                                                                         \
     X(cuMemsetD8Async)                                                                                       \
     X(cuMemcpyHtoDAsync)                                                                                     \

@@ -37,6 +37,7 @@ typedef struct Port {
 
     const arr_array *array;
     unsigned axes; /* those that are fixed to give one of its rows */
+    bool staged;   /* they pass through the lanes' pinned memory, having none of their own */
     Buffer lent;   /* rows of an array that is on the device already */
     const arr_sink *sink;
     Delivery delivery;

@@ -8,11 +8,19 @@ static bool is_resident(const Port *port) {
     return !port->array->flows && port->array->memory == port->context->device->memory;
 }
 
+static bool can_upload_as_it_is(const Port *port) {
+    const arr_array *array = port->array;
+    return port->axes == FIRST_AXIS && !array->flows && array->row_major &&
+           (array->pinned || cuda_is_pinned(port->context->device, array->data, array->bytes));
+}
+
 int64_t inlet_open(Port *port, unsigned axes, int64_t size, double element_bytes) {
     const Argument *layout = &port->array->layout;
     port->axes = axes;
     port->row_bytes = (size_t)count_slices(layout, ~axes) * arr_type_size(layout->type);
-    return is_resident(port) ? size : elements_to_cross(size, element_bytes);
+    if (is_resident(port)) return size;
+    port->staged = port->context->device->memory == ARR_DEVICE && !can_upload_as_it_is(port);
+    return elements_to_cross(size, element_bytes);
 }
 
 /* Some rows of an array in memory, as an array that borrows them. */
@@ -66,9 +74,9 @@ static Buffer *take_through_lane(Port *port, int64_t first, int64_t rows, int64_
     size_t most = (size_t)rows * port->row_bytes;
     if (!lane || !ready_lane(port, lane, most) || (context->downloading && !context_wait(context)))
         return NULL;
-    bool staged = !port->array->pinned || port->axes != FIRST_AXIS;
-    if (staged && !(lane_pin(port, lane, most) && fill(port, lane->host, first, &rows, length))) return NULL;
-    const void *from = staged ? lane->host : rows_of(port, first, rows).data;
+    if (port->staged && !(lane_pin(port, lane, most) && fill(port, lane->host, first, &rows, length)))
+        return NULL;
+    const void *from = port->staged ? lane->host : rows_of(port, first, rows).data;
     if (!lane_copy(port, lane, lane->buffer->address, from, (size_t)rows * port->row_bytes, UPLOAD) ||
         !still_sound(context) || !device->ops->events->follow(device, lane->copied))
         return NULL;

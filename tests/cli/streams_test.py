@@ -118,6 +118,9 @@ def test_endless_streams_are_zipped_as_they_come(arr, program):
 def test_a_large_file_is_converted_as_it_is_read(arr, program):
     x = np.arange(200_000.0).reshape(-1, 4)
     np.testing.assert_array_equal(arr.results("run", program(TOTAL), "--memory", "1M", s=x)[0], x.sum(0))
+    twice = "fn main(a: i32[m, n]) = foldSeq(max, foldSeq((+), 0i64, toSeq(a)), toSeq(a))"
+    for text in twice, "fn main(a: i32[m, n]) = sum(i64(a), axis=0)":
+        np.testing.assert_array_equal(arr.results("run", program(text), "--memory", "1M", a=x)[0], x.sum(0))
     x[-1] = 0.5
     np.save("in.npy", x)
     assert "in.npy, for 's'" in arr.fails("run", program(TOTAL), "in.npy", "--memory", "1M")

@@ -95,13 +95,14 @@ static void any_array_will_do(void **state) {
     void *pinned_data;
     Ends first = new_ends();
     for (int i = 0; i < COUNT; i++) columns[i % WIDTH * ROWS + i / WIDTH] = i;
+    arr_array *pinned = arr_array_pinned(context, ARR_I32, 2, shape, &pinned_data);
     arr_array *arrays[] = {
-        arr_array_pinned(context, ARR_I32, 2, shape, &pinned_data),
+        arr_array_wrap(context, ARR_I32, 2, shape, NULL, pinned_data, ARR_HOST), pinned,
         arr_array_new(context, ARR_I32, 2, shape, first.in),
         arr_array_wrap(context, ARR_I32, 2, shape, NULL, first.in, ARR_HOST),
         arr_array_wrap(context, ARR_I32, 2, shape, (int64_t[]){1, ROWS}, columns, ARR_HOST)};
     memcpy(pinned_data, first.in, sizeof first.in);
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 5; i++) {
         Ends ends = new_ends();
         assert_true(runs(*state, arrays[i], &ends));
     }

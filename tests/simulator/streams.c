@@ -19,12 +19,14 @@ typedef struct Download {
 
 static Download *downloads, **last_download = &downloads;
 
-bool is_pinned(const char *address) {
+static const Object *pinned_at(const char *address) {
     for (const Object *object = gpu.objects; object; object = object->next)
         if (object->kind == PINNED && address >= object->bytes && address < object->bytes + object->size)
-            return true;
-    return false;
+            return object;
+    return NULL;
 }
+
+bool is_pinned(const char *address) { return pinned_at(address); }
 
 bool defer_download(void *to, const void *from, size_t size) {
     if (!is_pinned(to)) return false;
@@ -163,6 +165,20 @@ CUresult cuMemHostAlloc(void **address, size_t size, unsigned flags) {
     Object *object = object_new(PINNED);
     object->bytes = memset(*address, POISON, size);
     object->size = size;
+    return CUDA_SUCCESS;
+}
+
+/* It knows only pinned memory. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *names, void **values,
+                                CUdeviceptr address) {
+    ENTER(NEEDS_CONTEXT);
+    const Object *object = pinned_at((const char *)address);
+    for (unsigned k = 0; object && k < count; k++) {
+        if (names[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *(unsigned *)values[k] = CU_MEMORYTYPE_HOST;
+        if (names[k] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+            *(CUdeviceptr *)values[k] = (CUdeviceptr)object->bytes;
+        if (names[k] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) *(size_t *)values[k] = object->size;
+    }
     return CUDA_SUCCESS;
 }
 
