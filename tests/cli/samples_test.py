@@ -1,4 +1,4 @@
-"""The larger samples and algorithms against NumPy, on the device in $ARR_DEVICE, both small and over many blocks."""
+"""Samples and algorithms against NumPy, on the device in $ARR_DEVICE, both small and over many blocks."""
 
 from pathlib import Path
 
