@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -196,8 +197,20 @@ def test_a_run_lets_other_threads_work(tmp_path):
 def test_ctrl_c_stops_a_run():
     spin = arrlang.compile("fn main(k: i64) { var x = 1; while x != k { x = x * 3 % 7 }; x }", device="cpu")
     assert spin(6) == 6
-    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    heard = []
+
+    def stop_the_second_time(*_):
+        if heard:
+            raise KeyboardInterrupt
+        heard.append(True)
+        press()
+
+    def press():
+        threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+    previous = signal.signal(signal.SIGINT, stop_the_second_time)
+    time.sleep(0.002)
+    press()
     with pytest.raises(KeyboardInterrupt):
         spin(0)
     signal.signal(signal.SIGINT, previous)
