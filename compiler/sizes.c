@@ -102,7 +102,9 @@ Size size_of_axes(Sizes *sizes, const Node *node, Axes axes) {
 
 static Scalar property_value(const Sizes *sizes, const Attributes *is) {
     Property property = (Property)is->flags;
-    if (sizes->arguments) return argument_property(&sizes->arguments[is->number], property, is->axis);
+    bool is_guessed = sizes->any_size && (property == PROPERTY_VALUE || property == PROPERTY_EXTENT);
+    if (sizes->arguments && !is_guessed)
+        return argument_property(&sizes->arguments[is->number], property, is->axis);
     return scalar_of_int(is->type, is->type == ARR_BOOL ? property == PROPERTY_DENSE : TYPICAL_EXTENT);
 }
 

@@ -15,9 +15,11 @@ elaborate_lib = static_library('elaborate', 'elaborate/convert.c', 'elaborate/en
                                dependencies: [builder_dep, syntax_dep], pic: true)
 elaborate_dep = declare_dependency(link_with: elaborate_lib, dependencies: [builder_dep, syntax_dep])
 
+subdir('aot')
+
 exports = meson.current_source_dir() / 'api/exports.map'
 libarr = shared_library('arr', 'api/cached.c', 'api/control.c', 'api/graph.c', 'api/inspect.c', 'api/module.c', 'api/program.c',
-                        'api/libraries.c', 'api/shorthand.c', 'api/values.c', link_whole: runtime_lib, link_depends: exports,
+                        'api/libraries.c', 'api/shorthand.c', 'api/values.c', link_whole: [aot_lib, runtime_lib], link_depends: exports,
                         link_args: ['-Wl,--version-script=' + exports, '-Wl,--gc-sections'],
                         dependencies: [elaborate_dep, compiler_dep], install: true, install_dir: dirs['lib'],
                         kwargs: wheel ? {} : {'version': meson.project_version()})

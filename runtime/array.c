@@ -95,6 +95,12 @@ bool draft_of_buffer(arr_array *draft, arr_context *context, Type type, int rank
     return true;
 }
 
+bool draft_of_memory(arr_array *draft, arr_context *context, Type type, int rank, const int64_t *shape,
+                     const int64_t *strides, const void *data, arr_memory memory) {
+    return lay_out(draft, context, type, rank, shape) && set_strides(draft, strides) &&
+           set_data(draft, data, memory);
+}
+
 void draft_of_scalar(arr_array *draft, arr_context *context, Type type, Scalar value) {
     lay_out(draft, context, type, 0, NULL);
     draft->layout.value = value;
@@ -146,8 +152,7 @@ arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const i
     if (!context) return NULL;
     context_begin(context);
     arr_array draft;
-    bool ok = lay_out(&draft, context, type, rank, shape) && set_strides(&draft, strides) &&
-              set_data(&draft, data, memory);
+    bool ok = draft_of_memory(&draft, context, type, rank, shape, strides, data, memory);
     arr_array *array = ok ? array_publish(&draft) : NULL;
     if (!array) context_fail(context);
     return array;

@@ -136,7 +136,7 @@ Blobs cache_find(const Cache *cache, Blob key) {
     Packer p = {cache->arena, .unpacks = true, .bytes = contents};
     PACK(&p, (uint64_t){0});
     pack_blob(&p, &found);
-    if (found.size != key.size || memcmp(found.bytes, key.bytes, key.size) != 0) return values;
+    if (!blobs_equal(found, key)) return values;
     while (p.bytes.size) {
         pack_blob(&p, &found);
         PUSH(cache->arena, values, found);
@@ -153,8 +153,7 @@ void cache_add(const Cache *cache, Blob key, Blob value) {
     pack_blob(&p, &value);
     for (int k = 0; k < older.count && k < MOST_VALUES - 1; k++) {
         Blob *old = &older.items[k];
-        bool is_same = old->size == value.size && memcmp(old->bytes, value.bytes, value.size) == 0;
-        if (!is_same && p.bytes.size + old->size < cache->bound / 2) pack_blob(&p, old);
+        if (!blobs_equal(*old, value) && p.bytes.size + old->size < cache->bound / 2) pack_blob(&p, old);
     }
     if (p.bytes.size > cache->bound) return;
     *(uint64_t *)p.bytes.bytes = checksum(p.bytes);

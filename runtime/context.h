@@ -87,6 +87,8 @@ struct arr_array {
 /* A draft is an array in the caller's own memory, which holds no references. Publishing makes a real one. */
 bool draft_of_buffer(arr_array *draft, arr_context *context, Type type, int rank, const int64_t *shape,
                      Buffer *buffer);
+bool draft_of_memory(arr_array *draft, arr_context *context, Type type, int rank, const int64_t *shape,
+                     const int64_t *strides, const void *data, arr_memory memory);
 void draft_of_scalar(arr_array *draft, arr_context *context, Type type, Scalar value);
 arr_array *array_publish(const arr_array *draft);
 

@@ -450,25 +450,29 @@ static Executable *unloaded(arr_context *context, Plan *plan) {
     return NULL;
 }
 
-static bool load_module(Executable *e) {
+Executable *executable_unpack(arr_context *context, Blob packed) {
+    Plan *plan = plan_unpack(packed, context_error(context));
+    return plan ? unloaded(context, plan) : NULL;
+}
+
+static void unload(Executable *e) {
     if (e->module) e->device->ops->unload(e->device, e->module);
     e->module = NULL;
-    return e->device->ops->load(e->device, e->plan, &e->module);
 }
 
-static Executable *load(Executable *e) {
-    if (!e || !e->plan->kernels.count || load_module(e) || (pool_reclaim(e->pool) && load_module(e)))
-        return e;
-    executable_free(e);
-    return NULL;
+static bool load(Executable *e) {
+    if (e->device->ops->load(e->device, e->plan, &e->module)) return true;
+    unload(e);
+    return false;
 }
 
-Executable *executable_new(arr_context *context, Plan *plan) { return load(unloaded(context, plan)); }
+bool executable_load(Executable *e) {
+    return e->module || !e->plan->kernels.count || load(e) || (pool_reclaim(e->pool) && load(e));
+}
 
-Executable *executable_unpack(arr_context *context, Blob packed, const Argument *arguments) {
-    Plan *plan = plan_unpack(packed, context_error(context));
-    Executable *e = plan ? unloaded(context, plan) : NULL;
-    if (!e || executable_fits(e, arguments)) return load(e);
+Executable *executable_new(arr_context *context, Plan *plan) {
+    Executable *e = unloaded(context, plan);
+    if (e && executable_load(e)) return e;
     executable_free(e);
     return NULL;
 }
@@ -477,7 +481,7 @@ void executable_free(Executable *e) {
     if (!e) return;
     watch_end(e->context, &e->watch);
     for (int k = 0; k < e->port_count; k++) port_free(&e->ports[k]);
-    if (e->module) e->device->ops->unload(e->device, e->module);
+    unload(e);
     plan_free(e->plan);
     arena_free(&e->arena);
     arr_context_free(e->context);

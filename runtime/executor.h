@@ -31,9 +31,9 @@ bool array_describe(arr_context *context, const arr_array *array, Argument *argu
 typedef struct Executable Executable;
 Executable *executable_new(arr_context *context, Plan *plan);
 
-/* Likewise from a packed plan. If that does not fit the arguments, it loads nothing, and gives NULL with no
- * error. */
-Executable *executable_unpack(arr_context *context, Blob packed, const Argument *arguments);
+/* Likewise from a packed plan, in two steps. The first is cheap, and is enough for executable_fits. */
+Executable *executable_unpack(arr_context *context, Blob packed);
+bool executable_load(Executable *executable);
 
 void executable_free(Executable *executable);
 const Plan *executable_plan(const Executable *executable);

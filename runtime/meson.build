@@ -10,7 +10,7 @@ runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/ma
                              'flow/flow.c', 'flow/inlet.c', 'flow/outlet.c', 'flow/ranks.c', 'flow/slices.c', 'flow/source.c',
                              'cpu/vendor.c', 'foreign/foreign.c', 'foreign/library.c', 'foreign/registry.c',
                              'events.c', 'profile.c', 'transfer.c', 'watch.c', 'cpu/events.c',
-                             'base/jobs.c', 'cache.c', 'pack.c', 'cpu/identity.c', 'cpu/object.c', 'cpu/relocate.c',
+                             'base/jobs.c', 'built.c', 'cache.c', 'pack.c', 'cpu/identity.c', 'cpu/object.c', 'cpu/relocate.c',
                              has_cuda ? ['cuda/context.c', 'cuda/events.c', 'cuda/image.c', 'cuda/module.c', 'cuda/properties.c'] : [],
                              has_cuda ? ['cuda/blas.c', 'cuda/cuda.c', 'cuda/driver.c', 'cuda/replay.c', 'cuda/vendor.c'] : 'cuda/absent.c',
                              include_directories: includes, dependencies: [runtime_libs, cuda_headers], pic: true)

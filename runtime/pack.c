@@ -37,18 +37,6 @@ void pack_text(Packer *p, const char **chars) {
     if (p->unpacks && blob.size) *chars = blob.bytes;
 }
 
-/* Gives the place of what a pointer points to, which is new when unpacking. */
-#define PLACE(p, pointer, type, count) ((p)->unpacks ? (pointer) = NEW((p)->arena, type, count) : (pointer))
-
-#define PACK_LIST(p, list, pack_item)                                                                        \
-    do {                                                                                                     \
-        PACK(p, (list).count);                                                                               \
-        PLACE(p, (list).items, __typeof__(*(list).items), (list).count);                                     \
-        EACH (item, list) pack_item(p, item);                                                                \
-    } while (0)
-
-#define PACK_PLAIN(p, item) PACK(p, *(item))
-
 static void pack_source(Packer *p, Source *source) {
     Blob text = {source->text, source->size};
     pack_text(p, &source->name);

@@ -19,6 +19,18 @@ typedef struct Packer {
 void pack_bytes(Packer *p, void *bytes, size_t size);
 #define PACK(p, plain) pack_bytes(p, &(plain), sizeof(plain)) /* it must have no pointers and no padding */
 
+/* Gives the place of what a pointer points to, which is new when unpacking. */
+#define PLACE(p, pointer, type, count) ((p)->unpacks ? (pointer) = NEW((p)->arena, type, count) : (pointer))
+
+#define PACK_LIST(p, list, pack_item)                                                                        \
+    do {                                                                                                     \
+        PACK(p, (list).count);                                                                               \
+        PLACE(p, (list).items, __typeof__(*(list).items), (list).count);                                     \
+        EACH (item, list) pack_item(p, item);                                                                \
+    } while (0)
+
+#define PACK_PLAIN(p, item) PACK(p, *(item))
+
 /* Catches most fields that have been added to a type, and not to the function that packs it. */
 #define PACKS_ALL_OF(type, size) _Static_assert(sizeof(type) == (size), "pack the new field of " #type)
 

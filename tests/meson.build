@@ -9,6 +9,8 @@ algorithm_files = run_command(list_files, meson.current_source_dir() / 'algorith
 # These are large because they choose particular kernels, which neither oracle has.
 kernel_programs = ['bins', 'march', 'products', 'segments', 'sort_shapes', 'traversals']
 
+sanitizers = get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize')
+
 # Test executables, by name. One that is `on_devices` takes its device from $ARR_DEVICE, and runs on the CPU,
 # on the simulator and on a GPU. The others run once.
 on_host = {}
@@ -70,6 +72,11 @@ foreach device, env : devices
     test('units', find_program('env'), suite: device, env: env, timeout: 300,
          args: ['OMP_NUM_THREADS=4', arr, 'test', files('algorithms/solve.arr', '../samples/logistic.arr')])
   endif
+  test('built', find_program('../samples/built/run.sh'), args: [arr, sanitizers.split()], suite: device, env: env, timeout: 300)
+  foreach name : device == 'gpu' ? ['folds', 'scans', 'scatter', 'sorting', 'stencils'] : ['nesting']
+    test(name + '-any-size', find_program('env'), args: ['ARR_ANY_SIZE=1', arr, 'test', programs / name + '.arr'],
+         suite: device, env: env, timeout: 300)
+  endforeach
   test('language.md', arr, args: ['test', language_examples], suite: device, env: env, timeout: 300)
   test('samples', arr, args: ['test', sample_files, algorithm_files], suite: device, env: env, timeout: 300)
   foreach file : device == 'simulator' ? [] : sample_files
@@ -81,10 +88,11 @@ endforeach
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
 pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
-foreach name : ['cache', 'commands', 'foreign', 'formats', 'limits', 'media', 'tables']
+foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'limits', 'media', 'tables']
   test(name, python, suite: 'cli', depends: [arr, plugin], timeout: 300,
        args: [pytest, files('cli' / name + '_test.py')],
-       env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path()})
+       env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path(),
+             'CFLAGS': sanitizers})
 endforeach
 foreach device, env : devices
   foreach name : device == 'gpu' ? [] : ['streams', 'samples', 'functions']
@@ -109,7 +117,6 @@ else
 endif
 
 subdir('python')
-sanitizers = get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize')
 test('install', python, suite: 'host', args: [pytest, files('install/prefix_test.py')], timeout: 300,
      env: {'BUILD': meson.project_build_root(), 'CFLAGS': sanitizers, 'ARR_DEVICE': 'cpu'})
 

@@ -42,8 +42,9 @@ static void keep(void *env) {
 static Executable *find_or_compile(Search *s, Error *error) {
     if (!error_catch(error, look_up, s)) return NULL;
     EACH (plan, s->plans) {
-        s->executable = executable_unpack(s->context, *plan, s->options->arguments);
-        if (s->executable) return s->executable;
+        Executable *e = executable_unpack(s->context, *plan);
+        if (e && executable_fits(e, s->options->arguments) && executable_load(e)) return e;
+        executable_free(e);
         error_clear(error);
     }
     Plan *plan = compile(s->function, s->options, error);

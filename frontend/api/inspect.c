@@ -22,11 +22,12 @@ static int capability_named(const char *name) {
                                                                              : -1;
 }
 
-static bool find_target(arr_context *context, const char *architecture, Target *target) {
+bool find_target(arr_context *context, const char *architecture, Target *target) {
     *target = context_target(context);
     int capability = architecture ? capability_named(architecture) : target->capability;
     if (capability < 0)
-        return refuse(context, "unknown architecture '%s': give cpu, or one such as sm_90", architecture);
+        return error_set(context_error(context), NOWHERE,
+                         "unknown architecture '%s': give cpu, or one such as sm_90", architecture);
     if (capability == target->capability) return true;
     arr_device_info cpu;
     if (capability)
@@ -43,7 +44,8 @@ const arr_listing *arr_inspect(arr_program *program, const char *architecture, a
     if (!program) return NULL;
     Error *error = context_begin(program->context);
     CompileOptions options = {.unfused = program->unfused, .listings = true};
-    if (!find_target(program->context, architecture, &options.target)) return NULL;
+    if (!find_target(program->context, architecture, &options.target))
+        return context_fail(program->context), NULL;
     const Instance *instance = program_instance(program, arguments, count, true);
     if (!instance) return NULL;
     if (program->given == instance->function->param_count) options.arguments = program->arguments;

@@ -84,10 +84,6 @@ static Instance *find_instance(arr_program *program) {
     return NULL;
 }
 
-static ArgumentType as_declared(const arr_parameter *parameter) {
-    return (ArgumentType){parameter->typed, parameter->type, parameter->rank};
-}
-
 static bool note_argument(arr_program *program, int place, const arr_array *array) {
     Argument *argument = &program->arguments[program->given];
     if (!array_describe(program->context, array, argument)) return context_fail(program->context);

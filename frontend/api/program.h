@@ -55,6 +55,9 @@ struct arr_program {
 /* Ends a public call that has failed, as context_fail does, and gives NULL. */
 void *refuse(arr_context *context, const char *format, ...) PRINTF_LIKE(2);
 
+/* For an architecture as arr_inspect takes one. */
+bool find_target(arr_context *context, const char *architecture, Target *target);
+
 /* Each retains what it is made from. */
 arr_program *program_of_entry(arr_module *module, Entry entry);
 arr_program *program_of_graph(arr_context *context, arr_graph *graph, Parameters parameters,

@@ -33,8 +33,11 @@ int command_bench(const Options *options);
 int command_ptx(const Options *options);
 int command_explain(const Options *options);
 int command_check(const Options *options);
+int command_build(const Options *options);
 int command_test(const Options *options);
 int command_devices(const Options *options);
+
+arr_context *inspecting_context(const Options *options); /* for a command that runs nothing */
 
 /* To standard error, since results go to standard output. */
 void print_profile(const arr_profile *profile, const arr_device_info *device);

@@ -9,7 +9,7 @@ static arr_array *const *given_arguments(const Call *call, const Options *option
 }
 
 /* An architecture makes a GPU needless, and starting one is slow. */
-static arr_context *inspecting_context(const Options *options) {
+arr_context *inspecting_context(const Options *options) {
     if (options->outputs.count > 1) fail(EXIT_USAGE, "expected at most one -o");
     bool any_will_do = options->arch && !options->device && !options->plugins.count;
     return any_will_do ? open_context("cpu") : open_chosen_context(options);

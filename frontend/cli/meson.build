@@ -16,5 +16,5 @@ formats_dep = declare_dependency(
 
 # An RPATH, unlike a RUNPATH, also serves the libraries that these libraries need, which a bundle carries.
 cli_dep = declare_dependency(dependencies: formats_dep, link_args: '-Wl,--disable-new-dtags')
-cli_sources = files('call.c', 'devices.c', 'files.c', 'inspect.c', 'main.c', 'profile.c', 'progress.c', 'raw.c',
+cli_sources = files('build.c', 'call.c', 'devices.c', 'files.c', 'inspect.c', 'main.c', 'profile.c', 'progress.c', 'raw.c',
                     'ranks.c', 'run.c', 'sinks.c', 'support.c', 'test.c', 'usage.c', '../syntax/guess.c')

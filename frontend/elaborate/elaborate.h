@@ -38,6 +38,10 @@ typedef struct ArgumentType {
     bool untyped;
 } ArgumentType;
 
+static inline ArgumentType as_declared(const arr_parameter *parameter) {
+    return (ArgumentType){parameter->typed, parameter->type, parameter->rank};
+}
+
 /* `arguments` has one for each of the entry's parameters, and the function's parameters are the given ones,
  * in order. This starts `graph`, which the caller frees, also when it fails and gives NULL. The error must
  * outlive the graph, whose places point into the module. */

@@ -2,6 +2,7 @@
 #ifndef ARR_ARR_H
 #define ARR_ARR_H
 
+#include <arr/build.h>
 #include <arr/cuda.h>
 #include <arr/devices.h>
 #include <arr/foreign.h>

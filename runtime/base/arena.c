@@ -60,6 +60,8 @@ void arena_free(Arena *arena) {
     *arena = (Arena){.error = arena->error};
 }
 
+bool blobs_equal(Blob a, Blob b) { return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0; }
+
 static void append(Arena *arena, Text *text, const char *format, va_list args) {
     va_list again;
     va_copy(again, args);

@@ -46,6 +46,8 @@ typedef struct Blob {
     size_t size;
 } Blob;
 
+bool blobs_equal(Blob a, Blob b);
+
 /* A growing string; a zeroed one is empty, and `chars` is NULL until something is added. */
 typedef struct Text {
     char *chars;

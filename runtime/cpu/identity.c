@@ -8,8 +8,7 @@
 
 int cpu_level(void) {
     bool third = HAS(AVX2) && HAS(FMA) && HAS(F16C) && HAS(BMI1) && HAS(BMI2) && HAS(LZCNT) && HAS(MOVBE);
-    bool fourth = HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ) && HAS(AVX512VL);
-    return !third ? 1 : fourth ? 4 : 3;
+    return third ? BEST_LEVEL : 1;
 }
 
 /* The C library has asked the processor already, which is slow in a virtual machine. Each leaf has four
@@ -26,7 +25,7 @@ void pack_cpu_model(Packer *p) {
 
 #include <sys/auxv.h>
 
-int cpu_level(void) { return 0; }
+int cpu_level(void) { return 1; }
 
 void pack_cpu_model(Packer *p) {
     unsigned long features[] = {getauxval(AT_HWCAP), getauxval(AT_HWCAP2)};

@@ -105,6 +105,7 @@ static void load_unit(Unit *unit, Arena *arena) {
     Object *o = NEW(arena, Object, 1);
     read_tables(o, unit->binary.bytes);
     map_sections(o, arena);
+    object_unload(unit->loaded); /* by a load that failed */
     unit->loaded = o;
 
     place_symbols(o, error);

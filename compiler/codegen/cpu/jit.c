@@ -1,7 +1,11 @@
 /* Compiles a module to object code for a CPU, which runtime/cpu/object.c loads. */
 #include "compiler/codegen/backend.h"
 
+#ifdef __x86_64__
 static const char *const levels[] = {[1] = "x86-64", [3] = "x86-64-v3", [4] = "x86-64-v4"};
+#else
+static const char *const levels[] = {[1] = "generic"};
+#endif
 
 void jit_open(Gen *g) {
     char *triple = LLVMGetDefaultTargetTriple(), *cpu = LLVMGetHostCPUName();

@@ -1,0 +1,1 @@
+fn doubled(x: i64) = 2 * x
