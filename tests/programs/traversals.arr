@@ -117,3 +117,7 @@ fn rowsUnderBranch(a: i32[b, m, n]) {
   let weights = fold((+), 0, a * i32(range(n) % 3), axis=2, keepdims=true) % 5
   digest(materialize(stencil(s => s[0, -1], fold((+), 0, weights * a, axis=1), constant(0))))
 }
+
+# The upper half of a product, times another factor that is the same for every element.
+# test: 100000; 12345678901234567; 77 => 108264355430594135
+fn upperHalf(n: i64, a: u64, c: u32) = digest(materialize(generate([n], i => u32((a * u64(u32(i * i))) >> 32) * c + u32(i))))

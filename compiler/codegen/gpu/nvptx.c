@@ -72,10 +72,24 @@ static void dump(Gen *g, const char *ptx) {
     dump_file(g, dump_folder(), arena_printf(g->arena, "%016" PRIx64 ".ptx", hash), ptx, strlen(ptx));
 }
 
+/* ptxas 13.0 can take the upper half of a product for the lower, if that is unpacked by a move. */
+static const char *shift_for_upper_halves(Arena *arena, const char *ptx) {
+    static const char move[] = "mov.b64 \t{_, ";
+    Text text = {0};
+    for (const char *found; (found = strstr(ptx, move)); ptx = strchr(found, ';') + 1) {
+        const char *half = found + strlen(move), *whole = strchr(half, ' ') + 1;
+        text_add(arena, &text, "%.*s{ .reg .b64 upper; shr.u64 upper, %.*s, 32; cvt.u32.u64 %.*s, upper; }",
+                 (int)(found - ptx), ptx, (int)strcspn(whole, ";"), whole, (int)strcspn(half, "}"), half);
+    }
+    text_add(arena, &text, "%s", ptx);
+    return text.chars;
+}
+
 const char *nvptx_emit(Gen *g) {
     LLVMMemoryBufferRef text = gen_emit(g, LLVMAssemblyFile);
-    char *ptx = NEW(g->arena, char, LLVMGetBufferSize(text) + 1);
-    memcpy(ptx, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+    char *emitted = NEW(g->arena, char, LLVMGetBufferSize(text) + 1);
+    memcpy(emitted, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+    const char *ptx = shift_for_upper_halves(g->arena, emitted);
     if (g->backend->portable) dump(g, ptx);
     return ptx;
 }
