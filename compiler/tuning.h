@@ -39,11 +39,13 @@
     X(phase_megabytes, 64, 1) /* the most traffic of a task in a loop that runs as one kernel */             \
     X(phase_items, 4, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
     X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \
-    X(replay_batch, 32, 1)    /* launches of a loop that go to the device as one graph */                    \
-    X(lanes, 0, 64)           /* the most that the CPU's vector code has */                                  \
-    X(lane_work, 0, 32768)    /* the fewest operations in a kernel that repay compiling such code */         \
-    X(block_work, 0, 262144)  /* operations in a block of the CPU's */                                       \
-    X(serial_work, 256, 256)  /* elements that one thread walks in about the time of a launch */
+    X(fourier_fill, 4,                                                                                       \
+      1) /* the fewest elements that are transformed on chip, for each thread of the device */               \
+    X(replay_batch, 32, 1)   /* launches of a loop that go to the device as one graph */                     \
+    X(lanes, 0, 64)          /* the most that the CPU's vector code has */                                   \
+    X(lane_work, 0, 32768)   /* the fewest operations in a kernel that repay compiling such code */          \
+    X(block_work, 0, 262144) /* operations in a block of the CPU's */                                        \
+    X(serial_work, 256, 256) /* elements that one thread walks in about the time of a launch */
 
 typedef struct Tuning {
 #define X(name, gpu, cpu) int name;

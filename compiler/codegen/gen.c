@@ -108,7 +108,8 @@ static void mark_loop(Gen *g, LLVMValueRef branch, const char *property) {
 static LLVMBasicBlockRef end_loop(Gen *g, Scope *loop) {
     if (loop->counter.ref) advance_counter(g, loop);
     LLVMValueRef again = LLVMBuildBr(g->builder, loop->first);
-    mark_loop(g, again, "llvm.loop.unroll.runtime.disable"); /* traversals do their own */
+    /* Traversals do their own unrolling. */
+    mark_loop(g, again, loop->stays_rolled ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.runtime.disable");
     move_to(g, loop->parent->tail);
     LLVMBuildBr(g->builder, loop->first);
     return loop->exit;

@@ -29,6 +29,7 @@ typedef struct Scope {
     struct Scope *parent;
     int depth;
     bool closed;
+    bool stays_rolled;             /* a loop of few turns, which not even ptxas is to unroll */
     LLVMBasicBlockRef first, tail; /* `tail` is where its code goes on, while another scope is current */
     LLVMBasicBlockRef exit;        /* of a loop */
     Val condition, counter, start, step;

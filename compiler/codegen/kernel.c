@@ -2,6 +2,7 @@
  * written in a draft, against placeholders, and then moved. */
 #include "compiler/codegen/cpu/traversals.h"
 #include "compiler/codegen/gpu/cooperative.h"
+#include "compiler/codegen/gpu/fourier.h"
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/codegen/gpu/march.h"
 #include "compiler/codegen/gpu/segments.h"
@@ -197,7 +198,7 @@ void launch_task(Planner *p, Task *task) {
     if (task->kind == TASK_SORT)
         launch_sort(p, task);
     else if (task->kind == TASK_FOREIGN)
-        plan_foreign(p, task);
+        (fate_of(p->s, task->node)->transformed_length ? launch_fourier : plan_foreign)(p, task);
     else if (task->kind == TASK_THREAD_LOOP)
         launch_loop(p, task);
     else if (task->kind == TASK_HOST_LOOP)

@@ -49,6 +49,7 @@ kernel_sources = files(
   'gpu/combine.c',
   'gpu/cooperative.c',
   'gpu/lookback.c',
+  'gpu/fourier.c',
   'gpu/march.c',
   'gpu/packed.c',
   'gpu/radix.c',

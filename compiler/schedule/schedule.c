@@ -172,7 +172,12 @@ static void place_foreign(Schedule *s, Node *node) {
     Task *task = place_alone(s, TASK_FOREIGN, node);
     Foreign call = ir_as_foreign(node);
     for (int i = 0; i < call.outputs.count; i++) take(s, task, call.outputs.items[i], node, i);
-    EACH (input, call.inputs) use_whole(s, *input, task);
+    if (fate_of(s, node)->transformed_length) {
+        task->shape = ir_shape(s->c->function.graph, call.inputs.items[0]);
+        add_use(s, call.inputs.items[0], use_by_task(s, task, task->shape));
+    } else {
+        EACH (input, call.inputs) use_whole(s, *input, task);
+    }
     EACH (number, call.numbers) add_use(s, *number, (Use){task});
 }
 

@@ -76,6 +76,8 @@ typedef struct Fate {
     bool blank;   /* all zeros, or unset: whoever takes it needs only a new buffer */
     Node *alias;  /* its elements are the first ones of this node's buffer */
     int users;
+    int transformed_length; /* of the rows of a Fourier transform that computes them itself, and of its input
+                             */
     Buffer *buffer;
     const char *why;  /* it is stored */
     Task *task;       /* that computes a tuple */

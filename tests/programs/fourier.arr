@@ -101,3 +101,16 @@ fn inSequence(a: f32[m, n]) {
   let spectra = mapSeq(x => abs(rfft(x)), toSeq(a))
   (foldSeq((+), 0, spectra), fromSeq(spectra))
 }
+
+# Many rows that are computed as they are transformed, against rows in memory. The lengths end on rounds of
+# eight, two and four, and the last block is short.
+# test: 530; 64 => true; true
+# test: 259; 128 => true; true
+# test: 35; 1024 => true; true
+# test: 9; 4096 => true; true
+fn onChip(rows: i64, n: i64) {
+  let (x, y) = (materialize(uniform(1, [rows, n])), materialize(uniform(2, [rows, n])))
+  let agree = (a, b) => max(abs(a - b)) < 1e-6 * n
+  let z = materialize(complex(x, y))
+  (agree(rfft(x - 2 * y), rfft(x) - 2 * rfft(y)), agree(fft(1j * z), 1j * fft(z)) && agree(ifft(n * fft(z)), n * z))
+}

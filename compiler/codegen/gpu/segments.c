@@ -76,46 +76,80 @@ static Val *values_at(Emitter *e, Range range, Node *const *positions, int count
     return inputs_at(e, fold_of(e), points, count);
 }
 
-/* An item past the end reads the first again, so that all the loads of a turn go out with no branch. */
-static Val *fold_turn(Emitter *e, Range range, Val at, Val left, int step, int items) {
+/* One thread's elements: from `first` on, `step` apart, within `count`. */
+typedef struct Share {
+    Val first, count;
+    int step, items;
+} Share;
+
+/* `left` is a u32. An item past it reads the first again, so that all the loads go out with no branch. */
+static Val *fold_turn(Emitter *e, Range range, Share share, Val at, const Val *left) {
     Gen *g = e->g;
     Monoid m = range.segment->monoid;
     int width = m.combiner.width;
-    Node **positions = NEW(e->arena, Node *, items);
-    Val *exists = NEW(e->arena, Val, items), zero = gen_number(g, ARR_U32, 0);
-    left = gen_convert(g, ARR_U32, gen_with(g, OP_MIN, left, (int64_t)items * step));
-    for (int j = 0; j < items; j++) {
-        Val offset = gen_number(g, ARR_U32, (int64_t)j * step);
-        exists[j] = j ? gen_less(g, offset, left) : gen_number(g, ARR_BOOL, true);
-        offset = gen_convert(g, ARR_I64, gen_select(g, exists[j], offset, zero));
-        positions[j] = index_add(e, local(e, at, 1), local(e, offset, 1));
+    Node **positions = NEW(e->arena, Node *, share.items), *first = local(e, gen_add(g, share.first, at), 1);
+    Val *exists = NEW(e->arena, Val, share.items);
+    for (int j = 0; j < share.items; j++) {
+        Val offset = gen_number(g, ARR_U32, (int64_t)j * share.step);
+        exists[j] = j && left ? gen_less(g, offset, *left) : gen_number(g, ARR_BOOL, true);
+        offset = gen_select(g, exists[j], offset, gen_number(g, ARR_U32, 0));
+        positions[j] = index_add(e, first, local(e, gen_convert(g, ARR_I64, offset), 1));
     }
-    Val *values = values_at(e, range, positions, items);
+    Val *values = values_at(e, range, positions, share.items);
     const Val *identity = identity_of(e, m);
-    for (int i = 0; i < items * width; i++)
+    for (int i = 0; i < share.items * width; i++)
         values[i] = gen_select(g, exists[i / width], values[i], identity[i % width]);
-    return as_tree(e, m, values, items);
+    return as_tree(e, m, values, share.items);
 }
 
-/* The whole warp must come here. Where order matters each thread takes a run of neighbours. */
-static Val *fold_range(Emitter *e, Range range, int team) {
+/* Takes the turns in which every item exists, and gives the rest. */
+static Share fold_whole_turns(Emitter *e, Range range, Share share, Total total) {
     Gen *g = e->g;
-    Monoid m = range.segment->monoid;
-    Unroll unroll = unroll_of(e, fold_of(e), e->fold_items);
-    int most = team < WARP ? e->c->tuning.segment_items : e->c->tuning.piece_items;
-    int items = unroll.lanes * unroll.groups < most ? unroll.lanes * unroll.groups : most;
-    int step = m.combiner.commutes ? team : 1;
+    int64_t turn = (int64_t)share.items * share.step;
+    Val whole = gen_with(g, OP_AND, gen_with(g, OP_ADD, share.count, share.step - 1), -turn);
+    GEN_FOR (g, i, gen_int(g, 0), whole, gen_int(g, turn)) {
+        g->scope->stays_rolled = true;
+        add_to_total(e, total, fold_turn(e, range, share, i, NULL));
+    }
+    return (Share){gen_add(g, share.first, whole), gen_sub(g, share.count, whole), share.step, share.items};
+}
+
+static void fold_few(Emitter *e, Range range, Share share, Total total) {
+    Gen *g = e->g;
+    Val count = gen_convert(g, ARR_I32, share.count);
+    GEN_FOR (g, i, gen_number(g, ARR_I32, 0), count,
+             gen_number(g, ARR_I32, (int64_t)share.items * share.step)) {
+        g->scope->stays_rolled = true;
+        Val left = gen_convert(g, ARR_U32, gen_sub(g, count, i));
+        add_to_total(e, total, fold_turn(e, range, share, gen_convert(g, ARR_I64, i), &left));
+    }
+}
+
+/* Where order matters each thread takes a run of neighbours. */
+static Share share_of(Emitter *e, Range range, int team) {
+    Gen *g = e->g;
     Val start = gen_with(g, OP_AND, gpu_thread(g), team - 1), end = range.count;
-    if (!m.combiner.commutes) {
+    bool commutes = range.segment->monoid.combiner.commutes;
+    if (!commutes) {
         Val run = ceiling(g, range.count, gen_int(g, team));
-        start = gen_mul(g, start, run);
+        start = gen_binary(g, OP_MIN, gen_mul(g, start, run), end);
         end = gen_binary(g, OP_MIN, gen_add(g, start, run), end);
     }
-    Total total = new_total(e, m, team == WARP);
-    GEN_FOR (g, i, start, end, gen_int(g, (int64_t)items * step))
-        add_to_total(e, total,
-                     fold_turn(e, range, gen_add(g, range.first, i), gen_sub(g, end, i), step, items));
-    return team_fold(e, m, total_so_far(e, total), team);
+    Unroll unroll = unroll_of(e, fold_of(e), e->fold_items);
+    int most = team < WARP ? e->c->tuning.segment_items : e->c->tuning.piece_items,
+        items = unroll.lanes * unroll.groups;
+    return (Share){gen_add(g, range.first, start), gen_sub(g, end, start), commutes ? team : 1,
+                   items < most ? items : most};
+}
+
+/* The whole warp must come here. A smaller team's range is short. */
+static Val *fold_range(Emitter *e, Range range, int team) {
+    Share share = share_of(e, range, team);
+    Total total = new_total(e, range.segment->monoid, team == WARP);
+    if (team == WARP) share = fold_whole_turns(e, range, share, total);
+    if (share.items > e->c->tuning.segment_items) share.items = e->c->tuning.segment_items;
+    fold_few(e, range, share, total);
+    return team_fold(e, total.monoid, total_so_far(e, total), team);
 }
 
 /* ---- The list of pieces */
