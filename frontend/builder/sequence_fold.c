@@ -1,7 +1,7 @@
 /* Folds and scans of sequences. Each chunk is combined by itself, and then joins what is carried.
  *
- * A function that is one plain operation on each member becomes ordinary folds along the chunk, and a
- * function of single numbers one ordinary fold. Any other runs on batches of pairs: see
+ * A function that is one plain operation on each member becomes ordinary folds along the chunk, and one that
+ * works number by number becomes one ordinary fold. Any other runs on batches of pairs: see
  * library/sequences.arr. */
 #include "frontend/builder/sequence.h"
 
@@ -9,6 +9,10 @@ typedef struct Joiner {
     Value *function;
     Value *like;  /* an element, with the kinds that the function settles on */
     Values plain; /* an operation for each leaf, or none */
+
+    /* If it is mere arithmetic on arrays of one shape: its results, on variables of that level. */
+    Values formulas;
+    int level;
 } Joiner;
 
 /* `value`, with the structure, kinds and shapes of `like`. */
@@ -57,6 +61,32 @@ static Value *recognise(Builder *b, Value *result, Value *left, Value *right) {
     return NULL;
 }
 
+/* Whether each of its numbers comes from the same place in the variables, in the same way. */
+static bool is_by_number(Builder *b, Node *node, int level, Map *seen) {
+    if (!(node->free & LEVEL(level))) return !(node->axes >> b->depth);
+    void **slot = map_slot(b->arena, seen, &node->id, sizeof node->id);
+    if (*slot || node->is.kind == NODE_VAR) return true;
+    *slot = node;
+    bool is = node->is.kind == NODE_OP;
+    for (int i = 0; is && i < node->count; i++) is = is_by_number(b, node->in[i], level, seen);
+    return is;
+}
+
+static bool are_formulas(Builder *b, Values results, Values likes, int level) {
+    Map seen = {0};
+    for (int i = 0; i < results.count; i++) {
+        Value *result = results.items[i], *like = likes.items[i], *first = likes.items[0];
+        if (!same_kind(kind_of(result), kind_of(like)) || result->rank != first->rank ||
+            like->rank != first->rank)
+            return false;
+        for (int k = 0; k < first->rank; k++)
+            if (result->extents[k] != first->extents[k] || like->extents[k] != first->extents[k])
+                return false;
+        if (!is_by_number(b, result->node, level, &seen)) return false;
+    }
+    return true;
+}
+
 /* Tells whether the kinds are settled. With `adapts`, they may widen to what the function gives. */
 static bool try_function(Builder *b, Joiner *j, bool adapts) {
     Node *asserted = b->asserted;
@@ -68,6 +98,9 @@ static bool try_function(Builder *b, Joiner *j, bool adapts) {
 
     Values lefts = leaves_of(b, p), rights = leaves_of(b, q), likes = leaves_of(b, j->like);
     bool settled = true, plain = b->asserted == asserted;
+    j->formulas = leaves_like(b, p, result, true);
+    j->level = binder.level;
+    if (!plain || !are_formulas(b, j->formulas, lefts, j->level)) j->formulas.count = 0;
     j->plain = leaves_like(b, p, result, true);
     for (int i = 0; i < lefts.count; i++) {
         settled &= same_kind(kind_of(lefts.items[i]), kind_of(likes.items[i]));
@@ -140,11 +173,29 @@ static Value *join(Builder *b, Arguments arguments, void *env) {
 /* The function, on values of the carried types. */
 static Value *joining(Builder *b, const Joiner *j) { return build_function(b, NULL, join, (void *)j); }
 
-static bool joins_numbers(Builder *b, const Joiner *j) {
+static Value *apply_formulas(Builder *b, Arguments arguments, void *env) {
+    const Joiner *j = env;
+    Nodes operands = {0};
+    for (int side = 0; side < 2; side++) {
+        Values leaves = leaves_of(b, arguments.values[side]);
+        EACH (leaf, leaves) PUSH(b->arena, operands, (*leaf)->node);
+    }
+    Values results = {0};
+    EACH (formula, j->formulas) {
+        Node *node = (*formula)->node;
+        ir_substitute(b->graph, &node, 1, j->level, operands.items);
+        PUSH(b->arena, results, new_array(b, node, (Shape){0}, (*formula)->weak));
+    }
+    return from_leaves(b, j->like, results.items);
+}
+
+/* The function on single numbers; or NULL if it needs whole arrays. */
+static Value *joining_numbers(Builder *b, const Joiner *j) {
     Values leaves = leaves_of(b, j->like);
     EACH (leaf, leaves)
-        if ((*leaf)->rank) return false;
-    return true;
+        if ((*leaf)->rank)
+            return j->formulas.count ? build_function(b, NULL, apply_formulas, (void *)j) : NULL;
+    return joining(b, j);
 }
 
 static Value *as_chunk(Builder *b, const Joiner *j, Value *chunk, Stretch stretch) {
@@ -160,7 +211,9 @@ typedef struct Folding {
 
 static Value *total_of_chunk(Builder *b, const Joiner *j, Value *chunk) {
     if (j->plain.count) return plainly(b, j, "_reduce", chunk);
-    return CALL(b, joins_numbers(b, j) ? "_reduce" : "_reduceByPairs", joining(b, j), chunk);
+    Value *by_number = joining_numbers(b, j);
+    return by_number ? CALL(b, "_reduce", by_number, chunk, build_int(b, 0))
+                     : CALL(b, "_reduceByPairs", joining(b, j), chunk);
 }
 
 static void fold_chunk(Builder *b, Value *chunk, Stretch stretch, void *env) {
@@ -174,7 +227,9 @@ static void fold_chunk(Builder *b, Value *chunk, Stretch stretch, void *env) {
     } else if (stretch.in_turn || j->plain.count) {
         *total = call(b, function, (Value *[]){*total, total_of_chunk(b, j, chunk)}, 2);
     } else { /* it may be empty */
-        *total = CALL(b, joins_numbers(b, j) ? "fold" : "_foldInOrder", function, *total, chunk);
+        Value *by_number = joining_numbers(b, j);
+        *total = by_number ? CALL(b, "fold", by_number, *total, chunk, build_int(b, 0))
+                           : CALL(b, "_foldInOrder", function, *total, chunk);
     }
 }
 
@@ -208,12 +263,17 @@ Value *fold_sequence(Builder *b, Value **in) {
     return narrowed(b, j, folding.total->value);
 }
 
+static Value *scan_chunk(Builder *b, const Joiner *j, Value *carry, Value *chunk, bool in_turn) {
+    if (j->plain.count) return join_plainly(b, j, carry, plainly(b, j, "_prefixes", chunk));
+    Value *by_number = joining_numbers(b, j);
+    if (by_number) return CALL(b, "scan", by_number, carry, chunk, build_int(b, 0));
+    return CALL(b, in_turn ? "_scanInTree" : "_scanByDoubling", joining(b, j), carry, chunk);
+}
+
 static Value *make_scanned(Builder *b, const Sequence *sequence, Stretch stretch) {
     const Joiner *j = sequence->joiner;
-    Value *chunk = as_chunk(b, j, stretch.inputs[0], stretch), *carry = *stretch.carry;
-    const char *general = joins_numbers(b, j) ? "scan" : "_scanByPairs";
-    chunk = j->plain.count ? join_plainly(b, j, carry, plainly(b, j, "_prefixes", chunk))
-                           : CALL(b, general, joining(b, j), carry, chunk);
+    Value *chunk = as_chunk(b, j, stretch.inputs[0], stretch);
+    chunk = scan_chunk(b, j, *stretch.carry, chunk, stretch.in_turn);
     *stretch.carry = CALL(b, "_peek", chunk, new_scalar(b, BINARY(SUB, stretch.count, INT(1))));
     return narrowed(b, j, chunk);
 }

@@ -22,8 +22,20 @@ fn _reduceByPairs(f, a) {
   _peek(rest, 0)
 }
 
-# Each turn doubles the number of elements that a prefix holds.
-fn _scanByPairs(f, z, a) {
+# Up a tree of pairs and down again, in place: about two joins for each element.
+fn _scanInTree(f, z, a) {
+  var (prefixes, gap, rising) = (a, 1i64, true)
+  while gap > 0 {
+    let first = if rising { 2 * gap - 1 } else { 3 * gap - 1 }
+    let (lefts, rights) = (prefixes[first - gap::2 * gap], prefixes[first::2 * gap])
+    prefixes[first::2 * gap] = generate([len(rights)], i => f(_peek(lefts, i), _peek(rights, i)))
+    if rising && 4 * gap <= len(a) { gap *= 2 } else if rising { rising = false } else { gap >>= 1 }
+  }
+  generate([len(a)], i => f(z, _peek(prefixes, i)))
+}
+
+# For a lambda, whose loops keep their shapes. Each turn doubles the number of elements that a prefix holds.
+fn _scanByDoubling(f, z, a) {
   var (prefixes, held) = (a, 1i64)
   while held < len(a) {
     prefixes = generate([len(a)], i => if i >= held { f(_peek(prefixes, i - held), _peek(prefixes, i)) } else { _peek(prefixes, i) })

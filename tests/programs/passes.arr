@@ -191,3 +191,22 @@ fn maskedReader(a: i64[n], chosen: bool[k]) {
 # test: [[1, 2], [3, 4]]; [10, 100]; [true, false] => [310, 420]; [true, false]
 # test: [[1, 2], [3, 4]]; [10]; [true, false] => error: shape
 fn ofTuples(s: seq (f32[n], (i32, bool))) = (foldSeq((+), 0, mapSeq(e => e.0 * e.1.0, s)), mapSeq(e => e.1.1, s))
+
+# A function that works number by number, but does not commute; and one that only looks as if it did.
+# test: [[2, 1], [3, 5], [1, 2]]; [[1, 0], [1, 1], [4, 3]]; 100 => [8, 5]; [[1, 0], [4, 1], [8, 5]]; [6, 3]
+fn byNumber(a: i64[m, n], c: i64[m, n], top: i64) {
+  let then = (p, q) => (p.0 * q.0, min(p.1 * q.0 + q.1, top))
+  let either = (p, q) => where(range(n) == 0, p + q, max(p, q))
+  (foldSeq(then, (1, 0), toSeq((a, c))).1, fromSeq(scanSeq(then, (1, 0), toSeq((a, c)))).1, foldSeq(either, 0, toSeq(c)))
+}
+
+# Every length of a tree of pairs, on tuples.
+# test: 1 => true
+# test: 2 => true
+# test: 7 => true
+# test: 8 => true
+# test: 45 => true
+fn tree(n: i64) {
+  let (counts, sums) = fromSeq(scanSeq((p, q) => (p.0 + q.0, p.1 + q.1 + p.0 * [q.0, 0]), 0, generateSeq(n, i => (1, [0, i]))))
+  all(counts == range(n) + 1) && all(sums == cumsum(range(n))[:, None])
+}
