@@ -110,7 +110,7 @@ class Bench:
 
     @contextmanager
     def ordinary(self, rows: int) -> Iterator[Input]:
-        data = np.empty((rows, WIDTH), np.float32)
+        data: NDArray[np.float32] = np.empty((rows, WIDTH), np.float32)
         fill(data.ctypes.data, rows)
         yield data.ctypes.data, partial(self.wrapped, data.ctypes.data, rows)
 
@@ -152,7 +152,7 @@ class Bench:
         self.call(
             "run_to", self.programs["statistics"], byref(c_void_p(array)), 1, None, results, len(results)
         )
-        got = np.empty(WIDTH, np.float32)
+        got: NDArray[np.float32] = np.empty(WIDTH, np.float32)
         for result, want in zip(results, STATISTICS, strict=True):
             self.call("array_read", result, got.ctypes.data)
             self.call("array_free", result)
@@ -178,7 +178,12 @@ class Bench:
     def peak(self, run: Callable[[], None]) -> int:
         """The least memory that the GPU had free after any chunk."""
         free = []
-        observer = Observer(lambda *_: free.append(self.free_on_gpu()) or True)
+
+        def observe(_pass: int, _env: int) -> bool:
+            free.append(self.free_on_gpu())
+            return True
+
+        observer = Observer(observe)
         self.call("context_set_observer", self.context, observer, None)
         run()
         self.call("context_set_observer", self.context, Observer(), None)

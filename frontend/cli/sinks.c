@@ -11,6 +11,7 @@
 /* ---- Ending early */
 
 static Destination *volatile unfinished; /* a list that ends with one that has no path */
+static volatile sig_atomic_t is_quiet;   /* it is enough that the first rank speaks */
 
 static void remove_drafts(void) {
     for (const Destination *to = unfinished; to && to->path; to++)
@@ -21,8 +22,8 @@ static void remove_drafts(void) {
 static void on_signal(int number) {
     const char *text = number == SIGBUS
                            ? "arr: error: an input file was cut short, or failed, while it was read\n"
-                       : number == SIGPIPE || !is_first_rank() ? ""
-                                                               : "\narr: error: interrupted\n";
+                       : number == SIGPIPE || is_quiet ? ""
+                                                       : "\narr: error: interrupted\n";
     remove_drafts();
     if (write(STDERR_FILENO, text, strlen(text)) < 0 || number == SIGBUS) _exit(EXIT_ERROR);
     signal(number, SIG_DFL);
@@ -31,6 +32,7 @@ static void on_signal(int number) {
 
 void end_cleanly(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGBUS};
+    is_quiet = !is_first_rank();
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         if (signal(numbers[i], on_signal) == SIG_IGN) signal(numbers[i], SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead */

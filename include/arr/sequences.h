@@ -1,7 +1,7 @@
 /* Data that is larger than the device's memory. Include <arr/arr.h>, which has the rest.
  *
- * Callbacks run on the thread that runs the program, and must not use its context. One that fails ends the
- * run, and should leave the reason in errno. */
+ * Callbacks run on the thread that runs the program, unless a sink allows otherwise, and must not use its
+ * context. One that fails ends the run, and should leave the reason in errno. */
 #ifndef ARR_SEQUENCES_H
 #define ARR_SEQUENCES_H
 
