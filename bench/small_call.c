@@ -1,13 +1,10 @@
 /* Times a call of a one-kernel program from C, and on a GPU a bare launch beside it.
  *
  * usage: small_call [DEVICE] */
-#include <arr/arr.h>
+#include "bench/timing.h"
 
 #include <dlfcn.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 enum { LENGTH = 64, CALLS = 500, BATCHES = 200 };
 
@@ -29,12 +26,6 @@ typedef struct Bench {
     void *idle, *stream;
 } Bench;
 
-static void require(const Bench *b, bool ok) {
-    if (ok) return;
-    fprintf(stderr, "%s\n", arr_error(b->context) ? arr_error(b->context) : "error: the bare launch failed");
-    exit(1);
-}
-
 static bool run_into(Bench *b) { return arr_run_into(b->program, b->arguments, 3, &b->output, 1); }
 
 static bool run(Bench *b) {
@@ -50,19 +41,13 @@ static bool launch(Bench *b) {
     return b->launch(b->idle, 1, 1, 1, 256, 1, 1, 0, b->stream, operands, NULL) == 0;
 }
 
-static double microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
-}
-
 /* The best batch counts, with the wait at its end. */
 static double time_each(Bench *b, const char *title, bool (*call)(Bench *)) {
     double best = INFINITY;
     for (int batch = 0; batch < BATCHES; batch++) {
         double start = microseconds();
-        for (int k = 0; k < CALLS; k++) require(b, call(b));
-        require(b, arr_wait(b->context));
+        for (int k = 0; k < CALLS; k++) require(b->context, call(b));
+        require(b->context, arr_wait(b->context));
         best = fmin(best, (microseconds() - start) / CALLS);
     }
     printf("%-16s%7.3f us\n", title, best);
@@ -72,10 +57,10 @@ static double time_each(Bench *b, const char *title, bool (*call)(Bench *)) {
 static double time_bare_launch(Bench *b) {
     arr_cuda_module *module = arr_cuda_load(b->context, IDLE, sizeof IDLE, NULL, NULL);
     const arr_cuda_kernel *kernel = module ? arr_cuda_find(module, "idle") : NULL;
-    require(b, kernel);
+    require(b->context, kernel);
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
     int (*make_current)(void *) = (int (*)(void *))dlsym(driver, "cuCtxSetCurrent");
-    require(b, make_current(arr_cuda_context(b->context)) == 0);
+    require(b->context, make_current(arr_cuda_context(b->context)) == 0);
     b->launch = (LaunchKernel *)dlsym(driver, "cuLaunchKernel");
     b->idle = kernel->function;
     b->stream = arr_cuda_stream(b->context);
@@ -86,9 +71,9 @@ static double time_bare_launch(Bench *b) {
 
 int main(int argc, char **argv) {
     Bench b = {arr_context_new(argc > 1 ? argv[1] : NULL)};
-    require(&b, b.context);
+    require(b.context, b.context);
     b.program = arr_compile_source(b.context, "fn main(a: f32, x: f32[n], y: f32[n]) = a * x + y");
-    require(&b, b.program);
+    require(b.context, b.program);
     int64_t length = LENGTH;
     for (int k = 0; k < 3; k++) b.arguments[k] = arr_array_new(b.context, ARR_F32, k > 0, &length, NULL);
     b.output = arr_array_new(b.context, ARR_F32, 1, &length, NULL);

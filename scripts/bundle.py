@@ -72,7 +72,8 @@ def main() -> None:
     add_python(stage, build)
     if (mpi := build / "frontend/libarr-mpi.so").exists():  # it takes the host's own Open MPI
         subprocess.run(["strip", "-o", stage / "lib" / mpi.name, mpi], check=True)
-    add_binary(stage, build / "bench/small_call")
+    for name in ("cached_call", "small_call"):
+        add_binary(stage, build / "bench" / name)
     add_tests(stage, build)
     # Some tests link LLVM, as the library does. With one large dictionary, those copies cost little.
     xz = f"xz --threads=1 --lzma2=preset={level},dict=64M"
