@@ -96,7 +96,7 @@ void run_pass(Builder *b, const Sequence *sequence, Consumer consumer) {
     Block condition = {goes_on, &p}, turn = {run_turn, &p};
     Node *entry = BINARY(AND, guard_here(b), goes_on(b, NULL, &p)->node);
     bool across_ranks = b->across_ranks;
-    b->across_ranks &= !consumer.across_ranks; /* the ranks' turns differ, so they cannot meet in them */
+    b->across_ranks = false; /* the ranks' chunks differ, so they cannot meet in a turn */
     Binder binder = chunked_while(b, changed.items, changed.count, condition, turn, consumer.across_ranks);
     b->across_ranks = across_ranks;
     note_pass(b, &p, binder, length, entry);
