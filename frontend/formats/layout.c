@@ -11,6 +11,7 @@ typedef struct Census {
     int width, filled; /* in cells: all, and up to the last that is not empty */
     bool labelled;     /* it starts with a word */
     bool worded;       /* there is a word in it somewhere, as in "2024 results" */
+    bool measured;     /* each cell ends in a number of its own, as in "about 1.5" */
 } Census;
 
 static bool has_word(const char *text) {
@@ -20,14 +21,20 @@ static bool has_word(const char *text) {
     return false;
 }
 
+static bool ends_in_number(const char *text) {
+    const char *space = strrchr(text, ' ');
+    return space && numeral_look(space + 1, strlen(space + 1), false) == LOOK_NUMBER;
+}
+
 static Census take_census(const Rows *rows) {
-    Census row = {rows->start, .width = rows->cells.count};
+    Census row = {rows->start, .width = rows->cells.count, .measured = true};
     for (int k = 0; k < row.width; k++) {
         const char *text = cell_text(rows, k);
         Look look = numeral_look(text, rows->cells.items[k].size, is_spaced(rows->separator));
         row.looks[look]++;
         if (!row.filled) row.labelled = look == LOOK_WORD;
         if (look != LOOK_EMPTY) row.filled = k + 1;
+        row.measured &= look == LOOK_EMPTY || ends_in_number(text);
         row.worded |= look != LOOK_NUMBER && !numeral_is_missing(text) && has_word(text);
     }
     return row;
@@ -54,7 +61,7 @@ static void score_rows(void *env) {
         Census row = take_census(trial->rows);
         trial->scores[SPLIT_CLEANLY] += is_clean(&row) && row.looks[LOOK_NUMBER] > 1;
         trial->scores[CLEAN] += is_clean(&row);
-        trial->scores[SPLIT] += row.width > 1 && row.looks[LOOK_NUMBER];
+        trial->scores[SPLIT] += row.width > 1 && row.looks[LOOK_NUMBER] > (trial->rows->separator == ' ');
     }
 }
 
@@ -86,18 +93,19 @@ static Censuses top_rows(Rows *rows) {
     Censuses top = {0};
     while (top.count < SAMPLE_ROWS && rows_next(rows)) {
         PUSH(rows->arena, top, take_census(rows));
-        if (is_clean(&top.items[top.count - 1])) break;
+        if (is_clean(&top.items[top.count - 1]) && top.items[top.count - 1].filled) break;
     }
     return top;
 }
 
 /* Whether the row is a title, a header or a note such as "Version,3", and cannot be a damaged row of data. */
-static bool is_above_data(const Census *row, const Census *first, bool over_header) {
-    if (is_heading(row)) return true;
+static bool is_above_data(const Census *row, const Census *first, bool over_header, bool at_top) {
+    if (is_heading(row) || (over_header && !row->filled)) return true;
     if (!is_clean(first) || !(row->labelled || row->worded)) return false;
     bool fits = row->filled >= first->filled && row->filled <= first->width;
     if (over_header) return !fits || row->looks[LOOK_NUMBER] == 0 || (row->labelled && row->filled <= 2);
-    return !fits && (row->looks[LOOK_NUMBER] == 0 || (row->labelled && row->looks[LOOK_NUMBER] == 1));
+    return !fits &&
+           (row->looks[LOOK_NUMBER] == 0 || (at_top && row->labelled && row->looks[LOOK_NUMBER] == 1));
 }
 
 /* Gives the index of the first row of data. */
@@ -105,8 +113,10 @@ static int first_row(Censuses top) {
     const Census *last = &top.items[top.count - 1];
     int header = top.count - 1, first = 0;
     while (header >= 0 && !is_heading(&top.items[header])) header--;
-    while (first < top.count && is_above_data(&top.items[first], last, first < header)) first++;
-    return first;
+    while (first < top.count && is_above_data(&top.items[first], last, first < header, header < 0)) first++;
+    const Census *row = &top.items[first];
+    bool is_under_header = first > 1 && is_heading(row - 2) && row[-2].filled == last->filled;
+    return first - (is_under_header && row[-1].measured);
 }
 
 static void go_to(Rows *rows, size_t start) {
@@ -114,33 +124,35 @@ static void go_to(Rows *rows, size_t start) {
     rows_next(rows);
 }
 
-/* Whether each row would as well be one number with a comma in it. */
-static bool could_be_one_column(Rows *rows, size_t start) {
-    for (rows_rewind(rows, start, ';'); rows_next(rows);)
-        if (rows->cells.count != 1 ||
-            numeral_look(cell_text(rows, 0), rows->cells.items[0].size, false) != LOOK_NUMBER)
-            return rows_rewind(rows, start, ','), false;
-    return true;
+/* Refuses a table in which each row would as well be one number, with the separator inside it. */
+static void refuse_one_column(Rows *rows, size_t start) {
+    char separator = rows->separator;
+    if (separator != ',' && separator != ' ') return;
+    bool could_be = true;
+    for (rows_rewind(rows, start, ';'); could_be && rows_next(rows);)
+        could_be = rows->cells.count == 1 &&
+                   numeral_look(cell_text(rows, 0), rows->cells.items[0].size, true) == LOOK_NUMBER;
+    if (could_be)
+        error_throw(rows->arena->error, (Loc){rows->file, start},
+                    "this is ambiguous: '%c' may separate columns, or stand inside the numbers of one; name "
+                    "each column in a header, or end each row with ';'",
+                    separator);
+    rows_rewind(rows, start, separator);
 }
 
 /* Whether the row above the data names its columns. Names that do not match them are a sign of a wrong split.
  */
 static bool is_header(Rows *rows, const Census *above, const Census *first) {
-    Error *error = rows->arena->error;
-    Loc loc = {rows->file, first->start};
     int names = above->width - above->looks[LOOK_EMPTY];
-    if (!is_heading(above) || rows->separator == ' ' || first->width == 1) return false;
-    if (names == 1 && above->width > 1)
-        return first->looks[LOOK_NUMBER] == 1 && above->filled == first->filled;
-    if (names == 1 && rows->separator == ',' && could_be_one_column(rows, first->start))
-        error_throw(error, loc,
-                    "this is ambiguous: it may be two columns, or one with commas in its numbers; name both "
-                    "columns in a header, or end each row with ';'");
-    if (names > 1 && (above->filled > first->width || above->width < first->filled))
-        error_throw(error, loc,
+    if (!is_heading(above) || first->width == 1) return false;
+    if (above->width == 1) refuse_one_column(rows, first->start);
+    if (above->width == 1 || rows->separator == ' ') return false;
+    if (names == 1) return first->looks[LOOK_NUMBER] == 1 && above->filled == first->filled;
+    if (above->filled > first->width || above->width < first->filled)
+        error_throw(rows->arena->error, (Loc){rows->file, first->start},
                     "this row has %d cells, but the header has %d; if that is a title, start it with '#'",
                     first->width, above->width);
-    return names > 1;
+    return true;
 }
 
 /* ---- Columns */
@@ -173,7 +185,9 @@ Layout layout_find(Rows *rows, const char *separators) {
                     : index < SAMPLE_ROWS ? "the table has no row of numbers"
                                           : "the table has no row of numbers near its start");
     const Census *first = &top.items[index];
-    Layout layout = {separator, first->start, first->width};
-    find_columns(rows, &layout, index && is_header(rows, first - 1, first) ? first - 1 : NULL);
+    Layout layout = {separator, first->start, first->width, .titled = index > 0};
+    bool has_header = index && is_header(rows, first - 1, first);
+    if (!has_header && *separators == '\t' && separator == ',') refuse_one_column(rows, first->start);
+    find_columns(rows, &layout, has_header ? first - 1 : NULL);
     return layout;
 }

@@ -10,6 +10,7 @@ typedef struct Layout {
     int width;     /* in cells, up to the last column that is kept */
     int columns;   /* how many of those are kept */
     bool *spacers; /* the others: they have no name and nothing in them */
+    bool titled;   /* something stands above the data */
 } Layout;
 
 /* `separators` are the possible ones, likeliest first. Throws rather than pass over what may be data. */

@@ -38,26 +38,27 @@ static char mark_shown(const Rows *rows, int column) {
     return point == comma ? 0 : point ? '.' : ',';
 }
 
-/* For a number such as 1.234, the next that can be read only one way decides. With none, it is the mark that
- * goes with the separator, but digits are never taken to be grouped on that evidence alone. */
+/* For a number such as 1.234, the next that can be read only one way decides. With none, the mark is the one
+ * that goes with the separator. Tabs go with a point only in a column where every number has one. */
 static char find_mark(Table *t, int column) {
-    char separator = t->layout.separator, usual = separator == ';' ? ',' : '.';
+    char separator = t->layout.separator, plain[NUMERAL_SIZE];
     char own = *strpbrk(cell_text(&t->rows, column), ".,"), shown = mark_shown(&t->rows, column);
     if (shown) return shown;
-    if (own == usual && (separator == ',' || !memchr(t->file.text, own ^ '.' ^ ',', t->file.size)))
-        return own;
-    for (rows_rewind(&t->ahead, t->rows.start, separator); rows_next(&t->ahead);)
-        for (int k = 0; k < t->ahead.cells.count; k++)
+    bool is_usual = own == (separator == ';' ? ',' : '.');
+    if ((is_usual && !is_spaced(separator)) || !spell(&t->rows, column, own, plain)) return own;
+    for (rows_rewind(&t->ahead, t->layout.start, separator); rows_next(&t->ahead);)
+        for (int k = 0; k < t->ahead.cells.count; k++) {
+            const char *text = cell_text(&t->ahead, k);
             if ((shown = mark_shown(&t->ahead, k))) return shown;
-    char plain[NUMERAL_SIZE];
-    if (own != usual && spell(&t->rows, column, own, plain))
-        refuse_cell(
-            t, column,
-            arena_printf(&t->arena,
-                         "is ambiguous: remove the '%c' if it marks thousands, or add a 0 at the end if "
-                         "it is a decimal mark",
-                         own));
-    return own;
+            if (separator == '\t' && k == column && strpbrk(text, "0123456789") && !strchr(text, own))
+                is_usual = false;
+        }
+    if (is_usual) return own;
+    refuse_cell(t, column,
+                arena_printf(&t->arena,
+                             "is ambiguous: remove the '%c' if it marks thousands, or add a 0 at the end if "
+                             "it is a decimal mark",
+                             own));
 }
 
 /* ---- Cells */
@@ -72,7 +73,7 @@ static _Noreturn void refuse_word(Table *t, int column) {
     refuse_cell(t, column,
                 numeral_is_missing(text)
                     ? "is not a number; for a missing value, leave the cell empty or write nan"
-                : t->rows.start == t->layout.start
+                : t->rows.start == t->layout.start && !t->layout.titled
                     ? "is not a number; if this row is a header or a title, start it with '#'"
                     : "is not a number");
 }
@@ -183,7 +184,7 @@ bool csv_read(const Source *file, Wanted wanted, Decoded *out, Error *error) {
 }
 
 bool tsv_read(const Source *file, Wanted wanted, Decoded *out, Error *error) {
-    return read_table(file, "\t; ", wanted, out, error);
+    return read_table(file, "\t;, |", wanted, out, error);
 }
 
 /* ---- Writing. No number needs quotes. */

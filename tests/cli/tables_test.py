@@ -50,6 +50,8 @@ def test_numbers_are_rounded_as_numpy_rounds_them(arr, form):
     [
         ("1,2,3\n", "", "[1.0, 2.0, 3.0]"),
         ('x\n1\n""\n3\n', "", "[1.0, nan, 3.0]"),
+        ('Title\n""\nx\n""\n3\n', "", "[nan, 3.0]"),
+        ("1.250\t5\n2.000\t6\n", "", "[[1.25, 5.0], [2.0, 6.0]]"),
         ("1,,\n4,,6\n", "", "[[1.0, nan, nan], [4.0, nan, 6.0]]"),
         ("a,b\n1,\n2,\n", "", "[[1.0, nan], [2.0, nan]]"),
         ("1,234;5,678\n", "", "[1.234, 5.678]"),
@@ -82,6 +84,9 @@ def test_shapes_and_types(arr, program, text, declared, want):
         ("1;2;3\n4,5,6\n7,8,9\n", "1:1", "'1;2;3'"),
         ("1.234;5\n", "1:1", "ambiguous"),
         ("5\t1,234\n", "1:3", "ambiguous"),
+        ("1\t5\n2.000\t6\n", "2:1", "ambiguous"),
+        ("price\n1 500\n2 250\n", "2:1", "ambiguous"),
+        ("price\nabout 5\n6\n", "2:1", "'about 5'"),
         ("1,5;2\n3.5;4\n", "2:1", "ambiguous"),
         ("price\n1,5\n2,25\n", "2:1", "ambiguous"),
         ("a,b\n1,5,2,5\n", "2:1", "the header has 2"),
