@@ -12,6 +12,6 @@ compiler_lib = static_library(
   'passes/ride_marches.c', 'passes/widen_sums.c', 'schedule/march.c',
   'passes/stream_sequences.c', 'plan/chunks.c',
   'schedule/host.c', 'schedule/memory.c', 'schedule/schedule.c', 'schedule/tasks.c', 'schedule/teams.c',
-  'schedule/uses.c', 'schedule/worth.c', 'plan/explain.c', 'plan/planner.c', 'plan/steps.c', 'plan/traffic.c', kernel_sources,
+  'schedule/uses.c', 'schedule/worth.c', 'plan/diagram.c', 'plan/explain.c', 'plan/planner.c', 'plan/steps.c', 'plan/traffic.c', kernel_sources,
   dependencies: [runtime_dep, llvm_headers_dep], pic: true)
 compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [ir_dep, gen_dep])

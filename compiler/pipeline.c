@@ -38,7 +38,7 @@ static void run_stages(void *env) {
     p->s = schedule(c);
     plan_schedule(p);
     finish_kernels(p);
-    if (c->options.listings) p->plan->explanation = explain(p);
+    if (c->options.listings) p->plan->explanation = explain(p), p->plan->diagram = draw_diagram(p);
     c->packed = plan_pack(c->arena, p->plan);
 }
 

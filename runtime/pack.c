@@ -44,7 +44,7 @@ static void pack_source(Packer *p, Source *source) {
     if (p->unpacks) *source = (Source){source->name, text.bytes, text.size};
 }
 
-void pack_loc(Packer *p, Loc *loc) {
+static void pack_place(Packer *p, Loc *loc) {
     int number = loc->source ? 0 : -1;
     while (number >= 0 && number < p->sources.count && p->sources.items[number] != loc->source) number++;
     PACK(p, number);
@@ -56,10 +56,22 @@ void pack_loc(Packer *p, Loc *loc) {
     if (p->unpacks && number >= 0) loc->source = p->sources.items[number];
 }
 
+void pack_loc(Packer *p, Loc *loc) {
+    for (int notes = 0;; notes++) {
+        pack_place(p, loc);
+        bool is_called = loc->caller && notes < MOST_NOTES;
+        PACK(p, is_called);
+        if (!is_called) return;
+        Caller *caller = (Caller *)PLACE(p, loc->caller, Caller, 1);
+        pack_text(p, &caller->function);
+        loc = &caller->loc;
+    }
+}
+
 /* ---- Plans */
 
 static void pack_site(Packer *p, Site *site) {
-    PACKS_ALL_OF(Site, 32);
+    PACKS_ALL_OF(Site, 40);
     pack_loc(p, &site->loc);
     pack_text(p, &site->message);
     PACK(p, site->detail_count);
@@ -84,7 +96,7 @@ static void pack_unit(Packer *p, Unit *unit) {
 }
 
 static void pack_foreign(Packer *p, ForeignStep *call) {
-    PACKS_ALL_OF(ForeignStep, 80);
+    PACKS_ALL_OF(ForeignStep, 88);
     PACK(p, call->routine);
     pack_text(p, &call->name);
     pack_loc(p, &call->loc);
@@ -140,7 +152,7 @@ static void pack_result(Packer *p, Result *result) {
 }
 
 static void pack_plan(Packer *p, Plan *plan) {
-    PACKS_ALL_OF(Plan, 216);
+    PACKS_ALL_OF(Plan, 224);
     PACK(p, plan->target);
     PACK(p, plan->register_count);
     PACK(p, plan->slot_count);
@@ -156,6 +168,7 @@ static void pack_plan(Packer *p, Plan *plan) {
     PACK_LIST(p, plan->kernels, pack_kernel);
     PACK_LIST(p, plan->units, pack_unit);
     pack_text(p, &plan->explanation);
+    pack_text(p, &plan->diagram);
     pack_text(p, &plan->ir);
 }
 

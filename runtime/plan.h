@@ -183,8 +183,8 @@ typedef struct Plan {
     LIST(Result) results;
     LIST(Site) sites;
     LIST(Kernel) kernels;
-    LIST(Unit) units;             /* of those kernels, in order */
-    const char *explanation, *ir; /* for people, if they were asked for; the graph is as it was scheduled */
+    LIST(Unit) units;                       /* of those kernels, in order */
+    const char *explanation, *diagram, *ir; /* for people, if asked for; the graph is as it was scheduled */
 } Plan;
 
 void plan_free(Plan *plan);

@@ -99,28 +99,43 @@ static void describe_memory(Report *r, const Task *task) {
         as_bytes(r, example_of(r, traffic.written)));
 }
 
+static void describe_task(Report *r, Task *task) {
+    const Region *region = task->region;
+    const Region *body = body_of(r->p->s, task);
+    const char *title = task->launches                                               ? task->launches
+                        : body                                                       ? "loop"
+                        : region->thread || (region->task && region->task->launches) ? "pass"
+                                                                                     : "clearing";
+    if (task->kind == TASK_HOST_LOOP && !task->launches)
+        SAY(r, "%s",
+            ir_is_chunked(task->node) ? "pass over the chunks of a sequence"
+            : task->is_replayed       ? "loop on the host, replayed as graphs"
+                                      : "loop on the host");
+    else
+        SAY(r, "%s over %s", title, as_shape(r, task->shape));
+    r->indent += 2;
+    quote_lines(r, task);
+    describe_memory(r, task);
+    r->indent -= 2;
+}
+
 static void describe_region(Report *r, const Region *region) {
-    EACH (each, region->tasks) {
-        Task *task = *each;
-        const Region *body = body_of(r->p->s, task);
-        const char *title = task->launches                                               ? task->launches
-                            : body                                                       ? "loop"
-                            : region->thread || (region->task && region->task->launches) ? "pass"
-                                                                                         : "clearing";
-        if (task->kind == TASK_HOST_LOOP && !task->launches)
-            SAY(r, "%s",
-                ir_is_chunked(task->node) ? "pass over the chunks of a sequence"
-                : task->is_replayed       ? "loop on the host, replayed as graphs"
-                                          : "loop on the host");
-        else
-            SAY(r, "%s over %s", title, as_shape(r, task->shape));
+    EACH (task, region->tasks) {
+        describe_task(r, *task);
+        const Region *body = body_of(r->p->s, *task);
         r->indent += 2;
-        quote_lines(r, task);
-        describe_memory(r, task);
         if (body) describe_region(r, body);
         r->indent -= 2;
     }
 }
+
+const char *explain_task(Planner *p, Task *task) {
+    Report r = {p, p->c->arena};
+    describe_task(&r, task);
+    return r.text.chars;
+}
+
+const char *explain_array(Planner *p, const Node *node) { return as_array(&(Report){p, p->c->arena}, node); }
 
 const char *explain(Planner *p) {
     Report r = {p, p->c->arena};

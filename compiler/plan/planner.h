@@ -18,7 +18,13 @@ typedef struct Planner {
 
 void plan_schedule(Planner *p);
 void plan_foreign(Planner *p, Task *task); /* whose buffers are made */
+
+/* ---- For people (explain.c, diagram.c) */
+
 const char *explain(Planner *p);
+const char *explain_task(Planner *p, Task *task); /* a title, then indented lines */
+const char *explain_array(Planner *p, const Node *node);
+const char *draw_diagram(Planner *p);
 
 /* ---- Bytes moved (traffic.c) */
 

@@ -54,8 +54,9 @@ const arr_listing *arr_inspect(arr_program *program, const char *architecture, a
     if (program->inspected) plan_free(program->inspected);
     program->inspected = plan;
     Unit unit = plan->units.count ? plan->units.items[0] : (Unit){0}; /* a listing has no more */
-    program->listing = (arr_listing){plan->kernels.count, or_empty(plan->explanation), or_empty(plan->ir),
-                                     or_empty(unit.llvm), or_empty(unit.ptx)};
+    program->listing =
+        (arr_listing){plan->kernels.count, or_empty(plan->explanation), or_empty(plan->ir),
+                      or_empty(unit.llvm), or_empty(unit.ptx),          or_empty(plan->diagram)};
     return &program->listing;
 }
 

@@ -1,5 +1,6 @@
 /* Programs from source text. */
 #include "frontend/api/program.h"
+#include "frontend/elaborate/evaluator.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +66,20 @@ void arr_module_free(arr_module *module) {
 }
 
 const char *arr_module_text(const arr_module *module) { return module ? module->module->source->text : NULL; }
+
+static void list_names(void *env) {
+    arr_module *module = env;
+    Spellings names = names_in_force(&module->arena, module->module);
+    PUSH(&module->arena, names, NULL);
+    module->names = names.items;
+}
+
+const char *const *arr_module_names(arr_module *module) {
+    if (!module) return NULL;
+    if (!module->names && !error_catch(context_begin(module->context), list_names, module))
+        context_fail(module->context);
+    return module->names;
+}
 
 int arr_module_function_count(const arr_module *module) { return module ? module->functions.count : 0; }
 

@@ -12,6 +12,7 @@ struct arr_module {
     Arena arena;
     const Module *module;
     LIST(arr_function) functions;
+    const char *const *names; /* once they have been asked for */
 };
 
 /* Generated code for one size class. */

@@ -124,6 +124,10 @@ const char *build_describe(Builder *b, Value *value);
  * from users. */
 Value *build_lookup(Builder *b, const char *name);
 
+/* Adds all that build_lookup knows, but for the library's. */
+typedef LIST(const char *) Spellings;
+void list_builder_names(Arena *arena, Spellings *names);
+
 /* Calls a function, or converts to a type. Calls nested past a limit are refused, which stops any
  * recursion. A callback may give NULL for no value, which becomes None. The place is
  * restored. */

@@ -1,5 +1,7 @@
 /* The builder's state, the meaning of names, and calls. */
 #include "frontend/builder/internal.h"
+#include "frontend/syntax/guess.h"
+#include "frontend/syntax/habits.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -32,11 +34,28 @@ void build_fail(Builder *b, const char *format, ...) {
 
 static const char *name_of(Arguments arguments, int i) { return arguments.names ? arguments.names[i] : NULL; }
 
+/* Advice that shows how a function is called, if it has a name that users know. */
+static const char *usage_of(Builder *b, const char *function, const char *const *names, int count) {
+    if (!count || !function || function[0] == '_' || strchr(function, ' ')) return "";
+    Text text = {0};
+    for (int i = 0; i < count; i++)
+        text_add(b->arena, &text, "%s%s", i ? ", " : "", names[i] ? names[i] : "_");
+    return arena_printf(b->arena, "; it is called as %s(%s)", function, text.chars);
+}
+
 static int find_param(Builder *b, const char *function, const char *const *names, int count,
                       const char *name) {
     for (int i = 0; i < count; i++)
         if (names[i] && strcmp(names[i], name) == 0) return i;
-    build_fail(b, "unknown parameter %s of %s", name, function);
+    const char *usual = advice_on_parameter(name);
+    Guess guess = {name};
+    for (int i = 0; i < count; i++) {
+        if (names[i] && usual && strcmp(names[i], usual) == 0)
+            build_fail(b, "unknown parameter %s of %s; did you mean '%s'?", name, function, usual);
+        if (names[i]) guess_offer(&guess, names[i]);
+    }
+    build_fail(b, "unknown parameter %s of %s%s", name, function,
+               guess.best ? guess.advice : usage_of(b, function, names, count));
 }
 
 void build_bind(Builder *b, const char *function, const char *const *names, int count, int required,
@@ -50,14 +69,16 @@ void build_bind(Builder *b, const char *function, const char *const *names, int 
         const char *name = name_of(arguments, i);
         int place = name ? find_param(b, function, names, count, name) : position++;
         if (place >= count)
-            build_fail(b, "too many arguments: %s takes %d, not %d", function, count, arguments.count);
+            build_fail(b, "too many arguments: %s takes %d, not %d%s", function, count, arguments.count,
+                       usage_of(b, function, names, count));
         if (bound[place]) build_fail(b, "argument %s of %s is given twice", names[place], function);
         bound[place] = arguments.values[i];
     }
     for (int i = 0; i < required; i++) {
         if (bound[i]) continue;
-        build_fail(b, "argument %s of %s is missing",
-                   names[i] ? names[i] : arena_printf(b->arena, "%d", i + 1), function);
+        build_fail(b, "argument %s of %s is missing%s",
+                   names[i] ? names[i] : arena_printf(b->arena, "%d", i + 1), function,
+                   usage_of(b, function, names, count));
     }
 }
 
@@ -129,11 +150,12 @@ static Value *run_primitive(Builder *b, Arguments arguments, void *env) {
 
 /* ---- Names */
 
+static const Primitive *const lists[] = {element_primitives, fold_primitives,    fourier_primitives,
+                                         join_primitives,    lambda_primitives,  reflect_primitives,
+                                         scatter_primitives, sort_primitives,    stencil_primitives,
+                                         view_primitives,    sequence_primitives};
+
 static Value *find_primitive(Builder *b, const char *name) {
-    const Primitive *const lists[] = {element_primitives, fold_primitives,    fourier_primitives,
-                                      join_primitives,    lambda_primitives,  reflect_primitives,
-                                      scatter_primitives, sort_primitives,    stencil_primitives,
-                                      view_primitives,    sequence_primitives};
     for (int i = 0; i < COUNT_OF(lists); i++)
         for (const Primitive *row = lists[i]; row->name; row++)
             if (strcmp(row->name, name) == 0)
@@ -162,4 +184,13 @@ Value *build_lookup(Builder *b, const char *name) {
     void **slot = map_slot(b->arena, &b->names, name, strlen(name) + 1);
     for (int i = 0; !*slot && i < COUNT_OF(finders); i++) *slot = (void *)finders[i](b, name);
     return *slot;
+}
+
+void list_builder_names(Arena *arena, Spellings *names) {
+    static const char *const constants[] = {"true", "false", "nan", "inf", "pi", "None", "mirror", "wrap"};
+    list_elementwise(arena, names);
+    for (int i = 0; i < COUNT_OF(lists); i++)
+        for (const Primitive *row = lists[i]; row->name; row++) PUSH(arena, *names, row->name);
+    for (int type = 0; type < TYPE_COUNT; type++) PUSH(arena, *names, arr_type_name((Type)type));
+    for (int i = 0; i < COUNT_OF(constants); i++) PUSH(arena, *names, constants[i]);
 }

@@ -172,7 +172,8 @@ static Kind operand_kind(Builder *b, const Elementwise *row, Values in) {
     Kind kind = shared_kind(b, in);
     if (kind.type == ARR_BOOL && !(row->types & BOOLS)) kind = (Kind){ARR_I64, true};
     if (!type_in(type_in(kind.type, HALVES) ? ARR_F32 : kind.type, row->types))
-        build_fail(b, "wrong type: %s does not take %s", public_name(row), arr_type_name(kind.type));
+        build_fail(b, "wrong type: %s does not take %s%s", public_name(row), arr_type_name(kind.type),
+                   strcmp(row->name, "^") == 0 ? "; for a power, write **" : "");
 
     /* A comparison has no need to narrow a count such as `var k = 0`, which might not fit. */
     bool could_narrow = is_comparison(row->op) && type_in(kind.type, INTEGERS) && kind.type != ARR_U64;
@@ -225,6 +226,10 @@ Value *find_elementwise(Builder *b, const char *name) {
         if (strcmp(table[i].name, name) == 0)
             return build_function(b, name, run_elementwise, (void *)&table[i]);
     return NULL;
+}
+
+void list_elementwise(Arena *arena, Spellings *names) {
+    for (int i = 0; i < COUNT_OF(table); i++) PUSH(arena, *names, table[i].name);
 }
 
 /* ---- Those with rules of their own */

@@ -24,7 +24,9 @@ static bool surely_inside(Builder *b, Node *position, Node *extent) {
 /* The index as checked i64 positions. Sets `partial` unless they are surely in range. */
 static Value *checked_positions(Builder *b, Value *index, Node *extent, bool *partial) {
     if (!type_in(index->type, INTEGERS))
-        build_fail(b, "wrong type: an index must be an integer or an array of bools, not %s",
+        build_fail(b,
+                   "wrong type: an index must be an integer or an array of bools, not %s; divide with //, or "
+                   "convert with i64(...)",
                    build_describe(b, index));
     Lambda lambda = lambda_open(b, shape_of(index));
     Node *given = ir_convert(b->graph, ARR_I64, element_of(b, lambda, index)->node), *position = given;

@@ -216,6 +216,7 @@ Node *reguard(Builder *b, Node *node, Node *condition, int mark);
 /* ---- element.c, control.c */
 
 Value *find_elementwise(Builder *b, const char *name);
+void list_elementwise(Arena *arena, Spellings *names);
 Node *floor_modulo(Builder *b, Node *x, Node *y);
 
 /* These guard their operands from `mark` on. */

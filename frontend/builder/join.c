@@ -127,7 +127,10 @@ Value *build_array(Builder *b, Value *const *items, int count) {
 
 static Value *as_parts(Builder *b, Value *value) {
     if (value->kind != VALUE_TUPLE)
-        build_fail(b, "wrong type: the arrays to join must be a tuple, not %s", build_describe(b, value));
+        build_fail(b,
+                   "wrong type: the arrays to join must be a tuple, not %s; put them in round brackets, as "
+                   "in concat((a, b))",
+                   build_describe(b, value));
     return value;
 }
 

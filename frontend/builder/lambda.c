@@ -138,6 +138,7 @@ static Value *fill(Builder *b, Value **in) {
 }
 
 static Value *zip(Builder *b, Value *function, Value *arrays) {
+    if (function->kind == VALUE_ARRAY) build_fail(b, "wrong type: the function comes first, as in map(f, a)");
     Lambda lambda = lambda_open(b, shared_shape(b, leaves_of(b, arrays)));
     Value *elements = computed(b, element_of(b, lambda, arrays));
     return lambda_close(b, lambda, call(b, function, elements->items, elements->count));

@@ -3,5 +3,5 @@ builder_lib = static_library('builder', 'call.c', 'combiner.c', 'compact.c', 'co
                              'guard.c', 'index.c', 'join.c', 'lambda.c', 'loop.c',
                              'reflect.c', 'reguard.c', 'scatter.c', 'sort.c', 'stencil.c', 'types.c', 'value.c',
                              'view.c', 'pass.c', 'ranks.c', 'sequence.c', 'sequence_fold.c', 'share_passes.c',
-                             dependencies: ir_dep, pic: true)
-builder_dep = declare_dependency(link_with: builder_lib, dependencies: ir_dep)
+                             dependencies: [ir_dep, syntax_dep], pic: true)
+builder_dep = declare_dependency(link_with: builder_lib, dependencies: [ir_dep, syntax_dep])

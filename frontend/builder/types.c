@@ -168,8 +168,11 @@ Value *adapt(Builder *b, Value *array, Kind kind) {
 
 Value *widen(Builder *b, Value *array, Kind kind, const char *what) {
     if (promote(b, kind_of(as_array(b, array, what)), kind).type != kind.type)
-        build_fail(b, "wrong type: %s is %s, which cannot take %s without a conversion", what,
-                   arr_type_name(kind.type), arr_type_name(array->type));
+        build_fail(b,
+                   "wrong type: %s is %s, which cannot take %s without a conversion; convert one of them, "
+                   "with %s(...) or %s(...)",
+                   what, arr_type_name(kind.type), arr_type_name(array->type), arr_type_name(kind.type),
+                   arr_type_name(array->type));
     return adapt(b, array, kind);
 }
 

@@ -111,6 +111,11 @@ Value *as_bools(Builder *b, Value *value, const char *what) {
 }
 
 Node *as_condition(Builder *b, Value *value) {
+    if (value && value->kind == VALUE_ARRAY && value->rank)
+        build_fail(b,
+                   "wrong type: a condition must be one bool, not %s; use any(c) or all(c), or where(c, a, "
+                   "b) for each element",
+                   build_describe(b, value));
     if (!is_scalar(value, BOOLS)) wrong_type(b, value, "a condition", "one bool");
     return value->node;
 }

@@ -1,5 +1,6 @@
 /* The entry function: its parameters as the host sees them, and a call of it on the host's arguments. */
 #include "frontend/elaborate/evaluator.h"
+#include "frontend/syntax/guess.h"
 
 /* ---- Parameters */
 
@@ -60,9 +61,12 @@ static void find(void *env) {
     Lookup *lookup = env;
     Arena *arena = lookup->arena;
     const Definition *definition = module_find(lookup->module, lookup->name, NULL);
-    if (!definition || definition->ast->kind != AST_FN)
-        error_throw(arena->error, NOWHERE, "unknown function '%s': %s has no 'fn %s'", lookup->name,
-                    lookup->module->source->name, lookup->name);
+    if (!definition || definition->ast->kind != AST_FN) {
+        Guess guess = {lookup->name};
+        EACH (other, lookup->module->visible) guess_offer(&guess, (*other)->name);
+        error_throw(arena->error, NOWHERE, "unknown function '%s': %s has no 'fn %s'%s", lookup->name,
+                    lookup->module->source->name, lookup->name, guess.advice);
+    }
     Entry *entry = lookup->entry = NEW(arena, Entry, 1);
     entry->definition = definition;
     EACH (param, definition->ast->items) {

@@ -30,6 +30,7 @@ typedef struct Scope {
     Evaluator *evaluator;
     const Definition *home; /* the top-level definition that the code is in, if any */
     const struct Frame *frame;
+    const Caller *caller; /* of the innermost fn that the code is in */
     const struct Names *names;
     const Binding *variables; /* the last one declared */
 } Scope;
@@ -39,7 +40,8 @@ static inline bool in_library(const Scope *scope) { return scope->home && scope-
 
 /* Errors point at `ast` from now on, unless it is in the library. */
 static inline Builder *at(const Scope *scope, const Ast *ast) {
-    if (!in_library(scope)) build_at(builder_of(scope), ast->loc);
+    if (!in_library(scope))
+        build_at(builder_of(scope), (Loc){ast->loc.source, ast->loc.offset, scope->caller});
     return builder_of(scope);
 }
 
@@ -47,11 +49,15 @@ static inline Builder *at(const Scope *scope, const Ast *ast) {
 
 const Binding *scope_find(const Scope *scope, const char *name); /* among local names; or NULL */
 Value *scope_lookup(const Scope *scope, const char *name);       /* among all names; or NULL */
+const char *scope_advice(const Scope *scope, const char *name);  /* to append, for an unknown name */
 void scope_let(Scope *scope, const char *name, Value *value);
 void scope_bind(Scope *scope, const Ast *pattern, Value *value, bool variables);
 
 /* The scope as a function made here sees it: with each variable fixed at its present value. */
 Scope scope_capture(const Scope *scope);
+
+/* What a program may name at the end of a module, which may be NULL. */
+Spellings names_in_force(Arena *arena, const Module *module);
 
 /* ---- expression.c */
 

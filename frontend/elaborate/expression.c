@@ -60,7 +60,7 @@ static Value *literal(Builder *b, Numeral number) {
 static Value *named(const Scope *scope, const Ast *ast) {
     Builder *b = at(scope, ast);
     Value *value = scope_lookup(scope, ast->text);
-    if (!value) build_fail(b, "unknown name '%s'", ast->text);
+    if (!value) build_fail(b, "unknown name '%s'%s", ast->text, scope_advice(scope, ast->text));
     return value;
 }
 

@@ -67,6 +67,8 @@ static Value *enter(const Closure *closure, Value **given) {
     Scope scope = closure->scope;
     e->call = scope.frame = frame;
     Loc call = b->graph->loc;
+    if (ast->kind == AST_FN && frame->caller && call.source && !in_library(&scope))
+        scope.caller = COPY(b->arena, Caller, (&(Caller){ast->text, call}), 1);
     Value *const *arguments = bind_parameters(&scope, ast, given);
     Value *result = implemented ? call_implementation(&scope, ast, arguments, call)
                     : ast->type ? coerce_result(&scope, ast, evaluate(&scope, ast->body))

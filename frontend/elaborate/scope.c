@@ -1,5 +1,7 @@
 /* What names mean: local ones first, then the module's, then the builder's and the library's. */
 #include "frontend/elaborate/evaluator.h"
+#include "frontend/syntax/guess.h"
+#include "frontend/syntax/habits.h"
 
 #include <string.h>
 
@@ -118,4 +120,35 @@ Value *scope_lookup(const Scope *scope, const char *name) {
     const Definition *definition = scope->home ? module_find(scope->home->module, name, scope->home) : NULL;
     if (definition) return value_of(scope->evaluator, definition);
     return name[0] == '_' ? NULL : build_lookup(b, name);
+}
+
+/* ---- All the names */
+
+Spellings names_in_force(Arena *arena, const Module *module) {
+    Spellings all = {0}, names = {0};
+    const Module *library = module_library(arena);
+    if (module)
+        EACH (definition, module->visible) PUSH(arena, all, (*definition)->name);
+    EACH (definition, library->visible) PUSH(arena, all, (*definition)->name);
+    list_builder_names(arena, &all);
+    EACH (name, all)
+        if ((**name | 32) >= 'a' && (**name | 32) <= 'z') PUSH(arena, names, *name);
+    return names;
+}
+
+static void offer_locals(Guess *guess, const Names *names) {
+    if (!names) return;
+    guess_offer(guess, names->binding->name);
+    for (int i = 0; i < 2; i++) offer_locals(guess, names->children[i]);
+}
+
+const char *scope_advice(const Scope *scope, const char *name) {
+    Arena *arena = builder_of(scope)->arena;
+    const char *habit = advice_on_name(arena, name);
+    if (habit) return habit;
+    Guess *guess = COPY(arena, Guess, &(Guess){name}, 1);
+    offer_locals(guess, scope->names);
+    Spellings others = names_in_force(arena, scope->home ? scope->home->module : NULL);
+    EACH (other, others) guess_offer(guess, *other);
+    return guess->advice;
 }

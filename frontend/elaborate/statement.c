@@ -114,8 +114,11 @@ static Variable *variable_named(const Scope *scope, const Ast *name) {
     if (binding && binding->captured)
         build_fail(b, "a function cannot assign to '%s', a var outside itself", name->text);
     if (!scope_lookup(scope, name->text))
-        build_fail(b, "cannot assign to the unknown name '%s'; declare it with var", name->text);
-    build_fail(b, "cannot assign to '%s', which is not a var", name->text);
+        build_fail(
+            b, "cannot assign to the unknown name '%s'; declare it with let, or with var if it will change",
+            name->text);
+    build_fail(b, "cannot assign to '%s', which is not a var; make it one with 'var %s = ...'", name->text,
+               name->text);
 }
 
 static void assign(const Scope *scope, const Ast *statement, const Ast *target, Value *value) {

@@ -1,5 +1,6 @@
 /* Cuts source text into tokens. The text ends in a NUL, so looking one byte ahead is always safe. */
 #include "frontend/syntax/lexer.h"
+#include "frontend/syntax/habits.h"
 
 #include <locale.h>
 #include <math.h>
@@ -208,6 +209,35 @@ static Token string(Lexer *lexer) {
     return (Token){TOKEN_STRING, .text = text.chars ? text.chars : ""};
 }
 
+/* For a dot that selects no member of a tuple, as in np.sum(x), x.sum() or x[..., 0]. */
+static const char *advice_on_dot(Lexer *lexer, size_t dot) {
+    const char *text = lexer->source->text;
+    if (text[dot + 1] == '.') return "; write a ':' for each whole axis, and range(a, b) for a range";
+    size_t first = dot, size = skip_word(lexer);
+    while (first > 0 && (is_letter(text[first - 1]) || is_digit(text[first - 1]))) first--;
+    const char *owner = arena_printf(lexer->arena, "%.*s", (int)(dot - first), text + first);
+    while (is_python_module(owner) && size && skip(lexer, ".")) size = skip_word(lexer);
+    if (!size) return "";
+    const char *name = arena_printf(lexer->arena, "%.*s", (int)size, rest(lexer) - size);
+    const char *habit = advice_on_name(lexer->arena, name);
+    if (habit) return habit;
+    if (is_python_module(owner))
+        return arena_printf(lexer->arena, "; there are no modules, so write just %s", name);
+    return arena_printf(lexer->arena, "; there are no methods, so write %s(%s)", name,
+                        *owner ? owner : "...");
+}
+
+/* Those outside ASCII come from word processors and web pages. */
+static const char *advice_on_character(Lexer *lexer, size_t start, uint32_t code) {
+    if (code == '.') return advice_on_dot(lexer, start);
+    if (code == '\'' || (code >= 0x2018 && code <= 0x201f)) return "; a string has plain double quotes";
+    if (code == '\\') return "; a line goes on after an operator, or inside brackets";
+    if (code == 0x2212 || (code >= 0x2010 && code <= 0x2015)) return "; write a plain '-'";
+    if (code == 0xa0 || code == 0x202f || code == 0x3000 || (code >= 0x2000 && code <= 0x200b))
+        return "; write a plain space";
+    return code > 127 ? "; outside comments and strings, a program is ASCII" : "";
+}
+
 static Token symbol(Lexer *lexer) {
     for (int i = 0; i < COUNT_OF(symbols); i++) {
         size_t size = strlen(symbols[i]);
@@ -217,8 +247,9 @@ static Token symbol(Lexer *lexer) {
     }
     size_t start = lexer->at;
     uint32_t code = character(lexer);
-    if (code > ' ' && code < 127) FAIL(lexer, start, "unexpected character '%c'", (char)code);
-    FAIL(lexer, start, "unexpected character U+%04X", code);
+    const char *advice = advice_on_character(lexer, start, code);
+    if (code > ' ' && code < 127) FAIL(lexer, start, "unexpected character '%c'%s", (char)code, advice);
+    FAIL(lexer, start, "unexpected character U+%04X%s", code, advice);
 }
 
 static Token any_token(Lexer *lexer) {

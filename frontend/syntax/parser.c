@@ -1,5 +1,7 @@
 /* A recursive-descent parser. Patterns and targets are read as expressions and checked afterwards, so two
  * tokens of lookahead are enough. */
+#include "frontend/syntax/guess.h"
+#include "frontend/syntax/habits.h"
 #include "frontend/syntax/lexer.h"
 #include "runtime/base/map.h"
 
@@ -10,9 +12,8 @@ enum { MAX_NESTING = 400 };
 typedef struct Parser {
     Lexer lexer;
     Arena *arena;
-    Token token, ahead;
-    size_t last_end; /* of the token before */
-    bool bracketed;  /* the nearest bracket is ( or [, so line ends do not count */
+    Token before, token, ahead;
+    bool bracketed; /* the nearest bracket is ( or [, so line ends do not count */
     int nesting;
 } Parser;
 
@@ -27,8 +28,7 @@ static Ast *block(Parser *p);
 static Loc here(const Parser *p) { return (Loc){p->lexer.source, p->token.start}; }
 
 static Token take(Parser *p) {
-    Token taken = p->token;
-    p->last_end = taken.end;
+    Token taken = p->before = p->token;
     p->token = p->ahead;
     p->ahead = lex(&p->lexer);
     return taken;
@@ -44,12 +44,30 @@ static bool accept(Parser *p, const char *symbol) {
     return true;
 }
 
+/* What a token that is out of place suggests, if it or the one before comes from another language. */
+static const char *advice(Parser *p, const char *wanted) {
+    const char *habit = p->token.kind == TOKEN_NAME ? advice_on_keyword(p->arena, p->token.text) : NULL;
+    if (!habit && p->before.kind == TOKEN_NAME) habit = advice_on_keyword(p->arena, p->before.text);
+    if (habit) return habit;
+    if (is(p->token, ":") && strstr(wanted, "'{'")) return "; a block stands between { and }";
+    if (is(p->token, "=") && strstr(wanted, "'{'")) return "; to compare, write ==";
+    if (is(p->token, "if") && !strstr(wanted, "'fn'"))
+        return "; write if c { a } else { b }, or where(c, a, b) for arrays";
+    if (is(p->token, "for") && p->bracketed) return "; write map(v => ..., a) or generate([n], i => ...)";
+    if (is(p->token, "+") && is(p->before, "+")) return "; write x += 1";
+    if (is(p->token, "import") || is(p->before, "import"))
+        return "; the library needs no import, and a file starts with import \"other.arr\" to use another";
+    if (is(p->token, "var") && is(p->ahead, "(")) return advice_on_name(p->arena, "var");
+    if (is(p->token, "//") || (is(p->token, "*") && is(p->before, "/"))) return "; a comment starts with #";
+    return strstr(wanted, "'fn'") ? "; statements go inside a function, such as fn main() { ... }" : "";
+}
+
 static _Noreturn void expected(Parser *p, const char *what) {
     if (p->token.kind == TOKEN_END) FAIL(p, here(p), "expected %s, but the text ends here", what);
     size_t size = p->token.end - p->token.start;
     if (size > 40) FAIL(p, here(p), "expected %s", what);
-    FAIL(p, here(p), "expected %s, but found '%.*s'", what, (int)size,
-         p->lexer.source->text + p->token.start);
+    FAIL(p, here(p), "expected %s, but found '%.*s'%s", what, (int)size,
+         p->lexer.source->text + p->token.start, advice(p, what));
 }
 
 static void expect(Parser *p, const char *symbol) {
@@ -173,12 +191,22 @@ static void check_target(Parser *p, const Ast *ast) {
 static Ast *extent(Parser *p) {
     Ast *ast = begin(p, AST_NAMED);
     ast->value = expression(p);
-    size_t start = ast->loc.offset, size = p->last_end - start;
+    size_t start = ast->loc.offset, size = p->before.end - start;
     ast->text = memcpy(NEW(p->arena, char, size + 1), p->lexer.source->text + start, size);
     return ast;
 }
 
 static Ast *tuple_type(Parser *p) { return ungroup(tuple_of(p, type, "a type")); }
+
+static _Noreturn void refuse_type(Parser *p, Loc loc, const char *name) {
+    Guess guess = {name};
+    for (int type = 0; type < TYPE_COUNT; type++) guess_offer(&guess, arr_type_name((Type)type));
+    const char *habit = advice_on_name(p->arena, name);
+    FAIL(p, loc, "unknown type '%s'%s", name,
+         habit        ? habit
+         : guess.best ? guess.advice
+                      : "; write one such as f32 or f32[m, n]");
+}
 
 /* type = SCALAR ["[" expr {"," expr} "]"] | "(" type "," type {"," type} ")" | "seq" type */
 static Ast *type(Parser *p) {
@@ -190,7 +218,7 @@ static Ast *type(Parser *p) {
         ast->type = nested(p, type);
         return ast;
     }
-    if (!type_named(name, strlen(name), &ast->element)) FAIL(p, ast->loc, "unknown type '%s'", name);
+    if (!type_named(name, strlen(name), &ast->element)) refuse_type(p, ast->loc, name);
     if (is(p->token, "[") && continues(p)) list(p, ast, "[", extent, "]");
     if (ast->items.count > ARR_MAX_RANK)
         FAIL(p, ast->loc, "this type has rank %d, and the most is %d", ast->items.count, ARR_MAX_RANK);
@@ -247,7 +275,7 @@ static Ast *conditional(Parser *p) {
 /* member = expr | OPERATOR, the latter only as in (+) */
 static Ast *member(Parser *p) {
     bool alone = (precedence(p->token) || is_prefix(p->token)) && is(p->ahead, ")") &&
-                 p->lexer.source->text[p->last_end - 1] == '(';
+                 p->lexer.source->text[p->before.end - 1] == '(';
     return alone ? begin_with_token(p, AST_OPERATOR) : expression(p);
 }
 
@@ -351,7 +379,7 @@ static Ast *binary(Parser *p, int loosest) {
     Ast *left = unary(p);
     for (int level, last = 0; (level = precedence(p->token)) >= loosest && continues(p); last = level) {
         if (level == COMPARISON && last == COMPARISON)
-            FAIL(p, here(p), "comparisons do not chain; join them with &&");
+            FAIL(p, here(p), "comparisons do not chain; join them with &&, or put each in brackets");
         Ast *link = begin_with_token(p, AST_BINARY);
         link->value = binary(p, level + 1);
         left = chain(p, left, link);
@@ -395,6 +423,8 @@ static Ast *function(Parser *p) {
 static Ast *binding(Parser *p, AstKind kind) {
     Ast *ast = begin_with_token(p, kind);
     ast->pattern = pattern(p);
+    if (kind == AST_VAR && ast->pattern->kind == AST_TUPLE && !is(p->token, "="))
+        FAIL(p, ast->loc, "expected '=', since var declares a variable%s", advice_on_name(p->arena, "var"));
     if (ast->pattern->kind == AST_TUPLE) check_names(p->arena, &(Map){0}, ast->pattern);
     expect(p, "=");
     ast->value = expression(p);

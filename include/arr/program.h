@@ -33,6 +33,9 @@ typedef struct arr_function {
 ARR_API int arr_module_function_count(const arr_module *module);
 ARR_API const arr_function *arr_module_function(const arr_module *module, int index);
 
+/* Every name that has a meaning at the end of the module, the library's included, up to a NULL. */
+ARR_API const char *const *arr_module_names(arr_module *module);
+
 /* ---- Programs
  *
  * A program serves all sizes. It is checked at once if every parameter has a type; if not, it is checked for
@@ -109,6 +112,7 @@ typedef struct arr_listing {
     const char *ir;          /* the graph as it was scheduled */
     const char *llvm;        /* the optimised LLVM module; "" if there are no kernels */
     const char *ptx;         /* "" for the CPU, or if there are no kernels */
+    const char *diagram; /* the explanation, with the arrays that pass between kernels, in Graphviz's dot */
 } arr_listing;
 
 /* Compiles the program without running it. `architecture` is "cpu", a GPU's such as "sm_90", or NULL for the

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { EXCERPT_REACH = 100 }; /* characters quoted on each side of the caret */
 
@@ -57,13 +58,9 @@ Position loc_position(Loc loc) {
     return at;
 }
 
-void error_format(const Error *error, char *out, size_t size) {
-    const Source *source = error->loc.source;
-    if (!source) {
-        snprintf(out, size, "error: %s", error->message);
-        return;
-    }
-    const char *text = source->text, *place = text + error->loc.offset, *first = place, *end = place;
+static void quote(char *out, size_t size, Loc loc, const char *label, const char *message) {
+    const Source *source = loc.source;
+    const char *text = source->text, *place = text + loc.offset, *first = place, *end = place;
     int before = 0;
     while (first > text && !ends_line(first[-1]) && before < EXCERPT_REACH)
         before += starts_character(*--first);
@@ -73,7 +70,24 @@ void error_format(const Error *error, char *out, size_t size) {
     char indent[EXCERPT_REACH + 1] = "", *next = indent; /* keeps tabs, so that the caret lines up */
     for (const char *c = first; c < place; c++)
         if (starts_character(*c)) *next++ = *c == '\t' ? '\t' : ' ';
-    Position at = loc_position(error->loc);
-    snprintf(out, size, "%s:%d:%d: error: %s\n  %.*s\n  %s^", source->name, at.line, at.column,
-             error->message, (int)(end - first), first, indent);
+    Position at = loc_position(loc);
+    snprintf(out, size, "%s:%d:%d: %s: %s\n  %.*s\n  %s^", source->name, at.line, at.column, label, message,
+             (int)(end - first), first, indent);
+}
+
+void error_format(const Error *error, char *out, size_t size) {
+    if (!error->loc.source) {
+        snprintf(out, size, "error: %s", error->message);
+        return;
+    }
+    quote(out, size, error->loc, "error", error->message);
+    const Caller *caller = error->loc.caller;
+    for (int notes = 0; caller && notes < MOST_NOTES; caller = caller->loc.caller, notes++) {
+        char message[128];
+        size_t used = strlen(out);
+        if (used + 2 >= size) return;
+        snprintf(message, sizeof message, "in %.100s, called here", caller->function);
+        out[used] = '\n';
+        quote(out + used + 1, size - used - 1, caller->loc, "note", message);
+    }
 }

@@ -16,7 +16,15 @@ typedef struct Source {
 typedef struct Loc {
     const Source *source; /* NULL where there is no text, as in a graph built from C */
     size_t offset;
+    const struct Caller *caller; /* how the function that it is in was reached; NULL in the entry */
 } Loc;
+
+typedef struct Caller {
+    const char *function; /* that was called */
+    Loc loc;
+} Caller;
+
+enum { MOST_NOTES = 6 }; /* an error shows the innermost callers */
 
 #define NOWHERE ((Loc){0})
 
@@ -46,5 +54,6 @@ typedef struct Position {
 
 Position loc_position(Loc loc);
 
-/* Writes "file:line:column: error: message", then the line and a caret under the place. */
+/* Writes "file:line:column: error: message", then the line and a caret under the place, then a note for each
+ * call that led there. */
 void error_format(const Error *error, char *out, size_t size);
