@@ -88,7 +88,7 @@ endforeach
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
 pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
-foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'limits', 'media', 'tables']
+foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'limits', 'media', 'prompt', 'tables']
   test(name, python, suite: 'cli', depends: [arr, plugin], timeout: 300,
        args: [pytest, files('cli' / name + '_test.py')],
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path(),

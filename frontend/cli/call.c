@@ -1,5 +1,6 @@
 /* Turns the words of a command line into a program's arguments. */
 #include "frontend/cli/cli.h"
+#include "frontend/syntax/guess.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -79,10 +80,8 @@ static arr_array *convert_as_read(Call *call, const char *path, const arr_parame
 }
 
 static arr_array *load_file(Call *call, const char *path, const arr_parameter *parameter, Npy *file) {
-    const char *problem = strcasecmp(file_extension(path), ".npy") == 0 ? npy_open(file, path)
-                          : find_format(path) ? decode_file(call, path, parameter, file)
-                                              : "unknown format; expected " FORMAT_LIST;
-    if (problem) fail(EXIT_ERROR, "cannot read %s: %s", path, problem);
+    Complaint complaint;
+    if (!open_file(file, path, parameter, &call->rate, &complaint)) fail_with(complaint.text);
     bool may_stream = file->mapped > LARGE_FILE && (parameter->sequence || file->mapped > call->memory / 4);
     if (may_stream && parameter->typed && parameter->type != file->type && !file->column_major &&
         !call->repeats)
@@ -133,6 +132,14 @@ static bool is_raw_size(const Call *call, const char *const *texts, const char *
     return false;
 }
 
+static _Noreturn void refuse_parameter(const Call *call, const char *word, int size) {
+    char name[128];
+    snprintf(name, sizeof name, "%.*s", size, word);
+    Guess guess = {name};
+    for (int i = 0; i < call->count; i++) guess_offer(&guess, arr_program_parameter(call->program, i)->name);
+    fail(EXIT_ERROR, "unknown parameter '%s'%s", name, guess.advice);
+}
+
 /* What each parameter is given, or NULL. */
 static const char **match_words(const Call *call, Words words) {
     const char **texts = allocate(call->count, sizeof(char *));
@@ -148,7 +155,7 @@ static const char **match_words(const Call *call, Words words) {
         const char *word = words.items[i];
         int size = argument_name_size(word);
         if (size && find_parameter(call, word, size) < 0 && !is_raw_size(call, texts, word, size))
-            fail(EXIT_ERROR, "unknown parameter '%.*s'", size, word);
+            refuse_parameter(call, word, size);
     }
     return texts;
 }

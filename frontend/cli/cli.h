@@ -34,6 +34,7 @@ int command_ptx(const Options *options);
 int command_explain(const Options *options);
 int command_check(const Options *options);
 int command_build(const Options *options);
+int command_repl(const Options *options);
 int command_test(const Options *options);
 int command_devices(const Options *options);
 
@@ -62,6 +63,7 @@ void free_arrays(arr_array **arrays, int count); /* and sets them to NULL */
 
 /* Copies the array to host memory, for the caller to free. The data is NULL if the device failed. */
 Tensor read_tensor(const arr_array *array);
+bool print_array(const arr_array *array); /* false if the device failed */
 
 /* ---- call.c: a program and the arguments that the command line gives it */
 
@@ -146,9 +148,15 @@ void close_destinations(Destination *all);
 #define FORMAT_LIST ".npy, .csv, .tsv, .txt, .png, .wav or .bin"
 
 const struct Format *find_format(const char *path); /* or NULL */
+bool is_known_file(const char *path);               /* has one of those, or is a .npy file */
 
-/* As npy_open, for a file that has such a format. */
-const char *decode_file(Call *call, const char *path, const arr_parameter *parameter, Npy *file);
+typedef struct Complaint {
+    char text[4096]; /* worded as by arr_error */
+} Complaint;
+
+/* Close the file either way. `rate` is as in a Call. */
+bool open_file(Npy *file, const char *path, const arr_parameter *parameter, int *rate, Complaint *complaint);
+bool save_file(const char *path, const Tensor *tensor, const char *colormap, int rate, Complaint *complaint);
 
 void check_encodings(const Options *options);
 arr_sink encoding_sink(Destination *to, const Options *options, const Call *call);

@@ -48,11 +48,14 @@ int command_ptx(const Options *options) {
 }
 
 int command_explain(const Options *options) {
-    const char *emit = options->emit;
-    bool ir = emit && strcmp(emit, "ir") == 0, llvm = emit && strcmp(emit, "llvm") == 0;
+    const char *emit = options->emit ? options->emit : "";
     Call call = {.context = inspecting_context(options)};
     const arr_listing *listing = inspect(&call, options, options->arch);
-    return show(&call, options, ir ? listing->ir : llvm ? listing->llvm : listing->explanation);
+    return show(&call, options,
+                strcmp(emit, "ir") == 0     ? listing->ir
+                : strcmp(emit, "llvm") == 0 ? listing->llvm
+                : strcmp(emit, "dot") == 0  ? listing->diagram
+                                            : listing->explanation);
 }
 
 static bool has_main(const arr_module *module) {

@@ -15,6 +15,8 @@ formats_dep = declare_dependency(
   dependencies: formats_libs)
 
 # An RPATH, unlike a RUNPATH, also serves the libraries that these libraries need, which a bundle carries.
-cli_dep = declare_dependency(dependencies: formats_dep, link_args: '-Wl,--disable-new-dtags')
-cli_sources = files('build.c', 'call.c', 'devices.c', 'files.c', 'inspect.c', 'main.c', 'profile.c', 'progress.c', 'raw.c',
-                    'ranks.c', 'run.c', 'sinks.c', 'support.c', 'test.c', 'usage.c', '../syntax/guess.c')
+cli_dep = declare_dependency(dependencies: [formats_dep, dependency('libedit')], link_args: '-Wl,--disable-new-dtags')
+cli_sources = files('build.c', 'call.c', 'devices.c', 'files.c', 'inspect.c', 'main.c', 'profile.c', 'progress.c',
+                    'ranks.c', 'raw.c', 'repl.c', 'run.c', 'session.c', 'sinks.c', 'support.c', 'test.c', 'usage.c',
+                    '../syntax/guess.c', '../syntax/habits.c', '../syntax/lexer.c', '../syntax/parser.c',
+                    '../../runtime/base/map.c')

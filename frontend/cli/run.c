@@ -1,11 +1,8 @@
 /* arr run, arr eval and arr bench. */
 #include "frontend/cli/cli.h"
-#include "frontend/formats/literal.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 typedef struct Run {
     Call call;
@@ -54,14 +51,6 @@ static int finish(Run *run) {
 
 /* ---- Results */
 
-static void print(const Tensor *tensor) {
-    struct winsize window;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0) /* only a terminal has a size */
-        literal_display(stdout, tensor, window.ws_col ? window.ws_col : 80);
-    else
-        literal_print(stdout, tensor);
-}
-
 static int run_once(Run *run, const Options *options) {
     Words outputs = options->outputs;
     prepare(run, options);
@@ -77,10 +66,7 @@ static int run_once(Run *run, const Options *options) {
         execute(run);
     close_destinations(destinations);
     for (int i = 0; i < run->count && !outputs.count && is_first_rank(); i++) {
-        Tensor tensor = read_tensor(run->results[i]);
-        if (!tensor.data) fail_on(run->call.context);
-        print(&tensor);
-        free((void *)tensor.data);
+        if (!print_array(run->results[i])) fail_on(run->call.context);
     }
     return finish(run);
 }

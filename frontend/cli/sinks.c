@@ -96,8 +96,8 @@ void check_destinations(const Options *options) {
     Words paths = options->outputs;
     check_encodings(options);
     for (int i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i], *extension = file_extension(path);
-        if (!is_raw(path) && !find_format(path) && (!extension || strcasecmp(extension, ".npy") != 0))
+        const char *path = paths.items[i];
+        if (!is_raw(path) && !is_known_file(path))
             fail(EXIT_USAGE, "cannot write %s: unknown format; expected " FORMAT_LIST ", or -", path);
         for (int k = 0; k < i && strncmp(path, "/dev/", strlen("/dev/")) != 0; k++)
             if (strcmp(path, paths.items[k]) == 0) fail(EXIT_USAGE, "-o %s is given twice", path);

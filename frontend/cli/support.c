@@ -1,10 +1,12 @@
 /* What every command needs: failing, memory, contexts and output files. */
 #include "frontend/cli/cli.h"
+#include "frontend/formats/literal.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -107,4 +109,16 @@ Tensor read_tensor(const arr_array *array) {
     else
         free(data);
     return tensor;
+}
+
+bool print_array(const arr_array *array) {
+    Tensor tensor = read_tensor(array);
+    if (!tensor.data) return false;
+    struct winsize window;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0) /* only a terminal has a size */
+        literal_display(stdout, &tensor, window.ws_col ? window.ws_col : 80);
+    else
+        literal_print(stdout, &tensor);
+    free((void *)tensor.data);
+    return true;
 }

@@ -40,3 +40,8 @@ bool output_close(Output *output) {
     ok &= fclose(output->file) == 0;
     return finish(output, ok && (!output->draft || rename(output->draft, output->path) == 0));
 }
+
+void output_discard(Output *output) {
+    fclose(output->file);
+    finish(output, false);
+}

@@ -12,3 +12,4 @@ typedef struct Output {
 /* Until output_close succeeds, what was at `path` stays as it was. Both set errno if they fail. */
 bool output_open(Output *output, const char *path);
 bool output_close(Output *output);
+void output_discard(Output *output);
