@@ -97,7 +97,9 @@ def default_library() -> Path:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="*", help="workloads, or the groups 'primitive' and 'program' (default: all)"
+        "names",
+        nargs="*",
+        help="workloads, or the groups 'primitive', 'program' and 'further' (default: all)",
     )
     parser.add_argument("--shrink", type=int, default=1, metavar="N", help="divide the sizes by N")
     parser.add_argument("--odd", action="store_true", help="make the large extents odd, and a little smaller")

@@ -87,6 +87,23 @@ def labelled(s: Source) -> Arguments:
     return 0 * s.normal(128), s.normal(s.n(22), 128), s.uniform(s.n(22)).round(), 20
 
 
+def medium(s: Source) -> Arguments:
+    side = s.uneven(max(32, round(384 / s.shrink ** (1 / 3))))
+    return s.normal(side, side, side), 0.1 + 0.2 * s.uniform(side, side, side), 24
+
+
+def chemicals(s: Source) -> Arguments:
+    return 0.5 + 0.5 * s.uniform(*s.square(4096)), 0.25 * s.uniform(*s.square(4096)), 60
+
+
+def activations(s: Source) -> Arguments:
+    return s.normal(s.n(17), 1024), s.uniform(1024), s.normal(s.n(17), 1024)
+
+
+def edges(s: Source) -> Arguments:
+    return s.integers(s.n(22), s.n(25)), s.integers(s.n(22), s.n(25)), s.n(22), 6
+
+
 @dataclass(frozen=True)
 class Workload:
     group: str
@@ -100,6 +117,10 @@ def primitive(inputs: Callable[[Source], Arguments], tolerance: float = 1e-4) ->
 
 def program(inputs: Callable[[Source], Arguments], tolerance: float = 1e-3) -> Workload:
     return Workload("program", inputs, tolerance)
+
+
+def further(inputs: Callable[[Source], Arguments], tolerance: float = 1e-3) -> Workload:
+    return Workload("further", inputs, tolerance)
 
 
 WORKLOADS = {
@@ -131,6 +152,16 @@ WORKLOADS = {
     "welch": program(signal),
     "logistic": program(labelled),
     "asian": program(lambda s: (s.n(22, 1 << 17),), 2e-2),  # each system draws its own numbers
+    "wave": further(medium),
+    "jacobi": further(lambda s: (s.uniform(*s.square(4096)), 1e-6, 100)),
+    "grayscott": further(chemicals),
+    "layernorm": further(activations),
+    "chamfer": further(lambda s: (s.uniform(s.side(65536), 3), s.uniform(s.side(49152), 3))),
+    "components": further(edges, 0),
+    "lorenz": further(lambda s: (*(5 + s.uniform(s.n(22)) for _ in range(3)), 200)),
+    "sinkhorn": further(lambda s: (s.uniform(s.side(32768), s.side(4096)), 20)),
+    "equalize": further(lambda s: ((256 * s.uniform(*s.square(16384)) ** 2).byte(),), 1e-2),
+    "bollinger": further(lambda s: (s.normal(s.n(15), 4096),), 1e-2),
 }
 
 

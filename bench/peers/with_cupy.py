@@ -7,7 +7,7 @@ from typing import Any
 import cupy
 import torch
 
-from peers import portable
+from peers import further, portable
 from peers.portable import Fn
 
 JOBS: dict[str, Fn] = {name: partial(job, cupy) for name, job in portable.WHOLE.items()}
@@ -15,6 +15,11 @@ JOBS["filter"] = lambda x: x[x > 0.5]
 JOBS["histogram"] = lambda x: cupy.bincount(x, minlength=256)
 JOBS["sort"] = cupy.sort
 JOBS["transpose"] = lambda x: x.T.copy()
+JOBS["layernorm"] = partial(further.layernorm, cupy)
+JOBS["bollinger"] = partial(further.bollinger, cupy)
+JOBS["equalize"] = lambda x: (cupy.bincount(x.ravel(), minlength=256).cumsum() * 255 // x.size).astype("u1")[
+    x
+]
 
 
 def spellings(name: str) -> dict[str, Fn]:

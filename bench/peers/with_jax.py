@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import torch
 from jax import lax
 
-from peers import portable
+from peers import further, portable
 from peers.portable import Fn
 
 jax.config.update("jax_default_matmul_precision", "highest")
@@ -64,6 +64,38 @@ def asian(paths: int) -> Any:
     return portable.asian(jnp, jax.random.normal(jax.random.key(1), (paths, 64), jnp.float32))
 
 
+def wave(start: Any, speed: Any, steps: int) -> Any:
+    """Three steps a turn bring the buffers back to their places."""
+    return lax.fori_loop(0, steps, lambda _, s: further.wave_step(jnp, s, speed), (start, start), unroll=3)[0]
+
+
+def jacobi(start: Any, tolerance: float, limit: int) -> Any:
+    return lax.while_loop(
+        lambda s: (s[1] > tolerance) & (s[2] < limit),
+        lambda s: (*further.jacobi_step(jnp, s[0]), s[2] + 1),
+        (start, jnp.float32(jnp.inf), 0),
+    )[0]
+
+
+def components(source: Any, to: Any, n: int, steps: int) -> Any:
+    return repeated(partial(further.components_step, jnp), jnp.arange(n, dtype=jnp.int32), source, to, steps)
+
+
+def lorenz(x: Any, y: Any, z: Any, steps: int) -> Any:
+    return lax.fori_loop(0, steps // 5, lambda _, p: further.lorenz_steps(5, p), (x, y, z))
+
+
+def sinkhorn(cost: Any, steps: int) -> Any:
+    kernel = jnp.exp(-10 * cost)
+    u, v = repeated(partial(further.sinkhorn_step, True), tuple(map(jnp.ones, cost.shape)), kernel, steps)
+    return further.transport_cost(u, v, kernel, cost)
+
+
+def equalize(image: Any) -> Any:
+    below = jnp.bincount(image.ravel().astype(jnp.int32), length=256).cumsum()
+    return jnp.floor(below / image.size * 255).astype(jnp.uint8)[image]
+
+
 JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items()} | {
     "histogram": jit(lambda x: jnp.bincount(x, length=256)),
     "sort": jit(jnp.sort),
@@ -82,9 +114,22 @@ JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items
     "groupby": jit(portable.groupby, jnp),
     "logistic": jit(repeated, partial(portable.logistic_step, jnp, True), static=3),
     "asian": jit(asian, static=0),
+    "wave": jit(wave, static=2),
+    "jacobi": jit(jacobi, static=(1, 2)),
+    "grayscott": jit(
+        lambda u, v, steps: repeated(partial(further.grayscott_step, jnp), (u, v), steps), static=2
+    ),
+    "layernorm": jit(further.layernorm, jnp),
+    "chamfer": jit(further.chamfer, jnp),
+    "components": jit(components, static=(2, 3)),
+    "lorenz": jit(lorenz, static=3),
+    "sinkhorn": jit(sinkhorn, static=1),
+    "equalize": jit(equalize),
+    "bollinger": jit(further.bollinger, jnp),
 }
 
 OTHERS: dict[str, dict[str, Fn]] = {
+    "bollinger": {"jax, windows": jit(further.bollinger_by_windows, jnp)},
     "kmeans": {"jax, scatter": jit(repeated, partial(kmeans_step, False), static=2)},
     "mandelbrot": {"jax, 8 steps a turn": jit(mandelbrot, 8, static=2)},
     "logistic": {"jax, sums": jit(repeated, partial(portable.logistic_step, jnp, False), static=3)},

@@ -8,7 +8,7 @@ import torch
 import torch._inductor.config
 from torch import Tensor
 
-from peers import portable
+from peers import further, portable
 from peers.portable import Fn
 
 # Kernels are compiled ahead by many processes, and must be chosen among later, when the device is quiet.
@@ -89,12 +89,55 @@ def pagerank(offsets: Tensor, sources: Tensor, share: Tensor, steps: int) -> Any
     )
 
 
+def chamfer_in_pieces(a: Tensor, b: Tensor) -> Any:
+    return sum(
+        torch.cat([further.distances_to_nearest(torch, piece, q) for piece in p.split(4096)]).mean()
+        for p, q in ((a, b), (b, a))
+    )
+
+
+def jacobi(step: Fn, u: Tensor, tolerance: float, limit: int) -> Tensor:
+    for _ in range(limit):
+        u, change = step(u)
+        if change.item() <= tolerance:
+            break
+    return u
+
+
+def wave(step: Fn, start: Tensor, speed: Tensor, steps: int) -> Any:
+    return repeated(step)((start, start.clone()), speed, steps)[0]
+
+
+def components(step: Fn, source: Tensor, to: Tensor, n: int, steps: int) -> Any:
+    return repeated(step)(torch.arange(n, dtype=torch.int32, device=to.device), source, to.long(), steps)
+
+
+def sinkhorn(prepare: Callable[[Fn], Fn], blas: bool) -> Fn:
+    start, total = prepare(lambda cost: (-10 * cost).exp()), prepare(further.transport_cost)
+    step = prepare(lambda *rest: further.sinkhorn_step(blas, *rest))
+
+    def run(cost: Tensor, steps: int) -> Any:
+        kernel = start(cost)
+        return total(*repeated(step)(tuple(map(cost.new_ones, cost.shape)), kernel, steps), kernel, cost)
+
+    return run
+
+
+def equalize(look_up: Fn, image: Tensor) -> Any:
+    levels = torch.bincount(image.flatten(), minlength=256).cumsum(0) * 255 // image.numel()
+    return look_up(levels.byte(), image)
+
+
 def either_way(prepare: Callable[[Fn], Fn]) -> dict[str, Fn]:
     """The workloads that can be run as they are or compiled: `prepare` gets the part to compile."""
 
     def bound(fn: Fn, *first: Any) -> Fn:
         return prepare(lambda *rest: fn(*first, *rest))
 
+    grayscott, lorenz = (
+        repeated(bound(further.grayscott_step, torch)),
+        repeated(bound(further.lorenz_steps, 10)),
+    )
     return {name: bound(job, torch) for name, job in portable.WHOLE.items()} | {
         "transpose": prepare(lambda x: x.T.contiguous()),
         "blackscholes": bound(portable.black_scholes, torch, torch),
@@ -107,6 +150,16 @@ def either_way(prepare: Callable[[Fn], Fn]) -> dict[str, Fn]:
         "groupby": bound(portable.groupby, torch),
         "logistic": repeated(bound(portable.logistic_step, torch, True)),
         "asian": bound(asian, "cuda" if torch.cuda.is_available() else "cpu"),
+        "wave": partial(wave, bound(further.wave_step, torch)),
+        "jacobi": partial(jacobi, bound(further.jacobi_step, torch)),
+        "grayscott": lambda u, v, steps: grayscott((u, v), steps),
+        "layernorm": bound(further.layernorm, torch),
+        "chamfer": bound(further.chamfer, torch),
+        "components": partial(components, bound(further.components_step, torch)),
+        "lorenz": lambda x, y, z, steps: lorenz((x, y, z), steps // 10),
+        "sinkhorn": sinkhorn(prepare, True),
+        "equalize": partial(equalize, prepare(lambda levels, image: levels[image.int()])),
+        "bollinger": bound(further.bollinger, torch),
     }
 
 
@@ -119,6 +172,7 @@ EAGER: dict[str, Fn] = either_way(lambda fn: fn) | {
     "nbody": nbody_in_pieces,
     "recurrence": recurrence_by_doubling,
     "pagerank": pagerank,
+    "chamfer": chamfer_in_pieces,
 }
 
 
@@ -133,6 +187,8 @@ def spellings(name: str) -> dict[str, Fn]:
         "recurrence": compiled(recurrence_by_scan),
     }
     others: dict[str, dict[str, Fn]] = {
+        "sinkhorn": {"torch compile, sums": sinkhorn(compiled, False)},
+        "bollinger": {"torch compile, windows": compiled(lambda x: further.bollinger_by_windows(torch, x))},
         "dot": {"torch blas": torch.dot},
         "softmax": {"torch builtin": lambda x: x.softmax(1)},
         "kmeans": {"torch compile, scatter": repeated(compiled(lambda *a: kmeans_step(False, *a)))},
