@@ -4,6 +4,7 @@
 #include "runtime/device.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,7 +79,13 @@ arr_device_info cpu_describe(void) {
     return info;
 }
 
+/* A child process would wait for ever for OpenMP's threads. Both sides start new ones when they need them. */
+static void dismiss_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+static void watch_for_forks(void) { pthread_atfork(dismiss_threads, NULL, NULL); }
+
 Device *cpu_open(Error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
     Device *device = malloc(sizeof *device);
     if (!device) {
         error_set(error, NOWHERE, "out of memory");
