@@ -140,22 +140,24 @@ void argument_release(Argument *a) {
 /* arr_convert gives the same, but compiles to do it. */
 static arr_array *common_conversion(const Argument *a, arr_context *context, arr_type type) {
     if (a->type != ARR_I64 && a->type != ARR_F64) return NULL;
-    int64_t integer = a->number.integer;
     bool whole = a->type == ARR_I64;
+    int64_t integer = whole ? *(const int64_t *)a->data : 0;
     if (type == ARR_F32)
         return arr_array_new(context, type, 0, NULL,
-                             &(float){whole ? (float)integer : (float)a->number.parts[0]});
+                             &(float){whole ? (float)integer : (float)*(const double *)a->data});
     if (whole && type == ARR_F64) return arr_array_new(context, type, 0, NULL, &(double){(double)integer});
     size_t bits = 8 * arr_type_size(type);
     bool is_signed = elements[type].code == DL_INT, is_integer = is_signed || elements[type].code == DL_UINT;
     int64_t excess = integer >> (bits < 64 ? bits - is_signed : 63);
     if (!whole || !is_integer || (excess && !(is_signed && excess == -1))) return NULL;
-    return arr_array_new(context, type, 0, NULL,
-                         (const char *)&a->number.integer + PY_BIG_ENDIAN * (8 - bits / 8));
+    return arr_array_new(context, type, 0, NULL, (const char *)&integer + PY_BIG_ENDIAN * (8 - bits / 8));
 }
 
 arr_array *argument_wrap(const Argument *a, arr_context *context, const arr_parameter *parameter) {
-    bool converts = !a->library && parameter->typed && parameter->type != a->type;
+    bool is_wide =
+        a->type == ARR_I64 || a->type == ARR_F64; /* as NumPy's numbers are unless told otherwise */
+    bool is_plain = !a->library || (is_wide && a->rank == 0 && a->gpu < 0);
+    bool converts = is_plain && parameter->typed && parameter->type != a->type;
     arr_array *converted = converts ? common_conversion(a, context, parameter->type) : NULL;
     if (converted) return converted;
     arr_array *array = arr_array_wrap(context, a->type, a->rank, a->shape, a->strided ? a->strides : NULL,

@@ -127,6 +127,12 @@ static void drop_results(Call *c) {
 
 /* As with a system call, it starts again if the signal's handler raises nothing. */
 static bool run_to_the_end(Call *c, const Program *p) {
+    for (unsigned i = 0; i < c->count; i++) {
+        const arr_parameter *parameter = arr_program_parameter(p->program, i);
+        if (!c->arguments[i].value && !parameter->has_default)
+            return PyErr_Format(PyExc_TypeError, "the argument %s is None, and has no default",
+                                parameter->name);
+    }
     while (!wrap_and_run(c, p)) {
         if (!c->interrupted) return false;
         PyErr_Clear();

@@ -60,11 +60,17 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def function_of(module: Callable[[], Any], name: str) -> Any:
+    return module()[name]
+
+
 class Function:
     """A function of a module. It gives an array, or a tuple of them, or None."""
 
-    def __init__(self, name: str, parameters: Sequence[Parameter], locate: Locate, like: Any) -> None:
-        self.__name__ = name
+    def __init__(
+        self, name: str, parameters: Sequence[Parameter], locate: Locate, like: Any, module: Callable[[], Any]
+    ) -> None:
+        self.__name__, self._module = name, module
         self._parameters = parameters
         self._route = Route(LIBRARIES, partial(convert, parameters), locate, like)
         self._places = {parameter.name: [place] for place, parameter in enumerate(parameters)}
@@ -83,6 +89,9 @@ class Function:
         if named or not self._least <= len(values) <= self._most:
             values = self._match(values, named)
         return _core.call(self._route, values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return function_of, (self._module, self.__name__)
 
     def __repr__(self) -> str:
         return f"<arrlang function {self.__name__}({', '.join(p.name for p in self._parameters)})>"

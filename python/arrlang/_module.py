@@ -50,13 +50,16 @@ class Module:
         device: str | None = None,
         like: Any = None,
         memory: int = 0,
-        plugins: Iterable[FilePath] = (),
+        plugins: Iterable[FilePath | bytes] = (),
     ) -> None:
         if memory < 0:
             raise ValueError("the memory budget is negative")
         if b"\0" in text:
             raise _core.Error(f"{name}: error: the source has a NUL byte")
         source = Source(text, os.fsencode(name), tuple(map(os.fsencode, plugins)), memory)
+        self.__again = partial(
+            Module, text, name, device=device, like=like, memory=memory, plugins=source.plugins
+        )
         self.__name, self.__like, self.__device = name, like, device or os.environ.get("ARR_DEVICE")
         self.__session = lru_cache(MOST_STREAMS)(partial(open_session, source))
         self.__names = self.__session(self.__device or "cpu", 0)[1]
@@ -74,7 +77,7 @@ class Module:
 
             parameters = [Parameter(*p) for p in compiled(self.__device or "cpu", 0).parameters()]
             located = lru_cache(MOST_STREAMS)(partial(locate, compiled, self.__device))
-            self.__functions[name] = Function(name, parameters, located, self.__like)
+            self.__functions[name] = Function(name, parameters, located, self.__like, self.__again)
         return self.__functions[name]
 
     def __getattr__(self, name: str) -> Function:
@@ -85,6 +88,9 @@ class Module:
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         return self["main"](*values, **named)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.__again, ()
 
     def __dir__(self) -> list[str]:
         return list(self.__names)

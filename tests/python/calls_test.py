@@ -2,7 +2,9 @@
 
 import array
 import gc
+import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -46,8 +48,10 @@ def test_arguments_match_as_in_python(m):
     same(m.main(X, 3), X * 3)
     same(m["main"](shift=1, x=X), X * 2 + 1)
     same(m(X, None, 1.0), X * 2 + 1)
+    same(m(X, np.float64(3), np.int64(-1)), X * 3 - 1)
     for values, named, message in [
         ((), {}, "missing the argument 'x'"),
+        ((None,), {}, "x is None"),
         ((X, 1, 2, 3), {}, "takes 3 arguments"),
         ((X,), {"x": X}, "'x' twice"),
         ((X,), {"scale": 1}, "no parameter 'scale'"),
@@ -182,6 +186,15 @@ def test_threads_share_a_function(m):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda k: m(X, k)[-1], range(400)))
     assert results == [4 * k for k in range(400)]
+
+
+@pytest.mark.skipif(os.environ["ARR_DEVICE"] != "cpu", reason="CUDA does not outlive a fork")
+def test_other_processes():
+    module, x = arrlang.compile("fn main(x) = sum(sqrt(x))"), np.ones(1 << 20)
+    assert pickle.loads(pickle.dumps(module))(x) == len(x)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.map_async(module.main, [4 * x]).get(60) == [2 * len(x)]
+    assert module(x) == len(x)
 
 
 def test_a_run_lets_other_threads_work(tmp_path):
