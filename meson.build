@@ -19,7 +19,8 @@ libm = cc.find_library('m')
 # Where things are installed. A wheel is a prefix of its own, inside the Python package.
 wheel = get_option('wheel')
 if wheel
-  package_dir = import('python').find_installation(pure: false).get_install_dir() / 'arrlang'
+  interpreter = import('python').find_installation(pure: false)
+  package_dir = interpreter.get_install_dir() / 'arrlang'
   dirs = {'bin': package_dir / 'bin', 'lib': package_dir / 'lib', 'include': package_dir / 'include'}
   add_project_link_arguments('-s', language: languages)
 else

@@ -36,7 +36,10 @@ def ask(*words: str) -> str:
 
 def read_command(name: str, operands: str, summary: str) -> Command:
     text = ask(name, "--help")
-    options = [Option(*row[:3], row[3].replace(",", "").split()) for row in OPTION.findall(text)]
+    options = [
+        Option(option, value, meaning, choices.replace(",", "").split())
+        for option, value, meaning, choices in OPTION.findall(text)
+    ]
     return Command(name, operands, summary, options, EXAMPLE.findall(text))
 
 

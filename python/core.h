@@ -73,7 +73,7 @@ bool type_of_format(const char *format, size_t bytes, arr_type *type);
 
 /* ---- Arguments (argument.c) */
 
-/* The fields of a Library in libraries.py. */
+/* The fields of a Library in _libraries.py. */
 enum { LIBRARY_EXPORT, LIBRARY_ADOPT, LIBRARY_EXCHANGE, LIBRARY_STREAM };
 
 PyObject *library_field(PyObject *library, int field); /* borrowed; NULL for None */
@@ -98,7 +98,7 @@ typedef struct Argument {
     } number;
 } Argument;
 
-/* The fields of a Route in module.py. */
+/* The fields of a Route in _function.py. */
 enum { ROUTE_LIBRARIES, ROUTE_CONVERT, ROUTE_LOCATE, ROUTE_LIKE };
 
 /* For the parameter at `place`. Release the argument even if this fails. */
