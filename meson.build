@@ -11,7 +11,9 @@ add_project_link_arguments('-Wl,-rpath,$ORIGIN/../lib', language: languages)
 # The cache knows a build by the linker's hash of it.
 add_project_link_arguments('-Wl,--build-id', language: languages)
 if get_option('fuzz')
-  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: languages)
+  # An empty list ends at NULL + 0, which only Clang objects to.
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize=pointer-overflow', '-fno-sanitize-recover=all',
+                        language: languages)
 endif
 includes = include_directories('.', 'include')
 libm = cc.find_library('m')
