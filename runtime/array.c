@@ -140,6 +140,7 @@ static arr_array *copy_of(arr_context *context, Type type, int rank, const int64
 
 arr_array *arr_array_new(arr_context *context, arr_type type, int rank, const int64_t *shape,
                          const void *data) {
+    HOLD(context);
     if (!context) return NULL;
     context_begin(context);
     arr_array *array = copy_of(context, type, rank, shape, data);
@@ -149,6 +150,7 @@ arr_array *arr_array_new(arr_context *context, arr_type type, int rank, const in
 
 arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const int64_t *shape,
                           const int64_t *strides, const void *data, arr_memory memory) {
+    HOLD(context);
     if (!context) return NULL;
     context_begin(context);
     arr_array draft;
@@ -173,6 +175,7 @@ static bool pin(arr_array *draft) {
 
 arr_array *arr_array_pinned(arr_context *context, arr_type type, int rank, const int64_t *shape,
                             void **data) {
+    HOLD(context);
     if (data) *data = NULL;
     if (!context) return NULL;
     context_begin(context);
@@ -186,6 +189,7 @@ arr_array *arr_array_pinned(arr_context *context, arr_type type, int rank, const
 }
 
 void arr_array_free(arr_array *array) {
+    HOLD_FOR(array);
     if (!array) return;
     Device *device = array->context->device;
     if (array->pinned) device->ops->unpin(device, (void *)array->data);

@@ -84,6 +84,7 @@ void *arr_built_open(const char *packed, size_t size, const char *device) {
 
 void arr_built_free(void *session, void *data) {
     if (!session) return;
+    HOLD_FOR((Session *)session);
     Loan **link = &((Session *)session)->loans;
     while (*link && (*link)->data != data) link = &(*link)->next;
     Loan *loan = *link;
@@ -210,6 +211,7 @@ static bool run(Call *call) {
 bool arr_built_call(void *session, int function, void *const *values) {
     Session *s = session;
     if (!s) return false;
+    HOLD_FOR(s);
     int count = s->functions.items[function].values.count;
     arr_array drafts[count + 1], *given[count + 1], *made[count + 1];
     Argument arguments[count + 1];

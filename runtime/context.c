@@ -8,6 +8,12 @@
 
 static _Thread_local Report without_context; /* for arr_error(NULL) */
 
+/* The thread's last failure on a context, whose own report another thread may overwrite. */
+static _Thread_local struct {
+    const arr_context *context;
+    Report report;
+} latest;
+
 static Error *report_begin(Report *report) {
     error_clear(&report->error);
     report->text[0] = '\0';
@@ -26,20 +32,30 @@ void report_settle(Report *report) {
     report->error.loc = NOWHERE;
 }
 
-static Report *report_of(const arr_context *context) {
-    return context ? (Report *)&context->report : &without_context;
+static Report *report_of(arr_context *context) { return context ? &context->report : &without_context; }
+
+Error *context_begin(arr_context *context) {
+    if (latest.context == context) latest.context = NULL;
+    return report_begin(report_of(context));
 }
 
-Error *context_begin(arr_context *context) { return report_begin(report_of(context)); }
 Error *context_error(arr_context *context) { return &report_of(context)->error; }
-bool context_fail(arr_context *context) { return report_fail(report_of(context)); }
 
-const char *arr_error(const arr_context *context) {
-    return report_of(context)->text[0] ? report_of(context)->text : NULL;
+bool context_fail(arr_context *context) {
+    report_fail(report_of(context));
+    if (context) latest.context = context, latest.report = context->report;
+    return false;
 }
+
+static const Report *told_of(const arr_context *context) {
+    if (!context) return without_context.text[0] ? &without_context : NULL;
+    return latest.context == context ? &latest.report : NULL;
+}
+
+const char *arr_error(const arr_context *context) { return told_of(context) ? told_of(context)->text : NULL; }
 
 const char *arr_error_message(const arr_context *context) {
-    return arr_error(context) ? report_of(context)->error.message : NULL;
+    return told_of(context) ? told_of(context)->error.message : NULL;
 }
 
 static bool make_room(Pool *pool) {
@@ -54,7 +70,8 @@ static arr_context *context_on(Device *device) {
         context_fail(NULL);
         return NULL;
     }
-    device->error = context_error(context);
+    context->turn = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    device->error = context_begin(context);
     context->device = context->pool.device = device;
     context->host_threads = cpu_describe().processors;
     context->pool.make_room = make_room;
@@ -91,16 +108,36 @@ arr_context *context_retain(arr_context *context) {
     return context;
 }
 
-/* Foreign functions end before the modules, since they may own some. */
-void arr_context_free(arr_context *context) {
-    if (!context) return;
-    if (context->references == context->modules + 1) foreign_close(context);
-    if (--context->references > 0) return;
+static void destroy(arr_context *context) {
     profile_free(context);
     pool_trim(&context->pool);
     if (context->signal) context->device->ops->unpin(context->device, context->signal);
     context->device->ops->close(context->device);
+    pthread_mutex_destroy(&context->turn);
     free(context);
+}
+
+/* Foreign functions end before the modules, since they may own some. */
+void arr_context_free(arr_context *context) {
+    HOLD(context);
+    if (!context) return;
+    if (context->references == context->modules + 1) foreign_close(context);
+    context->references--;
+}
+
+arr_context *context_hold(arr_context *context) {
+    if (!context) return NULL;
+    pthread_mutex_lock(&context->turn);
+    context->holds++;
+    return context;
+}
+
+void context_release(arr_context **held) {
+    arr_context *context = *held;
+    if (!context) return;
+    bool ends = --context->holds == 0 && !context->references;
+    pthread_mutex_unlock(&context->turn);
+    if (ends) destroy(context);
 }
 
 const arr_device_info *arr_context_device(const arr_context *context) {
@@ -111,6 +148,7 @@ void *arr_cuda_context(const arr_context *context) { return context ? context->d
 void *arr_cuda_stream(const arr_context *context) { return context ? context->device->stream : NULL; }
 
 void arr_context_set_memory(arr_context *context, size_t bytes) {
+    HOLD(context);
     if (!context) return;
     context->pool.budget = bytes;
     pool_trim(&context->pool);

@@ -5,6 +5,8 @@
 #include "runtime/foreign/foreign.h"
 #include "runtime/pool.h"
 
+#include <pthread.h>
+
 /* An error, and its wording for arr_error: "" until a call has failed. */
 typedef struct Report {
     Error error;
@@ -27,7 +29,8 @@ typedef struct Profile Profile;
 typedef struct Feed Feed;
 
 struct arr_context {
-    int references;
+    pthread_mutex_t turn;
+    int holds, references;
     int modules; /* the references that the user's CUDA modules hold */
     Device *device;
     int host_threads; /* for copies */

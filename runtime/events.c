@@ -21,17 +21,20 @@ static arr_progress poll(arr_context *context, void *handle) {
 }
 
 bool arr_wait(arr_context *context) {
+    HOLD(context);
     if (!context) return false;
     context_begin(context);
     return context_settle(context) || context_fail(context);
 }
 
 arr_progress arr_poll(arr_context *context) {
+    HOLD(context);
     arr_progress progress = context ? poll(context, NULL) : ARR_FAILED;
     return progress != ARR_DONE || arr_wait(context) ? progress : ARR_FAILED;
 }
 
 arr_event *arr_event_record(arr_context *context) {
+    HOLD(context);
     if (!context) return NULL;
     Error *error = context_begin(context);
     arr_event *event = malloc(sizeof *event);
@@ -46,6 +49,7 @@ arr_event *arr_event_record(arr_context *context) {
 }
 
 void arr_event_free(arr_event *event) {
+    HOLD_FOR(event);
     if (!event) return;
     ops_of(event->context)->destroy(event->context->device, event->handle);
     arr_context_free(event->context);
@@ -53,6 +57,7 @@ void arr_event_free(arr_event *event) {
 }
 
 bool arr_event_wait(const arr_event *event) {
+    HOLD_FOR(event);
     if (!event) return false;
     arr_context *context = event->context;
     context_begin(context);
@@ -60,10 +65,12 @@ bool arr_event_wait(const arr_event *event) {
 }
 
 arr_progress arr_event_poll(const arr_event *event) {
+    HOLD_FOR(event);
     return event ? poll(event->context, event->handle) : ARR_FAILED;
 }
 
 bool arr_event_elapsed(const arr_event *start, const arr_event *end, double *milliseconds) {
+    HOLD_FOR(start);
     if (!start || !end) return false;
     arr_context *context = start->context;
     Error *error = context_begin(context);
@@ -77,6 +84,7 @@ bool arr_event_elapsed(const arr_event *start, const arr_event *end, double *mil
 
 /* The CPU's stream is the calling thread, which has to wait itself. */
 bool arr_follow(arr_context *context, const arr_event *event) {
+    HOLD(context);
     if (!context) return false;
     Error *error = context_begin(context);
     if (!event)

@@ -5,7 +5,15 @@
 
 #include <arr/ranks.h>
 
-/* A public call on a context starts with context_begin, which clears the last error, and ends a failure with
+/* A public call takes its turn on a context with HOLD, which lasts to the end of the block and may nest. A
+ * context whose last reference goes meanwhile lasts as long. NULL is fine. */
+#define HOLD(context)                                                                                        \
+    __attribute__((cleanup(context_release))) arr_context *held UNUSED = context_hold(context)
+#define HOLD_FOR(object) HOLD((object) ? (object)->context : NULL)
+arr_context *context_hold(arr_context *context);
+void context_release(arr_context **held);
+
+/* It starts with context_begin, which clears the last error, and ends a failure with
  * context_fail, which words it for arr_error while its source text is still alive, and gives false. A call
  * with no context passes NULL. */
 Error *context_begin(arr_context *context);

@@ -4,8 +4,12 @@
 
 /* ---- Bytes and text */
 
+static void expect(const Packer *p, bool sound) {
+    if (!sound) error_throw(p->arena->error, NOWHERE, "a packed plan is damaged");
+}
+
 static const char *take(Packer *p, size_t size) {
-    if (size > p->bytes.size) error_throw(p->arena->error, NOWHERE, "a packed plan is cut short");
+    expect(p, size <= p->bytes.size);
     p->bytes = (Blob){p->bytes.bytes + size, p->bytes.size - size};
     return p->bytes.bytes - size;
 }
@@ -25,9 +29,14 @@ void pack_bytes(Packer *p, void *bytes, size_t size) {
     if (size && !p->unpacks) memcpy(extend(p, size), bytes, size);
 }
 
+void *pack_room(Packer *p, size_t count, size_t size) {
+    expect(p, count <= p->bytes.size);
+    return arena_alloc(p->arena, count + 1, size);
+}
+
 void pack_blob(Packer *p, Blob *blob) {
     PACK(p, blob->size);
-    if (p->unpacks) blob->bytes = NEW(p->arena, char, blob->size + 1);
+    if (p->unpacks) blob->bytes = pack_room(p, blob->size, 1);
     pack_bytes(p, (char *)blob->bytes, blob->size);
 }
 
@@ -49,6 +58,7 @@ static void pack_place(Packer *p, Loc *loc) {
     while (number >= 0 && number < p->sources.count && p->sources.items[number] != loc->source) number++;
     PACK(p, number);
     PACK(p, loc->offset);
+    expect(p, number <= p->sources.count);
     if (number == p->sources.count) {
         pack_source(p, (Source *)PLACE(p, loc->source, Source, 1));
         PUSH(p->arena, p->sources, loc->source);

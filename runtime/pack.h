@@ -20,7 +20,9 @@ void pack_bytes(Packer *p, void *bytes, size_t size);
 #define PACK(p, plain) pack_bytes(p, &(plain), sizeof(plain)) /* it must have no pointers and no padding */
 
 /* Gives the place of what a pointer points to, which is new when unpacking. */
-#define PLACE(p, pointer, type, count) ((p)->unpacks ? (pointer) = NEW((p)->arena, type, count) : (pointer))
+#define PLACE(p, pointer, type, count)                                                                       \
+    ((p)->unpacks ? (pointer) = (type *)pack_room(p, (size_t)(count), sizeof(type)) : (pointer))
+void *pack_room(Packer *p, size_t count, size_t size); /* for items still to be unpacked, and a zeroed one */
 
 #define PACK_LIST(p, list, pack_item)                                                                        \
     do {                                                                                                     \

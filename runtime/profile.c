@@ -87,6 +87,7 @@ void profile_free(arr_context *context) {
 }
 
 bool arr_profile_start(arr_context *context) {
+    HOLD(context);
     if (!context) return false;
     Error *error = context_begin(context);
     if (context->profiling) {
@@ -100,6 +101,7 @@ bool arr_profile_start(arr_context *context) {
 }
 
 const arr_profile *arr_profile_stop(arr_context *context) {
+    HOLD(context);
     if (!context) return NULL;
     Error *error = context_begin(context);
     bool ok = context->profiling ? read_intervals(context->profile, context->device)

@@ -55,6 +55,7 @@ bool array_read(const arr_array *array, void *out) {
 }
 
 bool arr_array_read(const arr_array *array, void *out) {
+    HOLD_FOR(array);
     if (!array) return false;
     arr_context *context = array->context;
     Error *error = context_begin(context);
@@ -149,6 +150,7 @@ bool array_copy(arr_array *to, const arr_array *from, const char *what) {
 }
 
 bool arr_array_copy(arr_array *to, const arr_array *from) {
+    HOLD_FOR(to);
     if (!to) return false;
     arr_context *context = to->context;
     Error *error = context_begin(context);

@@ -170,6 +170,7 @@ static Value *finish(Builder *b, Request *r) {
 }
 
 arr_program *arr_compile(arr_context *context, arr_graph *g, arr_val result) {
+    HOLD(context);
     if (!context) return NULL;
     Error *error = context_begin(context);
     if (g && !g->function) perform(finish, (Request){g, result});

@@ -41,6 +41,7 @@ static const char *or_empty(const char *text) { return text ? text : ""; }
 
 const arr_listing *arr_inspect(arr_program *program, const char *architecture, arr_array *const *arguments,
                                int count) {
+    HOLD_FOR(program);
     if (!program) return NULL;
     Error *error = context_begin(program->context);
     CompileOptions options = {.unfused = program->unfused, .listings = true};

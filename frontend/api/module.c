@@ -37,12 +37,14 @@ static arr_module *module_end(arr_module *module, const Module *loaded) {
 }
 
 arr_module *arr_module_parse(arr_context *context, const char *text, const char *name) {
+    HOLD(context);
     arr_module *module = module_begin(context, text);
     if (!module) return NULL;
     return module_end(module, module_parse(&module->arena, name ? name : "<source>", text, strlen(text)));
 }
 
 arr_module *arr_module_read(arr_context *context, const char *path) {
+    HOLD(context);
     arr_module *module = module_begin(context, path);
     return module ? module_end(module, module_read(&module->arena, path)) : NULL;
 }
@@ -59,6 +61,7 @@ static arr_module *expression_module(arr_context *context, const char *text, con
 }
 
 void arr_module_free(arr_module *module) {
+    HOLD_FOR(module);
     if (!module || --module->references) return;
     arena_free(&module->arena);
     arr_context_free(module->context);
@@ -107,19 +110,23 @@ static arr_program *compile_and_free(arr_module *module, const char *name, const
 }
 
 arr_program *arr_compile_function(arr_module *module, const char *entry) {
+    HOLD_FOR(module);
     return compile_entry(module, entry ? entry : "main", NULL);
 }
 
 arr_program *arr_compile_source(arr_context *context, const char *text) {
+    HOLD(context);
     return compile_and_free(arr_module_parse(context, text, NULL), "main", NULL);
 }
 
 arr_program *arr_compile_file(arr_context *context, const char *path) {
+    HOLD(context);
     return compile_and_free(arr_module_read(context, path), "main", NULL);
 }
 
 arr_program *arr_compile_expression(arr_context *context, const char *text, const char *const *names,
                                     int count) {
+    HOLD(context);
     return compile_and_free(expression_module(context, text, names, count), "eval", NULL);
 }
 
@@ -143,9 +150,11 @@ static arr_array *evaluate_as(arr_context *context, const char *text, arr_array 
 }
 
 arr_array *arr_evaluate(arr_context *context, const char *text, const arr_parameter *parameter) {
+    HOLD(context);
     return evaluate_as(context, text, NULL, parameter && parameter->typed ? &parameter->type : NULL);
 }
 
 arr_array *arr_convert(arr_context *context, const arr_array *array, arr_type type) {
+    HOLD(context);
     return array ? evaluate_as(context, "x", (arr_array *)array, &type) : NULL;
 }

@@ -159,6 +159,7 @@ arr_program *program_of_graph(arr_context *context, arr_graph *graph, Parameters
 }
 
 void arr_program_free(arr_program *program) {
+    HOLD_FOR(program);
     if (!program) return;
     while (program->instances) drop_newest_instance(program);
     if (program->inspected) plan_free(program->inspected);
@@ -172,6 +173,7 @@ void arr_program_free(arr_program *program) {
 }
 
 void arr_program_set_unfused(arr_program *program, bool unfused) {
+    HOLD_FOR(program);
     if (program) program->unfused = unfused;
 }
 
@@ -186,6 +188,7 @@ const arr_parameter *arr_program_parameter(const arr_program *program, int index
 }
 
 int arr_program_check(arr_program *program, arr_array *const *arguments, int count) {
+    HOLD_FOR(program);
     if (!program) return -1;
     context_begin(program->context);
     const Instance *instance = program_instance(program, arguments, count, true);
@@ -272,16 +275,19 @@ static bool run_for_results(arr_program *program, arr_array *const *arguments, i
 
 bool arr_run(arr_program *program, arr_array *const *arguments, int count, arr_array **results,
              int result_count) {
+    HOLD_FOR(program);
     return run_for_results(program, arguments, count, executable_run, results, results ? result_count : 0);
 }
 
 bool arr_run_async(arr_program *program, arr_array *const *arguments, int count, arr_array **results,
                    int result_count) {
+    HOLD_FOR(program);
     return run_for_results(program, arguments, count, executable_start, results, results ? result_count : 0);
 }
 
 bool arr_run_to(arr_program *program, arr_array *const *arguments, int count, const arr_sink *sinks,
                 arr_array **results, int result_count) {
+    HOLD_FOR(program);
     if (program) program->sinks = sinks;
     bool ok = run_for_results(program, arguments, count, executable_run_to_sinks, results,
                               results ? result_count : 0);
@@ -291,6 +297,7 @@ bool arr_run_to(arr_program *program, arr_array *const *arguments, int count, co
 
 bool arr_run_across(arr_ranks *ranks, arr_program *program, arr_array *const *arguments, int count,
                     const arr_sink *sinks, arr_array **results, int result_count) {
+    HOLD_FOR(program);
     if (!ranks || ranks->count == 1)
         return arr_run_to(program, arguments, count, sinks, results, result_count);
     if (!program) return ranks->meet(ranks, 0, "error: there is no program to run");
@@ -312,6 +319,7 @@ bool arr_run_across(arr_ranks *ranks, arr_program *program, arr_array *const *ar
 
 bool arr_run_into(arr_program *program, arr_array *const *arguments, int count, arr_array *const *outputs,
                   int output_count) {
+    HOLD_FOR(program);
     Instance *instance = begin_run(program, arguments, count);
     return instance && run_instance(program, instance, executable_start_into, (arr_array **)outputs,
                                     outputs ? output_count : 0);

@@ -36,8 +36,13 @@ typedef enum arr_type {
 ARR_API const char *arr_type_name(arr_type type);
 ARR_API size_t arr_type_size(arr_type type);
 
-/* ---- Contexts: a device, a stream on it, a memory pool and the last error. One thread uses one at a time.
- */
+/* ---- Contexts: a device, a stream on it and a memory pool.
+ *
+ * Threads may share a context, and its modules, programs, arrays and events; their calls then take turns. For
+ * work side by side, give each thread a context. What a call lends, such as a listing or a profile, lasts
+ * only until any thread makes such a call again. Nothing may be freed while another thread uses it, one
+ * thread builds a graph at a time, and foreign functions are registered before their context is shared. A
+ * thread that compiles needs up to 1 MiB of stack. */
 
 typedef struct arr_context arr_context;
 
@@ -49,8 +54,9 @@ ARR_API arr_context *arr_context_new(const char *devices);
 /* Programs and arrays keep their context alive, so they may be freed in any order. */
 ARR_API void arr_context_free(arr_context *context);
 
-/* Why the last call on the context failed, as "file:line:column: error: message" with the line and a caret,
- * and the message alone. They are NULL if that call succeeded, and valid until the next. */
+/* Why this thread's last call on the context failed, as "file:line:column: error: message" with the line and
+ * a caret, and the message alone. They are NULL if that call succeeded. They last until the thread calls on
+ * the context again, or fails on another. */
 ARR_API const char *arr_error(const arr_context *context);
 ARR_API const char *arr_error_message(const arr_context *context);
 

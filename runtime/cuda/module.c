@@ -56,6 +56,7 @@ static bool load(arr_cuda_module *module, const void *image, size_t size, const 
 
 arr_cuda_module *arr_cuda_load(arr_context *context, const void *image, size_t size,
                                const arr_jit_options *options, arr_jit_report *report) {
+    HOLD(context);
     if (report) *report = (arr_jit_report){0};
     if (!context) return NULL;
     Error *error = context_begin(context);
@@ -72,6 +73,7 @@ arr_cuda_module *arr_cuda_load(arr_context *context, const void *image, size_t s
 }
 
 void arr_cuda_module_free(arr_cuda_module *module) {
+    HOLD_FOR(module);
     if (!module) return;
     if (module->handle) gpu_unload(gpu_of(module->context->device), module->handle);
     for (UserKernel *kernel = module->kernels, *next; kernel; kernel = next) {
@@ -129,6 +131,7 @@ static UserKernel *find(arr_cuda_module *module, const char *name) {
 }
 
 const arr_cuda_kernel *arr_cuda_find(arr_cuda_module *module, const char *name) {
+    HOLD_FOR(module);
     if (!module) return NULL;
     Error *error = context_begin(module->context);
     if (!name) error_set(error, NOWHERE, "a kernel needs a name");
@@ -198,6 +201,7 @@ bool arr_cuda_launch(const arr_cuda_kernel *view, const arr_launch *launch, void
                      int count) {
     if (!view) return false;
     UserKernel *kernel = (UserKernel *)view;
+    HOLD_FOR(kernel);
     context_begin(kernel->context);
     return start(kernel, launch, arguments, count) || context_fail(kernel->context);
 }

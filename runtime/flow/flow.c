@@ -31,6 +31,7 @@ int64_t elements_to_cross(int64_t size, double bytes) {
 /* ---- Callbacks */
 
 void arr_context_set_observer(arr_context *context, arr_observer *observer, void *env) {
+    HOLD(context);
     if (!context) return;
     context->observer = observer;
     context->observer_env = env;

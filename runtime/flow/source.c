@@ -207,6 +207,7 @@ static arr_array *new_source(arr_context *context, const char *name, Type type, 
 
 arr_array *arr_array_source(arr_context *context, const char *name, arr_type type, int rank,
                             const int64_t *shape, arr_reader *read, void *env) {
+    HOLD(context);
     if (!context) return NULL;
     context_begin(context);
     arr_array *array = check_source(context, rank, shape, read)
@@ -219,6 +220,7 @@ arr_array *arr_array_source(arr_context *context, const char *name, arr_type typ
 }
 
 bool arr_array_set_seeker(arr_array *source, arr_seeker *seek) {
+    HOLD_FOR(source);
     if (!source) return false;
     Error *error = context_begin(source->context);
     if (!source->feed || is_open(source) || source->feed->used) {

@@ -42,6 +42,7 @@ static bool add(arr_context *context, const arr_foreign *foreign, Error *error) 
 }
 
 bool arr_foreign_register(arr_context *context, const arr_foreign *foreign) {
+    HOLD(context);
     return context && (add(context, foreign, context_begin(context)) || context_fail(context));
 }
 
@@ -80,6 +81,7 @@ static bool load_plugin(arr_context *context, const char *path, Error *error) {
 }
 
 bool arr_plugin_load(arr_context *context, const char *path) {
+    HOLD(context);
     return context && (load_plugin(context, path, context_begin(context)) || context_fail(context));
 }
 

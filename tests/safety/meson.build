@@ -1,4 +1,4 @@
-foreach name : ['cancel']
+foreach name : ['cancel', 'load']
   on_devices += {name: executable(name + '_test', name + '_test.c', '../language/fixture.c', c_args: quiet,
                                   dependencies: [cmocka, arr_dep, dependency('threads')])}
 endforeach
