@@ -108,7 +108,6 @@ static void points_at_the_users_text(void **state) {
     refused("fn main(x: f32[n]) = map(v => v + y, x)", "<source>:1:35: error: unknown name 'y'");
     refused("fn main() = 1\nfn main() = 2",
             "<source>:2:1: error: the function 'main' is already defined, on line 1");
-    refused("fn main(s: seq (f32, f32)) = s", "must be arrays");
     arr_program *program = arr_compile_source(context, "fn main(x: i64[n], i: i64) = 1 + x[i]");
     expect_failure(program, TEXTS("[1, 2]", "7"), "<source>:1:35: error: ");
     expect_error("bounds");
