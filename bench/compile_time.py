@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time the compiling of long programs of several shapes, to see that it grows about linearly with their length."""
+"""Time the compiling of long programs of several shapes, to see how it grows with their length."""
 
 import argparse
 import os

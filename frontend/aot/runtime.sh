@@ -7,7 +7,10 @@ archive=$1 object=$2
 shift 2
 "$@" -r -nostdlib -Wl,--whole-archive "$archive" -o "$object"
 objcopy --strip-debug --wildcard --keep-global-symbol='arr_built_*' "$object"
-echo '#include "runtime/base/arena.h"'
-echo 'const Blob runtime_object = {(const char *)(const unsigned char[]){'
-od -An -v -tu1 "$object" | sed 's/[0-9][0-9]*/&,/g'
-echo "}, $(wc -c <"$object")};"
+cat <<END
+/* $(cksum <"$object"), so that a compiler's cache sees a change */
+#include "runtime/base/arena.h"
+__asm__(".pushsection .rodata; runtime_bytes: .incbin \\"$object\\"; .popsection");
+extern const char runtime_bytes[] __attribute__((visibility("hidden")));
+const Blob runtime_object = {runtime_bytes, $(wc -c <"$object")};
+END
