@@ -235,6 +235,7 @@ typedef struct Total {
     Var *vars;
 } Total;
 
+Type total_type(Combiner combiner, int place, bool is_long);
 Total new_total(Emitter *e, Monoid m, bool is_long);
 Val *total_so_far(Emitter *e, Total total);
 void add_to_total(Emitter *e, Total total, const Val *values);

@@ -26,7 +26,7 @@ void check(Emitter *e, const Node *node, Val ok, const Val *details) {
         gen_assume(g, ok);
         return;
     }
-    GEN_IF (g, gen_unary(g, OP_NOT, ok)) {
+    GEN_IF (g, gen_unexpected(g, gen_unary(g, OP_NOT, ok))) {
         GEN_IF (g, has_not_failed(e)) {
             gen_set(g, e->site, gen_number(g, ARR_U32, 1 + site_of(e->planner, node)));
             for (int i = 0; node->is.kind == NODE_CHECK && i < node->count - 2; i++)

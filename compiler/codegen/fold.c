@@ -24,13 +24,16 @@ Val *choose(Emitter *e, int width, Val condition, const Val *a, const Val *b) {
 
 /* ---- Totals */
 
+Type total_type(Combiner combiner, int place, bool is_long) {
+    const Node *plain = ir_plain_member(combiner, place);
+    bool widens = is_long && plain && plain->is.op == OP_ADD && plain->is.type == ARR_F32;
+    return widens ? ARR_F64 : combiner.results[place]->is.type;
+}
+
 Total new_total(Emitter *e, Monoid m, bool is_long) {
     Total total = {m, NEW(e->arena, Var, m.combiner.width)};
-    for (int i = 0; i < m.combiner.width; i++) {
-        const Node *plain = ir_plain_member(m.combiner, i);
-        bool widens = is_long && plain && plain->is.op == OP_ADD && plain->is.type == ARR_F32;
-        total.vars[i] = lanes_var(e->g, widens ? ARR_F64 : m.combiner.results[i]->is.type, gen_lanes(e->g));
-    }
+    for (int i = 0; i < m.combiner.width; i++)
+        total.vars[i] = lanes_var(e->g, total_type(m.combiner, i, is_long), gen_lanes(e->g));
     set_total(e, total, identity_of(e, m));
     return total;
 }

@@ -37,6 +37,7 @@ kernel_sources = files(
   'units.c',
   'walk.c',
   'cpu/bins.c',
+  'cpu/columns.c',
   'cpu/fold.c',
   'cpu/lanes.c',
   'cpu/rows.c',

@@ -113,6 +113,9 @@ bool can_take(const Schedule *s, const Task *task, const Node *node);
 /* Whether the task may store over the buffer, element by element: it is the last to read each, if any is. */
 bool can_overwrite(const Buffer *buffer, const Task *task);
 
+/* The one fold whose members are all that the task stores, if it runs down columns of one length; or NULL. */
+Node *column_fold_of(const Schedule *s, const Task *task);
+
 static inline Region *body_of(const Schedule *s, const Task *task) {
     return task->kind == TASK_THREAD_LOOP || task->kind == TASK_HOST_LOOP ? s->regions.inside[task->node->id]
                                                                           : NULL;

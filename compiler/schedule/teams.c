@@ -62,17 +62,33 @@ bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
            size_reaches(&c->sizes, size_of(&c->sizes, node), 2. * device_processors(c));
 }
 
+Node *column_fold_of(const Schedule *s, const Task *task) {
+    Node *fold = NULL;
+    EACH (node, task->stores) {
+        const Node *member = (*node)->is.kind == NODE_STORE ? (*node)->in[0] : *node;
+        if (member->is.kind != NODE_MEMBER || (fold && member->in[0] != fold)) return NULL;
+        fold = member->in[0];
+        const Buffer *buffer = buffer_of(s, member);
+        if (fold->is.kind != NODE_FOLD || fold->axes != (*node)->axes || (buffer && buffer->maker != task))
+            return NULL;
+    }
+    if (!fold || !fold->axes || task->scatters.count) return NULL;
+    bool is_even = !(ir_extent(ir_as_reduction(fold).iota)->axes >> top_bit(fold->axes));
+    return is_even && pattern_of(s->costs, fold) == PATTERN_ACROSS ? fold : NULL;
+}
+
 bool can_hold_rows(Schedule *s, const Task *task) {
     Sizes *sizes = &s->c->sizes;
     if (task->holds_rows) return true;
-    if (!for_gpu(s->c) || task->kind != TASK_ELEMENTS || task->node || task->scatters.count ||
-        task->region->thread)
+    if (task->kind != TASK_ELEMENTS || task->node || task->scatters.count || task->region->thread)
         return false;
+    if (!for_gpu(s->c) && !column_fold_of(s, task)) return false;
     if (task->rows >= 0 || task->shape.count < 2 || is_marching(task)) return false;
     const Node *extent = ir_extent(task->shape.items[task->shape.count - 1]);
     Size length = size_of_extent(sizes, extent);
+    double longest = for_gpu(s->c) ? HELD_TEAM * s->c->tuning.held_items / 2. : s->c->tuning.strip;
     return size_is_known(sizes, extent) && size_reaches(sizes, length, HELD_TEAM) &&
-           !size_reaches(sizes, length, HELD_TEAM * s->c->tuning.held_items / 2. + 1);
+           !size_reaches(sizes, length, longest + 1);
 }
 
 /* On the CPU a last axis that is a plain loop needs no divisions, and becomes vector code. */
@@ -90,7 +106,7 @@ void choose_team(Schedule *s, Task *task) {
     Size rows = size_of_iotas(sizes, task->shape.items, task->rows);
     task->team = team_for(
         s, rows, size_of_iotas(sizes, task->shape.items + task->rows, task->shape.count - task->rows), true);
-    if (task->holds_rows) task->team = HELD_TEAM;
+    if (task->holds_rows && for_gpu(s->c)) task->team = HELD_TEAM;
     task->folds_segments = task->folds.count && is_left_to_segments(s, task, task->folds.items[0]);
     EACH (fold, task->folds) {
         int team = team_for_fold(s, *fold);

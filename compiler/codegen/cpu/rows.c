@@ -6,8 +6,7 @@ enum {
     TRANSPOSED_BAND = 64, /* rows in a tile, which all read the same lines of the cache */
     TRANSPOSED_LANES = 8, /* so many lines stay in the cache whatever their stride */
     STENCIL_BAND = 64,
-    STRIP = 4096,         /* columns in a tile */
-    WIDE_ROW = 4 * STRIP, /* a few such rows of a few arrays overfill the cache */
+    WIDE_ROW = 8, /* strips; a few such rows of a few arrays overfill the cache */
     UNROLLED_WORK = 1024,
 };
 
@@ -121,7 +120,8 @@ static void walk_tiles(Emitter *e, Walk *w, int place, bool transposes) {
     for (int j = 0; j < shape.count - 1; j++)
         if (j != place) PUSH(e->arena, others, shape.items[j]);
     Node *height = ir_extent(shape.items[place]), *width = ir_extent(shape.items[shape.count - 1]);
-    Node *band = ir_int(g, transposes ? TRANSPOSED_BAND : STENCIL_BAND), *strip = ir_int(g, STRIP);
+    Node *band = ir_int(g, transposes ? TRANSPOSED_BAND : STENCIL_BAND),
+         *strip = ir_int(g, e->c->tuning.strip);
     Node *bands = ir_ceiling(g, height, band), *strips = ir_ceiling(g, width, strip),
          *each = index_mul(e, bands, strips);
     Node *count = index_mul(e, ir_count(g, others.items, others.count), each);
@@ -142,7 +142,8 @@ static const char *try_tiles(Emitter *e, Walk *w) {
     if (rank < 2 || !is_repeatable(e) || w->survey.is_flat || w->survey.cost.loops) return NULL;
     Size width = size_between(e, rank - 1, rank);
     int lanes = lanes_for(e, w->survey, width), place = lanes > 1 ? axis_read_along(e) : -1;
-    if (lanes == 1 || (place < 0 && !size_reaches(&e->c->sizes, width, WIDE_ROW))) return NULL;
+    if (lanes == 1 || (place < 0 && !size_reaches(&e->c->sizes, width, WIDE_ROW * e->c->tuning.strip)))
+        return NULL;
     w->split = rank - 1, w->inner_lanes = lanes;
     walk_tiles(e, w, place < 0 ? rank - 2 : place, place >= 0);
     return place < 0 ? "in tiles" : "in tiles, to transpose";
@@ -173,7 +174,7 @@ void launch_cpu_rows(Planner *p, Task *task) {
     Emitter *e = begin_kernel(p, task, 1);
     Walk w = plan_walk(e, 0, task->rows);
     Node *rows = ir_count(e->graph, task->shape.items, w.split);
-    const char *how = try_tiles(e, &w);
+    const char *how = walk_columns(e, w.survey) ? "down strips of columns" : try_tiles(e, &w);
     const Copies *copies = must_be_serial(e, w.split) ? plan_copies(e, rows) : NULL;
     if (copies)
         walk_into_copies(e, &w, rows, copies);

@@ -31,10 +31,22 @@ static bool writes_neighbours(Scatter scatter) {
 bool sinks_suit_lanes(Emitter *e, Survey survey) {
     EACH (node, e->task->scatters) {
         Scatter scatter = ir_as_scatter(*node);
-        if (!has_plain_writes(scatter) || !(writes_neighbours(scatter) || survey.cost.work >= SCATTERED_WORK))
+        if (!has_plain_writes(scatter) ||
+            !(writes_neighbours(scatter) || survey.cost.work >= SCATTERED_WORK * e->task->scatters.count))
             return false;
     }
     return !e->task->rider || is_straight(e, ir_as_reduction(e->task->rider).combiner);
+}
+
+/* One of two, since LLVM would turn a choice that involves a plain variable back into a branch. */
+static Ptr spare_cell(Emitter *e, Type type) {
+    Gen *g = e->g;
+    Ptr cell = {0};
+    GEN_IN (g, e->root) {
+        cell = gen_offset(g, gen_local(g, type, 2), gen_with(g, OP_AND, e->first_block, 1));
+        gen_set(g, cell, gen_const(g, type, (Scalar){{0}}));
+    }
+    return cell;
 }
 
 /* A branch on data would often be mispredicted, so a write that does not happen goes to a spare cell. */
@@ -46,9 +58,8 @@ static void write_if(Emitter *e, const Write *w, Val happens, Ptr *cells, const 
         return;
     }
     for (int i = 0; i < scatter.width; i++) {
-        Var spare = {0};
-        GEN_IN (g, e->root) spare = gen_var(g, gen_const(g, cells[i].type, (Scalar){{0}}));
-        cells[i] = gen_select_pointer(g, happens, cells[i], spare);
+        cells[i] = gen_select_pointer(g, happens, cells[i], spare_cell(e, cells[i].type));
+        gen_mark_unpredictable(g, cells[i].ref);
     }
     write_alone(e, w, cells, values);
 }
@@ -61,12 +72,14 @@ static void write_lanes(Emitter *e, const Write *w, Ptr *cells) {
     }
     int width = w->node->is.width;
     Val *values = NEW(e->arena, Val, width);
-    GEN_FOR (g, lane, gen_int(g, 0), gen_int(g, gen_lanes(g)), gen_int(g, 1)) {
+    Ptr *own = NEW(e->arena, Ptr, width);
+    for (int k = 0; k < gen_lanes(g); k++) {
+        Val lane = gen_int(g, k);
         for (int i = 0; i < width; i++) {
-            cells[i] = gen_lane_pointer(g, cells[i], lane);
+            own[i] = gen_lane_pointer(g, cells[i], lane);
             values[i] = gen_lane(g, in_each_lane(e, w->values[i]), lane);
         }
-        write_if(e, w, gen_lane(g, in_each_lane(e, w->happens), lane), cells, values);
+        write_if(e, w, gen_lane(g, in_each_lane(e, w->happens), lane), own, values);
     }
 }
 

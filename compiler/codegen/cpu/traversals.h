@@ -10,6 +10,10 @@ void launch_cpu_rows(Planner *p, Task *task);
 /* Runs the sinks of a task in a thread's loop, at each point along the axes that are not `fixed`. */
 void walk_own_part(Emitter *e, Axes fixed, const Point *p);
 
+/* ---- columns.c */
+
+bool walk_columns(Emitter *e, Survey survey); /* if the task is a fold down columns that gains by it */
+
 /* ---- sinks.c */
 
 void run_cpu_sinks(Emitter *e, const Point *points, int count);

@@ -97,6 +97,18 @@ Val gen_all(Gen *g, Val flags) { return reduce(g, "llvm.vector.reduce.and", flag
 
 void gen_assume(Gen *g, Val condition) { gen_stay_in(g, g->scope->lanes->loop, gen_all(g, condition)); }
 
+Val gen_unexpected(Gen *g, Val condition) {
+    if (gen_on_gpu(g)) return condition;
+    LLVMTypeRef type = gen_type(g, ARR_BOOL);
+    LLVMValueRef args[] = {condition.ref, gen_number(g, ARR_BOOL, false).ref};
+    return (Val){gen_intrinsic(g, "llvm.expect", &type, 1, args, 2), ARR_BOOL};
+}
+
+void gen_mark_unpredictable(Gen *g, LLVMValueRef select) {
+    unsigned kind = LLVMGetMDKindIDInContext(g->context, "unpredictable", strlen("unpredictable"));
+    LLVMSetMetadata(select, kind, LLVMMetadataAsValue(g->context, LLVMMDNodeInContext2(g->context, NULL, 0)));
+}
+
 /* ---- Operations */
 
 static Val lane_by_lane(Gen *g, Op op, Type result, const Val *in, int lanes) {

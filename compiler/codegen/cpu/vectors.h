@@ -29,6 +29,10 @@ Val gen_all(Gen *g, Val flags);
 /* Abandons the turn unless the condition holds in every lane. */
 void gen_assume(Gen *g, Val condition);
 
+/* Hints for the CPU's branches. */
+Val gen_unexpected(Gen *g, Val condition);
+void gen_mark_unpredictable(Gen *g, LLVMValueRef select);
+
 Var lanes_var(Gen *g, Type type, int lanes);
 Ptr gen_lane_pointer(Gen *g, Ptr at, Val lane);
 bool is_contiguous(Ptr at);
