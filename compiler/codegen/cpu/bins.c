@@ -6,6 +6,8 @@ enum {
     MOST_COPIES = 32,
     WRITES_PER_CELL = 8, /* of a copy, which repay clearing and merging it */
     PADDING = 64,        /* elements between copies, so that no two share a line of the cache */
+    MANY_CELLS = 1024,
+    CELL_LANES = 8,
 };
 
 /* For one member of one scatter. */
@@ -65,18 +67,41 @@ Copies *plan_copies(Emitter *e, Node *rows) {
 
 Node *rows_of_copy(const Copies *copies) { return copies->rows; }
 
+/* A table's cells, and another copy of them. */
+typedef struct Pair {
+    Table table;
+    Ptr cells, other;
+} Pair;
+
 static Ptr copy_of(Emitter *e, Table t, Node *copy, Sharing sharing) {
-    return gen_offset(e->g, slot_pointer(e, t.slot, type_of(t), sharing),
-                      index_value(e, start_of(e, t, copy)));
+    return gen_offset(e->g, slot_pointer(e, t.slot, type_of(t), sharing), index_value(e, start_of(e, t, copy)));
+}
+
+static Op op_of(Table t) { return ir_plain_member(ir_as_scatter(t.scatter).combiner, t.place)->is.op; }
+
+static void clear_cell(Emitter *e, Node *at, void *env) {
+    const Pair *pair = env;
+    Type type = pair->cells.type;
+    gen_set(e->g, lanes_address(e, pair->cells, at), gen_const(e->g, type, ir_identity(op_of(pair->table), type)));
+}
+
+static void merge_cell(Emitter *e, Node *at, void *env) {
+    const Pair *pair = env;
+    Ptr cell = lanes_address(e, pair->cells, at);
+    Val so_far = gen_get(e->g, cell), more = gen_get(e->g, lanes_address(e, pair->other, at));
+    gen_set(e->g, cell, gen_binary(e->g, op_of(pair->table), so_far, more));
+}
+
+static void walk_cells(Emitter *e, Pair pair, Range range, LaneVisit *visit) {
+    bool are_many = size_reaches(&e->c->sizes, size_of(&e->c->sizes, pair.table.scatter), MANY_CELLS);
+    walk_lanes(e, range, are_many ? CELL_LANES : 1, false, visit, &pair);
 }
 
 void open_copy(Emitter *e, const Copies *copies, Node *block) {
     EACH (t, copies->tables) {
-        Scalar identity;
-        ir_plain_identity(ir_as_scatter(t->scatter).combiner, t->place, &identity);
-        Ptr cells = copy_of(e, *t, block, WRITTEN);
-        EACH_IN(e, i, up_to(e, t->cells)) gen_store(e->g, cells, i, gen_const(e->g, cells.type, identity));
-        bind_memory(e, output_of(e, *t), cells);
+        Pair pair = {*t, copy_of(e, *t, block, WRITTEN)};
+        walk_cells(e, pair, up_to(e, t->cells), clear_cell);
+        bind_memory(e, output_of(e, *t), pair.cells);
     }
 }
 
@@ -85,18 +110,12 @@ void merge_copies(Emitter *e, const Copies *copies) {
     Graph *g = e->graph;
     Node *cells = ir_int(g, 0);
     EACH (t, copies->tables) cells = ir_binary(g, OP_MAX, cells, t->cells);
-    Range share = share_of(e, cells, ir_int(g, e->c->tuning.block_work / MOST_COPIES / WRITES_PER_CELL + 1));
+    Range share = share_of(e, cells, ir_int(g, e->c->tuning.strip));
     EACH (t, copies->tables) {
-        Op op = ir_plain_member(ir_as_scatter(t->scatter).combiner, t->place)->is.op;
         Ptr merged = storage_of(e, output_of(e, *t), WRITTEN).base;
         Range own = {share.first, ir_binary(g, OP_MIN, share.end, t->cells)};
-        EACH_IN(e, copy, up_to(e, copies->count)) {
-            Ptr part = copy_of(e, *t, local(e, copy, 1), READ_ONLY);
-            EACH_IN(e, i, own) {
-                Val so_far = gen_load(e->g, merged, i);
-                gen_store(e->g, merged, i, gen_binary(e->g, op, so_far, gen_load(e->g, part, i)));
-            }
-        }
+        EACH_IN (e, copy, up_to(e, copies->count))
+            walk_cells(e, (Pair){*t, merged, copy_of(e, *t, local(e, copy, 1), READ_ONLY)}, own, merge_cell);
     }
     end_kernel(e, "fold", "the copies of the bins");
 }
