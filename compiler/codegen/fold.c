@@ -206,19 +206,19 @@ Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count) 
         unroll = (Unroll){1, unroll.lanes * unroll.groups < 4 ? 1 : 4};
     else if (threads > 1 && in_turns && node->axes & ~iota->axes)
         unroll = for_rows_of(e, unroll, count);
-    Node *first = gen_on_gpu(e->g) ? ir_int(e->graph, 0) : fold_in_lanes(e, node, total, count);
     if (is_held)
         fold_held(e, &f);
-    else if (in_turns && first != count)
-        walk(e, team, first, count, unroll, fold_some, &f);
-    else if (!in_turns)
+    else if (in_turns)
+        walk(e, team, ir_int(e->graph, 0), count, unroll, fold_some, &f);
+    else
         fold_run(e, team, count, unroll, &f);
     Val *values = total_so_far(e, total);
     return threads == 1 ? values : team_fold(e, m, values, threads);
 }
 
 Val *fold(Emitter *e, Node *node, const Point *p, Team team) {
-    return fold_first(e, node, p, team, in_all_lanes(e, extent_at(e, node, p)));
+    Node *count = in_all_lanes(e, extent_at(e, node, p));
+    return gen_on_gpu(e->g) ? fold_first(e, node, p, team, count) : fold_on_cpu(e, node, p, count);
 }
 
 static Folding new_folding(Emitter *e, Accesses rows, bool is_long) {

@@ -1,126 +1,144 @@
-/* Sorts rows in parallel: short ones by insertion, and the others by radix, a byte at a time from the lowest.
- */
+/* Sorts rows of any real type: each key becomes its order, an unsigned integer, and after a radix sort a key
+ * again. */
 #include "runtime/cpu/sort.h"
 
+#include "runtime/cpu/radix.h"
+
 #include <omp.h>
-#include <stdbool.h>
 #include <string.h>
 
-enum { SHORT_ROW = 64, DIGITS = 256, KEYS_WORTH_THREADS = 1 << 13 };
+/* ---- Keys and orders. A row's keys become its spare's orders, and back. */
 
-/* Each size of key gets its own copy of these functions, in which the size is a constant. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-typedef struct Row {
-    char *keys;
-    int64_t *places;
-    KeyOrder order;
-} Row;
-
-SPECIALISED uint64_t key_at(Row row, int64_t i, size_t size) {
-    uint64_t key = 0;
-    memcpy(&key, row.keys + (size_t)i * size, size);
-    return key;
-}
-
-SPECIALISED uint64_t order_of(Row row, uint64_t key, size_t size) {
-    key ^= row.order.flips;
-    if (!row.order.infinity) return key;
-    uint64_t top = (uint64_t)1 << (8 * size - 1), magnitude = key & (top - 1),
-             sign = -(key >> (8 * size - 1));
-    return magnitude > row.order.infinity ? top | (top - 1) : top + ((magnitude ^ sign) - sign);
-}
-
-SPECIALISED uint64_t order_at(Row row, int64_t i, size_t size) {
-    return order_of(row, key_at(row, i, size), size);
-}
-
-SPECIALISED int64_t place_at(Row row, int64_t i) { return row.places ? row.places[i] : 0; }
-
-SPECIALISED void put(Row row, int64_t i, uint64_t key, int64_t place, size_t size) {
-    memcpy(row.keys + (size_t)i * size, &key, size);
-    if (row.places) row.places[i] = place;
-}
-
-SPECIALISED void insertion_sort(Row row, int64_t length, size_t size) {
-    for (int64_t i = 1; i < length; i++) {
-        uint64_t key = key_at(row, i, size), order = order_of(row, key, size);
-        int64_t to = i;
-        for (; to > 0 && order_at(row, to - 1, size) > order; to--)
-            put(row, to, key_at(row, to - 1, size), place_at(row, to - 1), size);
-        put(row, to, key, i, size);
+/* The first tells whether a key was lost: a NaN, or the zero that comes back as the other. */
+#define CONVERSIONS(T)                                                                                       \
+    static bool orders_##T(Part p, KeyOrder order) {                                                         \
+        const T *keys = (T *)p.row.keys, top = (T)1 << (8 * sizeof(T) - 1), most = top - 1;                  \
+        T *orders = (T *)p.spare.keys, flips = (T)order.flips, infinity = (T)order.infinity, lost = 0;       \
+        _Pragma("omp simd reduction(| : lost)") for (int64_t i = 0; i < p.length; i++) {                     \
+            T key = keys[i] ^ flips, size = key & most, sign = -(key >> (8 * sizeof(T) - 1));                \
+            T nan = -((T)(infinity - size) >> (8 * sizeof(T) - 1)), floats = -(T)(infinity != 0);            \
+            orders[i] = (key & ~floats) | (floats & (nan | (top + ((size ^ sign) - sign))));                 \
+            lost |= nan | (key & (T)(size - 1) & top);                                                       \
+        }                                                                                                    \
+        return infinity && lost;                                                                             \
+    }                                                                                                        \
+    static void keys_##T(Part p, KeyOrder order) {                                                           \
+        const T *orders = (T *)p.spare.keys, top = (T)1 << (8 * sizeof(T) - 1);                              \
+        T *keys = (T *)p.row.keys, floats = -(T)(order.infinity != 0);                                       \
+        T flips = (T)order.flips ^ (top & floats);                                                           \
+        _Pragma("omp simd") for (int64_t i = 0; i < p.length; i++) {                                         \
+            T sign = floats & ((orders[i] >> (8 * sizeof(T) - 1)) - 1);                                      \
+            keys[i] = (T)((orders[i] ^ sign) - sign) ^ (sign & top) ^ flips;                                 \
+        }                                                                                                    \
     }
+
+CONVERSIONS(uint8_t)
+CONVERSIONS(uint16_t)
+CONVERSIONS(uint32_t)
+CONVERSIONS(uint64_t)
+
+static const struct Conversions {
+    bool (*to_orders)(Part, KeyOrder);
+    void (*to_keys)(Part, KeyOrder);
+} conversions[] = {[1] = {orders_uint8_t, keys_uint8_t},
+                   [2] = {orders_uint16_t, keys_uint16_t},
+                   [4] = {orders_uint32_t, keys_uint32_t},
+                   [8] = {orders_uint64_t, keys_uint64_t}};
+
+static bool to_orders(Part p, KeyOrder order, int threads) {
+    if (threads == 1) return conversions[p.size].to_orders(p, order);
+    bool lost = false;
+#pragma omp parallel for num_threads(threads) reduction(| : lost)
+    for (int k = 0; k < threads; k++)
+        lost |= conversions[p.size].to_orders(share_of_part(p, k, threads), order);
+    return lost;
 }
 
-static size_t digit(uint64_t order, size_t byte) { return order >> 8 * byte & (DIGITS - 1); }
-
-SPECIALISED void radix_pass(Row to, Row from, int64_t length, size_t byte, const int64_t *counts,
-                            size_t size) {
-    int64_t next[DIGITS], total = 0;
-    for (int d = 0; d < DIGITS; total += counts[d++]) next[d] = total;
-    for (int64_t i = 0; i < length; i++) {
-        uint64_t key = key_at(from, i, size);
-        put(to, next[digit(order_of(from, key, size), byte)]++, key, place_at(from, i), size);
+static void to_keys(Part p, KeyOrder order, int threads) {
+    if (threads == 1) {
+        conversions[p.size].to_keys(p, order);
+        return;
     }
+#pragma omp parallel for num_threads(threads)
+    for (int k = 0; k < threads; k++) conversions[p.size].to_keys(share_of_part(p, k, threads), order);
 }
 
-SPECIALISED void radix_sort(Row row, Row spare, int64_t length, size_t size) {
-    int64_t counts[sizeof(uint64_t)][DIGITS];
-    memset(counts, 0, size * sizeof *counts);
-    for (int64_t i = 0; i < length; i++)
-        for (size_t byte = 0; byte < size; byte++) counts[byte][digit(order_at(row, i, size), byte)]++;
+/* ---- Zeros and NaNs keep their signs and payloads by waiting aside, in the order that they came in. */
 
-    bool moved = false;
-    for (size_t byte = 0; byte < size; byte++) {
-        if (counts[byte][digit(order_at(row, 0, size), byte)] == length) continue; /* all have one digit */
-        radix_pass(moved ? row : spare, moved ? spare : row, length, byte, counts[byte], size);
-        moved = !moved;
+typedef struct Aside {
+    char *zeros, *nans; /* the first grows up from the start of its room, and the second down from the end */
+    int64_t before, zero_count, nan_count; /* `before` counts the keys that sort ahead of the zeros */
+} Aside;
+
+static Aside set_aside(Part p, char *room) {
+    Aside aside = {room, room + (size_t)p.length * p.size};
+    uint64_t zero = (uint64_t)1 << (8 * p.size - 1), nan = zero | (zero - 1);
+    for (size_t at = 0; at < (size_t)p.length * p.size; at += p.size) {
+        uint64_t order = 0;
+        memcpy(&order, p.spare.keys + at, p.size);
+        aside.before += order < zero;
+        if (order == zero) memcpy(aside.zeros + (size_t)aside.zero_count++ * p.size, p.row.keys + at, p.size);
+        if (order == nan) memcpy(aside.nans - (size_t)++aside.nan_count * p.size, p.row.keys + at, p.size);
     }
-    for (int64_t i = 0; moved && i < length; i++)
-        put(row, i, key_at(spare, i, size), place_at(spare, i), size);
+    return aside;
 }
 
-SPECIALISED void sort_sized(Row row, Row spare, int64_t length, size_t size) {
-    if (length <= SHORT_ROW)
-        insertion_sort(row, length, size);
-    else
-        radix_sort(row, spare, length, size);
+static void put_back(Part p, Aside aside) {
+    memcpy(p.row.keys + (size_t)aside.before * p.size, aside.zeros, (size_t)aside.zero_count * p.size);
+    char *last = p.row.keys + (size_t)(p.length - aside.nan_count) * p.size;
+    for (size_t at = 0; at < (size_t)aside.nan_count * p.size; at += p.size)
+        memcpy(last + at, aside.nans - at - p.size, p.size);
 }
 
-static void sort_row(const Sort *sort, int64_t index, char *scratch) {
-    size_t length = (size_t)sort->length, first = (size_t)index * length;
-    Row row = {(char *)sort->keys + first * sort->key_size, NULL, sort->order},
-        spare = {scratch, NULL, sort->order};
-    if (sort->places) {
-        row.places = sort->places + first;
-        spare = (Row){scratch + length * sizeof(int64_t), (int64_t *)scratch, sort->order};
-        for (int64_t i = 0; i < sort->length; i++) row.places[i] = i;
-    }
-    switch (sort->key_size) {
-    case 1: sort_sized(row, spare, sort->length, 1); break;
-    case 2: sort_sized(row, spare, sort->length, 2); break;
-    case 4: sort_sized(row, spare, sort->length, 4); break;
-    default: sort_sized(row, spare, sort->length, 8);
-    }
-}
+/* ---- Rows */
 
-/* A worker sorts a run of rows, and has scratch for one. */
-static int64_t worker_count(const Sort *sort) {
-    int64_t threads = sort->rows * sort->length < KEYS_WORTH_THREADS ? 1 : omp_get_max_threads();
-    return sort->rows < threads ? sort->rows : threads;
-}
-
+/* The scratch has room for the places, the orders and the keys that wait aside. */
 static size_t worker_bytes(const Sort *sort) {
-    size_t bytes = (size_t)sort->length * (sort->key_size + (sort->places ? sizeof(int64_t) : 0));
-    return (bytes + sizeof(int64_t) - 1) & -sizeof(int64_t);
+    size_t each = (sort->places ? sizeof(int64_t) : 0) + (sort->order.infinity ? 2 : 1) * sort->key_size;
+    return ((size_t)sort->length * each + sizeof(int64_t) - 1) & -sizeof(int64_t);
+}
+
+static void sort_row(const Sort *sort, int64_t index, char *scratch, int threads) {
+    size_t length = (size_t)sort->length, size = sort->key_size;
+    Part p = {{(char *)sort->keys + (size_t)index * length * size}, {scratch}, sort->length, size};
+    Part orders = {p.spare, p.row, p.length, size, 8 * (int)size};
+    if (sort->places) {
+        orders.row = (Row){p.spare.keys += length * sizeof(int64_t), sort->places + (size_t)index * length};
+        orders.spare.places = (int64_t *)scratch;
+        for (int64_t i = 0; i < p.length; i++) orders.row.places[i] = i;
+    }
+    bool lost = to_orders(p, sort->order, threads);
+    Aside aside = lost ? set_aside(p, p.spare.keys + length * size) : (Aside){0};
+    sort_part(orders, threads);
+    to_keys(p, sort->order, threads);
+    if (lost) put_back(p, aside);
+}
+
+static int threads_of(const Sort *sort) {
+    int most = omp_get_max_threads();
+    return threads_for(sort->rows * sort->length, most < MOST_THREADS ? most : MOST_THREADS);
+}
+
+/* A worker sorts a run of rows, and has scratch for one. Rows that are few and long have one worker, with all
+ * the threads. */
+static int worker_count(const Sort *sort) {
+    int threads = threads_of(sort);
+    if (sort->rows < 2 * threads && threads_for(sort->length, threads) == threads) return sort->rows > 0;
+    return sort->rows < threads ? (int)sort->rows : threads;
 }
 
 size_t sort_scratch_bytes(const Sort *sort) { return (size_t)worker_count(sort) * worker_bytes(sort); }
 
+static void sort_run(const Sort *sort, int worker, int workers, char *scratch) {
+    int threads = workers > 1 ? 1 : threads_for(sort->length, threads_of(sort));
+    for (int64_t row = sort->rows * worker / workers; row < sort->rows * (worker + 1) / workers; row++)
+        sort_row(sort, row, scratch + (size_t)worker * worker_bytes(sort), threads);
+}
+
 void sort_rows(const Sort *sort, void *scratch) {
-    int64_t workers = sort->length ? worker_count(sort) : 0;
-#pragma omp parallel for if (workers > 1)
-    for (int64_t w = 0; w < workers; w++)
-        for (int64_t row = sort->rows * w / workers; row < sort->rows * (w + 1) / workers; row++)
-            sort_row(sort, row, (char *)scratch + (size_t)w * worker_bytes(sort));
+    int workers = sort->length ? worker_count(sort) : 0;
+    if (workers == 1) sort_run(sort, 0, 1, scratch);
+    if (workers <= 1) return;
+#pragma omp parallel for num_threads(workers)
+    for (int worker = 0; worker < workers; worker++) sort_run(sort, worker, workers, scratch);
 }

@@ -74,7 +74,8 @@ typedef struct Pair {
 } Pair;
 
 static Ptr copy_of(Emitter *e, Table t, Node *copy, Sharing sharing) {
-    return gen_offset(e->g, slot_pointer(e, t.slot, type_of(t), sharing), index_value(e, start_of(e, t, copy)));
+    return gen_offset(e->g, slot_pointer(e, t.slot, type_of(t), sharing),
+                      index_value(e, start_of(e, t, copy)));
 }
 
 static Op op_of(Table t) { return ir_plain_member(ir_as_scatter(t.scatter).combiner, t.place)->is.op; }
@@ -82,7 +83,8 @@ static Op op_of(Table t) { return ir_plain_member(ir_as_scatter(t.scatter).combi
 static void clear_cell(Emitter *e, Node *at, void *env) {
     const Pair *pair = env;
     Type type = pair->cells.type;
-    gen_set(e->g, lanes_address(e, pair->cells, at), gen_const(e->g, type, ir_identity(op_of(pair->table), type)));
+    gen_set(e->g, lanes_address(e, pair->cells, at),
+            gen_const(e->g, type, ir_identity(op_of(pair->table), type)));
 }
 
 static void merge_cell(Emitter *e, Node *at, void *env) {

@@ -55,7 +55,7 @@ static void fold_strip(Emitter *e, Columns *c, int lanes) {
     Point p = task_point(e, c, c->strip.first), own = point_of(e, c->fold, &p);
     Range rows = up_to(e, position(e, ir_extent(ir_as_reduction(c->fold).iota), &own));
     walk_lanes(e, c->strip, lanes, true, begin_column, c);
-    EACH_IN(e, row, rows) {
+    EACH_IN (e, row, rows) {
         c->height = local(e, row, 1);
         walk_lanes(e, c->strip, lanes, false, add_to_column, c);
     }
@@ -82,7 +82,7 @@ bool walk_columns(Emitter *e, Survey survey) {
     Node *strips = ir_ceiling(g, width, strip),
          *count = index_mul(e, ir_count(g, shape.items, shape.count - 1), strips);
     Range share = share_of(e, count, grain_for(e, survey, count, NULL));
-    EACH_IN(e, i, share) {
+    EACH_IN (e, i, share) {
         Node *number = local(e, i, 1);
         unflatten(e, shape.items, shape.count - 1, ir_binary(g, OP_IDIV, number, strips), 1, &c.row);
         c.strip = part_of(e, ir_binary(g, OP_IMOD, number, strips), strip, width);

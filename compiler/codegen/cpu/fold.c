@@ -1,5 +1,6 @@
-/* Folds with lanes along the row. Where order does not matter each lane keeps a total of its own, and those
- * are combined at the end; otherwise each turn's lanes are combined as a tree. */
+/* Folds on the CPU, with lanes along the row unless the caller has taken them. Where order does not matter
+ * each lane keeps a total of its own, and those are combined at the end; otherwise each turn's lanes are
+ * combined as a tree. */
 #include "compiler/codegen/cpu/traversals.h"
 
 enum {
@@ -7,7 +8,7 @@ enum {
     TOTAL_REGISTERS = 4, /* enough to hide the time that an addition takes */
     STRIDED_WORK = 48,   /* less does not repay loading lanes one by one */
     SEGMENT_LANES = 8,
-    LONG_SEGMENT = 4 * SEGMENT_LANES,
+    LONG_SEGMENT = STRETCH_TURNS,
 };
 
 Total total_in_lanes(Emitter *e, Monoid m, bool is_long, int lanes) {
@@ -32,47 +33,52 @@ Val *fold_lanes(Emitter *e, Monoid m, Val *values) {
 
 typedef struct Folding {
     const Node *node;
-    Total total, by_lane; /* the second has no `vars` where order matters */
+    int lanes;         /* along the row */
+    Total total, part; /* the second is of a stretch, by lane */
 } Folding;
 
 static void fold_some(Emitter *e, Node *at, void *env) {
     const Folding *f = env;
-    Point p = *f->total.monoid.point;
+    Monoid m = f->total.monoid;
+    Point p = *m.point;
     p.at[ir_as_reduction(f->node).iota->is.number] = at;
     Val *inputs = inputs_at(e, f->node, &p, 1);
     for (int i = 0; i < f->node->is.width; i++) inputs[i] = in_each_lane(e, inputs[i]);
-    if (in_lanes(e) && f->by_lane.vars)
-        add_to_total(e, f->by_lane, inputs);
+    if (f->part.vars && (f->lanes == 1 || in_lanes(e)))
+        add_to_total(e, f->part, inputs);
     else
-        add_to_total(e, f->total, fold_lanes(e, f->total.monoid, inputs));
+        add_to_total(e, f->total, f->lanes == 1 ? inputs : fold_lanes(e, m, inputs));
 }
 
-static void fold_stretch(Emitter *e, Folding f, Range range, int lanes) {
-    Monoid m = f.total.monoid;
-    if (lanes > 1 && m.combiner.commutes) f.by_lane = total_in_lanes(e, m, false, lanes);
-    walk_lanes(e, range, lanes, false, fold_some, &f);
-    if (f.by_lane.vars) add_to_total(e, f.total, fold_lanes(e, m, total_so_far(e, f.by_lane)));
-}
-
-static bool is_widened(Total total) {
+static bool widens(Combiner combiner) {
     bool any = false;
-    for (int i = 0; i < total.monoid.combiner.width; i++)
-        any |= total.vars[i].type != total.monoid.combiner.results[i]->is.type;
+    for (int i = 0; i < combiner.width; i++)
+        any |= total_type(combiner, i, true) != total_type(combiner, i, false);
     return any;
 }
 
+static void fold_stretch(Emitter *e, Folding f, Range range) {
+    Monoid m = f.total.monoid;
+    if (f.lanes == 1 ? widens(f.total.monoid.combiner) : m.combiner.commutes)
+        f.part = total_in_lanes(e, m, false, f.lanes);
+    walk_lanes(e, range, f.lanes, false, fold_some, &f);
+    if (!f.part.vars) return;
+    Val *values = total_so_far(e, f.part);
+    add_to_total(e, f.total, f.lanes == 1 ? values : fold_lanes(e, m, values));
+}
+
 /* Widening is slow, so only the total of a stretch is widened. */
-static void fold_with(Emitter *e, Folding f, Range range, int lanes) {
-    if (lanes == 1 || !is_widened(f.total)) {
-        fold_stretch(e, f, range, lanes);
+static void fold_with(Emitter *e, Folding f, Range range) {
+    if (!widens(f.total.monoid.combiner)) {
+        fold_stretch(e, f, range);
         return;
     }
-    int length = STRETCH_TURNS * lanes;
+    int length = STRETCH_TURNS * f.lanes;
     Val first = index_value(e, range.first), end = index_value(e, range.end);
     GEN_FOR (e->g, start, first, end, gen_int(e->g, length)) {
         Node *from = local(e, start, 1);
-        fold_stretch(e, f, (Range){from, ir_binary(e->graph, OP_MIN, index_plus(e, from, length), range.end)},
-                     lanes);
+        fold_stretch(e, f,
+                     (Range){from, ir_binary(e->graph, OP_MIN, index_plus(e, from, length), range.end)});
     }
 }
 
@@ -91,17 +97,27 @@ static int lanes_along(Emitter *e, const Node *reduction) {
 }
 
 void fold_range(Emitter *e, const Node *reduction, Total total, Range range) {
-    fold_with(e, (Folding){reduction, total}, range, lanes_along(e, reduction));
+    fold_with(e, (Folding){reduction, lanes_along(e, reduction), total}, range);
 }
 
-Node *fold_in_lanes(Emitter *e, const Node *reduction, Total total, Node *count) {
+Val *fold_on_cpu(Emitter *e, Node *fold, const Point *p, Node *count) {
     Gen *g = e->g;
-    int lanes = lanes_along(e, reduction);
-    if (lanes == 1) return ir_int(e->graph, 0);
-    if (is_segment(ir_as_reduction(reduction).iota)) {
-        Val length = index_value(e, count);
-        count = local(e, gen_select(g, gen_with(g, OP_LT, length, LONG_SEGMENT), gen_int(g, 0), length), 1);
+    Reduction parts = ir_as_reduction(fold);
+    int lanes = is_short(count) ? 1 : lanes_along(e, fold);
+    if (is_short(count) || (lanes == 1 && !widens(parts.combiner)))
+        return fold_first(e, fold, p, solo(e), count);
+    Total total = new_total(e, (Monoid){parts.combiner, p}, true);
+    Folding f = {fold, lanes, total};
+    if (f.lanes > 1 && is_segment(parts.iota)) {
+        Val is_long = gen_less(g, gen_int(g, LONG_SEGMENT), index_value(e, count));
+        GEN_IF (g, is_long) fold_with(e, f, up_to(e, count));
+        GEN_IF (g, gen_unary(g, OP_NOT, is_long)) {
+            Total brief = new_total(e, total.monoid, false);
+            fold_with(e, (Folding){fold, 1, brief}, up_to(e, count));
+            set_total(e, total, total_so_far(e, brief));
+        }
+    } else {
+        fold_with(e, f, up_to(e, count));
     }
-    fold_with(e, (Folding){reduction, total}, up_to(e, count), lanes);
-    return count;
+    return total_so_far(e, total);
 }

@@ -17,14 +17,16 @@ void jit_open(Gen *g) {
     LLVMDisposeMessage(features);
 }
 
-/* The traversals have made their own vectors, so a short pipeline does as well as LLVM's own, in half the time. */
+/* The traversals have made their own vectors, so a short pipeline does as well as LLVM's own, in half the
+ * time. */
 void jit_optimise(Gen *g) {
-    gen_optimise(g, g->module,
-                 "function(lower-expect,sroa,early-cse,simplifycfg),cgscc(inline),"
-                 "function(instcombine<no-verify-fixpoint>,simplifycfg,"
-                 "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,"
-                 "loop(indvars,loop-idiom,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
-                 "correlated-propagation,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg),globaldce");
+    gen_optimise(
+        g, g->module,
+        "function(lower-expect,sroa,early-cse,simplifycfg),cgscc(inline),"
+        "function(instcombine<no-verify-fixpoint>,simplifycfg,"
+        "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,"
+        "loop(indvars,loop-idiom,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
+        "correlated-propagation,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg),globaldce");
 }
 
 Blob jit_emit(Gen *g) {

@@ -95,7 +95,7 @@ typedef struct Tile {
 static void visit_column(Emitter *e, Node *at, void *env) {
     const Tile *tile = env;
     Walk w = *tile->walk;
-    EACH_IN(e, i, tile->band) {
+    EACH_IN (e, i, tile->band) {
         w.from.at[tile->axis] = local(e, i, 1);
         visit_element(e, at, &w);
     }
@@ -108,7 +108,7 @@ static void walk_tile(Emitter *e, Tile tile, Range strip, bool transposes) {
                    visit_column, &tile);
         return;
     }
-    EACH_IN(e, i, tile.band) {
+    EACH_IN (e, i, tile.band) {
         w->from.at[tile.axis] = local(e, i, 1);
         walk_lanes(e, strip, w->inner_lanes, true, visit_element, w);
     }
@@ -127,7 +127,7 @@ static void walk_tiles(Emitter *e, Walk *w, int place, bool transposes) {
     Node *count = index_mul(e, ir_count(g, others.items, others.count), each);
     Node *items = index_mul(e, ir_binary(g, OP_MIN, band, height), ir_binary(g, OP_MIN, strip, width));
     Range tiles = share_of(e, count, grain_for(e, w->survey, count, items));
-    EACH_IN(e, t, tiles) {
+    EACH_IN (e, t, tiles) {
         Node *number = local(e, t, 1), *within = ir_binary(g, OP_IMOD, number, each);
         unflatten(e, others.items, others.count, ir_binary(g, OP_IDIV, number, each), 1, &w->from);
         Tile tile = {w, shape.items[place]->is.number,
@@ -163,7 +163,7 @@ static Node *row_grain(Emitter *e, const Walk *w, Node *rows) {
 
 static void walk_into_copies(Emitter *e, Walk *w, Node *rows, const Copies *copies) {
     Range blocks = share_of(e, ir_ceiling(e->graph, rows, rows_of_copy(copies)), ir_int(e->graph, 1));
-    EACH_IN(e, b, blocks) {
+    EACH_IN (e, b, blocks) {
         Node *block = local(e, b, 1);
         open_copy(e, copies, block);
         walk_range(e, w, part_of(e, block, rows_of_copy(copies), rows));

@@ -6,6 +6,7 @@ enum {
     LOOP_WORK = 1024,   /* and for a loop */
     TURNS = 16,         /* and at how often a host's loop runs its kernels */
     CROWDED_WORK = 100, /* an element with more has no registers to spare for more lanes */
+    LOOP_REGISTERS = 4, /* each turn of a loop waits for the last, so it takes more lanes to keep busy */
     FEW_LANES = 4,
     UNEVEN_BLOCKS = 256,
 };
@@ -44,6 +45,7 @@ static void visit(Surveyor *s, const Node *node, bool varies) {
     if (kind == NODE_PARAM) s->found.is_flat &= size_is_dense(&e->c->sizes, node->is.number);
     if (kind == NODE_IOTA || kind == NODE_VAR || is_loaded(e, node)) return;
     if (kind == NODE_FOLD) visit_fold(s, node, varies);
+    s->found.has_loop |= kind == NODE_LOOP && varies;
     if (kind == NODE_LOOP) add_work(s, size_of(&e->c->sizes, node), LOOP_WORK);
     if (varies && lanes_sharing(node) > s->found.sharing) s->found.sharing = lanes_sharing(node);
     for (int i = 0; i < (kind == NODE_STORE ? 1 : node->count); i++)
@@ -80,6 +82,7 @@ static int most_lanes(Emitter *e, Survey survey) {
     int bytes = cost.bytes ? cost.bytes : 4, room = gen_register_bytes(e->g);
     bool is_single = bytes == 1 || (cost.work > CROWDED_WORK && !cost.loops);
     int lanes = is_single ? room / (bytes < 4 ? bytes : 4) : 2 * room / bytes;
+    if (survey.has_loop) lanes = LOOP_REGISTERS * room / 4;
     if (survey.sharing > 1) lanes = survey.sharing * room / 4;
     return lanes < e->c->tuning.lanes ? lanes : e->c->tuning.lanes;
 }

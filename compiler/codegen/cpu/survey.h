@@ -7,8 +7,9 @@ typedef struct Survey {
     Cost cost;
     Size work;        /* operations in all */
     bool has_own_row; /* each holds a fold that lanes should run along instead */
-    bool is_flat;     /* all that they read is read at their own index */
-    int sharing;      /* neighbours that share a quotient, as random numbers share a counter */
+    bool has_loop;
+    bool is_flat; /* all that they read is read at their own index */
+    int sharing;  /* neighbours that share a quotient, as random numbers share a counter */
 } Survey;
 
 Survey survey_sinks(Emitter *e);

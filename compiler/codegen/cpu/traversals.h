@@ -33,8 +33,7 @@ void merge_copies(Emitter *e, const Copies *copies); /* a kernel of its own */
 
 /* ---- fold.c */
 
-/* The reduction's first elements, as many as it gives, are added to the total. */
-Node *fold_in_lanes(Emitter *e, const Node *reduction, Total total, Node *count);
+Val *fold_on_cpu(Emitter *e, Node *fold, const Point *p, Node *count);
 void fold_range(Emitter *e, const Node *reduction, Total total, Range range);
 
 Total total_in_lanes(Emitter *e, Monoid m, bool is_long, int lanes);

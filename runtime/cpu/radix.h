@@ -1,0 +1,27 @@
+/* Stable sorting of unsigned integers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MOST_THREADS = 256 };
+
+typedef struct Row {
+    char *keys;
+    int64_t *places; /* which move with the keys; or NULL */
+} Row;
+
+/* Keys that differ only in their lowest `bits`. They lie in `row`, and `spare` has room for as many. */
+typedef struct Part {
+    Row row, spare;
+    int64_t length;
+    size_t size;
+    int bits;
+    bool ends_in_spare;
+} Part;
+
+void sort_part(Part p, int threads);
+
+int threads_for(int64_t keys, int most);
+Part share_of_part(Part p, int share, int shares);
