@@ -94,8 +94,9 @@ foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'limits', 'm
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path(),
              'CFLAGS': sanitizers})
 endforeach
+against_numpy = ['streams', 'samples', 'functions']
 foreach device, env : devices
-  foreach name : device == 'gpu' ? [] : ['streams', 'samples', 'functions']
+  foreach name : {'cpu': against_numpy + ['lanes'], 'simulator': against_numpy, 'gpu': []}[device]
     test('numpy-' + name, find_program('env'), suite: device, env: env, depends: arr, timeout: 300,
          args: ['ARR=' + arr.full_path(), python.full_path(), pytest, files('cli' / name + '_test.py')])
   endforeach
