@@ -2,6 +2,7 @@
 #include "frontend/formats/literal.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,18 +12,20 @@
 
 typedef struct FloatFormat {
     int precision, min_exponent, digits; /* this many decimal digits always read back */
+    int safe; /* a normal number that reads back from fewer digits than this shows them at this many too */
 } FloatFormat;
 
 static FloatFormat float_format(arr_type type) {
-    if (type == ARR_F16) return (FloatFormat){11, -14, 5};
-    if (type == ARR_BF16) return (FloatFormat){8, -126, 4};
-    if (type == ARR_F32 || type == ARR_C64) return (FloatFormat){24, -126, 9};
-    return (FloatFormat){53, -1022, 17};
+    if (type == ARR_F16) return (FloatFormat){11, -14, 5, 3};
+    if (type == ARR_BF16) return (FloatFormat){8, -126, 4, 2};
+    if (type == ARR_F32 || type == ARR_C64) return (FloatFormat){24, -126, 9, 6};
+    return (FloatFormat){53, -1022, 17, 15};
 }
 
 /* As a literal is read: to an f64, and from there to the nearest value of the format. */
 static double read_back(const char *text, FloatFormat format) {
     double x = strtod(text, NULL);
+    if (format.precision == DBL_MANT_DIG) return x;
     int exponent = ilogb(x) > format.min_exponent ? ilogb(x) : format.min_exponent;
     int unit = exponent - format.precision + 1;
     return ldexp(nearbyint(ldexp(x, -unit)), unit);
@@ -31,19 +34,15 @@ static double read_back(const char *text, FloatFormat format) {
 /* The digits of a finite x >= 0, with the point after the first. Gives the power of ten. */
 static int shortest_digits(double x, FloatFormat format, char *digits) {
     char text[32];
-    int low = 1, high = format.digits;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        snprintf(text, sizeof text, "%.*e", middle - 1, x);
-        if (read_back(text, format) == x)
-            high = middle;
-        else
-            low = middle + 1;
+    for (int count = ilogb(x) < format.min_exponent ? 1 : format.safe;; count++) {
+        snprintf(text, sizeof text, "%.*e", count - 1, x);
+        if (count == format.digits || read_back(text, format) == x) break;
     }
-    snprintf(text, sizeof text, "%.*e", high - 1, x);
+    const char *first = digits;
     const char *at = text;
     for (; *at != 'e'; at++)
-        if (isdigit((unsigned char)*at)) *digits++ = *at; /* whatever the locale's point may be */
+        if (isdigit((unsigned char)*at)) *digits++ = *at;
+    while (digits > first + 1 && digits[-1] == '0') digits--;
     *digits = 0;
     return (int)strtol(at + 1, NULL, 10);
 }

@@ -79,21 +79,27 @@ bool numeral_spell(const char *cell, size_t size, char mark, bool spaced, char p
     return at == cell + size;
 }
 
-/* Most numbers are an integer over a power of ten that are both exact in f64, so one division rounds right.
- */
+/* Most numbers are an integer and a power of ten that are both exact in a long double. Their product or
+ * quotient then rounds twice, which is wrong only if the first rounding lands midway between two f64s. */
 double numeral_value(const char *plain) {
-    static const double tens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    static const long double tens[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+                                       1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+                                       1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
     const char *at = plain + (*plain == '-'), *point = NULL;
-    int64_t digits = 0;
-    for (int count = 0; count < COUNT_OF(tens) - 1 && (is_digit(*at) || *at == '.'); at++)
+    uint64_t digits = 0;
+    for (; digits < UINT64_MAX / 10 && (is_digit(*at) || *at == '.'); at++)
         if (*at == '.')
             point = at;
         else
-            digits = 10 * digits + (*at - '0'), count++;
-    if (*at) return strtod(plain, NULL);
-    double magnitude = (double)digits / tens[point ? at - point - 1 : 0];
-    return *plain == '-' ? -magnitude : magnitude;
+            digits = 10 * digits + (*at - '0');
+    bool has_exponent = (*at | 32) == 'e' && strlen(at) < 6;
+    long power = (has_exponent ? strtol(at + 1, NULL, 10) : 0) - (point ? at - point - 1 : 0);
+    if ((*at && !has_exponent) || labs(power) >= COUNT_OF(tens)) return strtod(plain, NULL);
+    long double wide = power < 0 ? digits / tens[-power] : digits * tens[power];
+    double nearest = (double)wide;
+    long double opposite = wide + (wide - nearest);
+    if (opposite != nearest && opposite == (double)opposite) return strtod(plain, NULL);
+    return *plain == '-' ? -nearest : nearest;
 }
 
 bool numeral_is_missing(const char *cell) {

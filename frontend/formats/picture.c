@@ -153,6 +153,7 @@ static void write_image(void *env) {
     png_set_user_limits(w->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_IHDR(w->png, w->info, width, height, w->depth, kinds[w->channels - 1], PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_compression_level(w->png, 3); /* twice the speed of the default, for a little more size */
     png_write_info(w->png, w->info);
     use_native_order(w->png);
     w->row = pixels_of(w->png, width * w->channels, w->depth / 8);

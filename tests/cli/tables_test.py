@@ -1,6 +1,7 @@
 """Tables as people save them."""
 
 import os
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,13 @@ def test_numbers_are_rounded_as_numpy_rounds_them(arr, form):
     table[0] = np.nan, np.inf, -np.inf, -0.0
     np.savetxt("t.txt", table.astype(object), form, header="a b c d")
     assert arr.results("eval", "x", "x=t.txt")[0].tobytes() == np.loadtxt("t.txt").tobytes()
+
+
+def test_numbers_next_to_a_tie_are_rounded_once(arr):
+    lows = np.random.default_rng(3).uniform(1, 9, 500)
+    cells = [f"{Decimal(x) + Decimal(np.spacing(x)) / 2:.18e}" for x in lows] + ["9007199254740993", "1e23"]
+    got = arr.results("eval", "x", "x=" + saved("\n".join(cells)))[0]
+    assert got.tolist() == [float(cell) for cell in cells]
 
 
 @pytest.mark.parametrize(
