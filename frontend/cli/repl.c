@@ -55,8 +55,6 @@ static unsigned char abandon(EditLine *editor, UNUSED int key) {
 
 /* ---- Names */
 
-typedef LIST(const char *) Names;
-
 static int alphabetically(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
@@ -145,6 +143,14 @@ static bool obey(Prompt *p, const char *text) {
                   guess.best ? guess.advice : "; see :help");
 }
 
+/* What Python's prompt takes. Gives NULL for anything else. */
+static const char *command_meant(const char *text) {
+    static const char *const exits[] = {"exit", "exit()", "quit", "quit()"};
+    for (int i = 0; i < COUNT_OF(exits); i++)
+        if (strcmp(text, exits[i]) == 0) return ":quit";
+    return strcmp(text, "help") == 0 ? ":help" : NULL;
+}
+
 /* ---- The loop */
 
 static char *prompt_text(EditLine *editor) { return prompt_of(editor)->typed.size ? "...  " : "arr> "; }
@@ -164,10 +170,10 @@ static void open_editor(Prompt *p) {
     el_set(p->editor, EL_EDITOR, "emacs");
     el_set(p->editor, EL_SIGNAL, 1);
     el_set(p->editor, EL_HIST, history, p->history);
-    el_set(p->editor, EL_ADDFN, "complete", "Complete a name", complete);
+    el_wset(p->editor, EL_ADDFN, L"complete", L"Complete a name", complete); /* el_set would leak these */
     el_set(p->editor, EL_BIND, "^I", "complete", NULL);
     el_set(p->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
-    el_set(p->editor, EL_ADDFN, "abandon", "Drop what was typed", abandon);
+    el_wset(p->editor, EL_ADDFN, L"abandon", L"Drop what was typed", abandon);
     el_set(p->editor, EL_SETTY, "-d", "-intr", NULL);
     el_set(p->editor, EL_BIND, "^C", "abandon", NULL);
     el_source(p->editor, NULL);
@@ -183,8 +189,9 @@ static void submit(Prompt *p) {
     HistEvent event;
     if (p->history) history(p->history, &event, H_ENTER, text);
     if (p->history_path) history(p->history, &event, H_SAVE, p->history_path);
+    const char *command = *text == ':' ? text : command_meant(text);
     arr_resume(p->session.context);
-    p->failed |= !(*text == ':' ? obey(p, text) : session_enter(&p->session, text));
+    p->failed |= !(command ? obey(p, command) : session_enter(&p->session, text));
     fflush(stdout);
 }
 

@@ -10,8 +10,7 @@
 enum { MOST_REPLAYED_ELEMENTS = 64, MOST_REPLAYED_MS = 1000 };
 
 #define SOURCE_NAME "<prompt>"
-
-typedef LIST(const char *) Names;
+#define FUNCTION_NAME "_prompt"
 
 void session_open(Session *s, const Options *options) {
     *s = (Session){options, open_chosen_context(options), .arena = {&s->error}, .imports = ""};
@@ -32,6 +31,8 @@ static bool complain(Session *s, const char *text) {
         end = strchrnul(text, '\n');
         text_add(&s->arena, &shown, "%s%.*s", shown.size ? "\n" : "", (int)(end - text), text);
     }
+    char *own_line = strstr(shown.chars, "\n  fn " FUNCTION_NAME "(");
+    if (own_line) *own_line = 0;
     fflush(stdout);
     print_error(shown.chars);
     return false;
@@ -51,7 +52,7 @@ typedef struct Trial {
 static Trial compile(Session *s, const char *statement, const char *value) {
     Trial t = {0};
     Text text = {0};
-    text_add(&s->arena, &text, "%sfn _prompt(", s->imports);
+    text_add(&s->arena, &text, "%sfn " FUNCTION_NAME "(", s->imports);
     EACH (line, s->lines) {
         if (!line->array) continue;
         text_add(&s->arena, &text, "_%d, ", (int)(line - s->lines.items));
@@ -61,7 +62,7 @@ static Trial compile(Session *s, const char *statement, const char *value) {
     EACH (line, s->lines) text_add(&s->arena, &text, "%s\n", line->text ? line->text : "");
     text_add(&s->arena, &text, "%s\n%s\n}", statement, value);
     arr_module *module = arr_module_parse(s->context, text.chars, SOURCE_NAME);
-    t.program = arr_compile_function(module, "_prompt");
+    t.program = arr_compile_function(module, FUNCTION_NAME);
     arr_module_free(module);
     arr_program_set_unfused(t.program, s->options->unfused);
     t.count = arr_program_check(t.program, t.arguments.items, t.arguments.count);
@@ -265,19 +266,24 @@ bool session_wants_more(Session *s, const char *text) {
     return entry.is_open;
 }
 
-/* At the prompt, assigning to a name that is no var declares one. */
+static bool is_pattern(const Ast *ast) {
+    EACH (item, ast->items)
+        if (!is_pattern(*item)) return false;
+    return ast->kind == AST_NAME || ast->kind == AST_TUPLE;
+}
+
+/* At the prompt, a plain assignment declares a new var, of any type and shape. */
 static bool enter_statement(Session *s, const char *text) {
     Lexer lexer = lexer_of(s, text);
-    Token first = lex(&lexer), second = lex(&lexer);
+    Token first = lex(&lexer);
     if (first.kind == TOKEN_END) return true;
     if (first.kind == TOKEN_SYMBOL && strcmp(first.text, "import") == 0) return import(s, text);
-    const Name *known = first.kind == TOKEN_NAME ? find_name(s, first.text) : NULL;
-    if (first.kind == TOKEN_NAME && is_one_of(second, "=") && !(known && known->is_var))
+    const Ast *ast = parse_block(&s->arena, lexer.source)->items.items[0];
+    if (ast->kind == AST_ASSIGN && !ast->text && is_pattern(ast->pattern))
         return enter_statement(s, arena_printf(&s->arena, "var %s", text + first.start));
-    Asts items = parse_block(&s->arena, lexer.source)->items;
     Names assigned = {0};
-    find_assigned(s, items.items[0], &assigned);
-    return is_statement(items.items[0]) || assigned.count ? execute(s, text, items.items[0]) : show(s, text);
+    find_assigned(s, ast, &assigned);
+    return is_statement(ast) || assigned.count ? execute(s, text, ast) : show(s, text);
 }
 
 static void enter_statements(void *env) {

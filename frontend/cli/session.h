@@ -12,6 +12,8 @@ typedef struct Line {
     arr_array *array;
 } Line;
 
+typedef LIST(const char *) Names;
+
 typedef struct Name {
     const char *text;
     bool is_var;

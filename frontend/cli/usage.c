@@ -112,7 +112,7 @@ static void print_example(const Command *command, const Example *example) {
 static void print_overview(void) {
     puts("usage: arr COMMAND [OPTION]...\n");
     for (const Command *command = all_commands; command->name; command++)
-        print_beside(printf("  arr %s %s", command->name, command->operands), 38, command->help);
+        print_beside(printf("  arr %s %s", command->name, command->operands), 41, command->help);
     printf("\n%s\nExamples:\n", ARGUMENTS_HELP);
     print_example(&all_commands[0], &all_commands[0].examples[1]);
     for (int i = 0; i < 2; i++) print_example(&all_commands[1], &all_commands[1].examples[i]);

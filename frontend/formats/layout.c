@@ -108,15 +108,20 @@ static bool is_above_data(const Census *row, const Census *first, bool over_head
            (row->looks[LOOK_NUMBER] == 0 || (at_top && row->labelled && row->looks[LOOK_NUMBER] == 1));
 }
 
-/* Gives the index of the first row of data. */
+/* Gives the index of the first row of data. Only a title, a header and units can be as wide as the table;
+ * more such rows, or a last one that reads as measurements, are words among the data. */
 static int first_row(Censuses top) {
+    enum { MOST_HEADINGS = 3 };
     const Census *last = &top.items[top.count - 1];
-    int header = top.count - 1, first = 0;
+    int header = top.count - 1, headings = 0;
     while (header >= 0 && !is_heading(&top.items[header])) header--;
-    while (first < top.count && is_above_data(&top.items[first], last, first < header, header < 0)) first++;
-    const Census *row = &top.items[first];
-    bool is_under_header = first > 1 && is_heading(row - 2) && row[-2].filled == last->filled;
-    return first - (is_under_header && row[-1].measured);
+    for (int i = 0; i < top.count; i++) {
+        const Census *row = &top.items[i];
+        if (!is_above_data(row, last, i < header, header < 0)) return i;
+        if (!is_heading(row) || row->filled != last->filled) continue;
+        if (++headings > MOST_HEADINGS || (headings > 1 && i == header && row->measured)) return i;
+    }
+    return top.count;
 }
 
 static void go_to(Rows *rows, size_t start) {

@@ -1,6 +1,7 @@
 #include "runtime/base/arena.h"
 
 #include <limits.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,17 +63,26 @@ void arena_free(Arena *arena) {
 
 bool blobs_equal(Blob a, Blob b) { return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0; }
 
+/* Numbers look the same whatever locale the host has chosen. */
+static int format_plainly(char *out, size_t size, const char *format, va_list args) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), outer = uselocale(plain);
+    int length = vsnprintf(out, size, format, args);
+    uselocale(outer);
+    freelocale(plain);
+    return length;
+}
+
 static void append(Arena *arena, Text *text, const char *format, va_list args) {
     va_list again;
     va_copy(again, args);
-    size_t needed = text->size + (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    size_t needed = text->size + (size_t)format_plainly(NULL, 0, format, again) + 1;
     va_end(again);
     if (needed > text->capacity) {
         char *grown = arena_alloc(arena, needed + text->size, 1);
         if (text->size) memcpy(grown, text->chars, text->size);
         *text = (Text){grown, text->size, needed + text->size};
     }
-    vsnprintf(text->chars + text->size, needed - text->size, format, args);
+    format_plainly(text->chars + text->size, needed - text->size, format, args);
     text->size = needed - 1;
 }
 

@@ -27,6 +27,7 @@ def test_definitions_last_and_mean_what_they_would_in_a_file(arr):
     assert typed(
         arr,
         "let axis = 0; let half = 0.5  # constants; both",
+        "(x, y) = (1, 2)",
         "x = f32(range(100))[:, None]",
         "fn total() {\n\n  sum(x, axis=axis)\n}",
         "for i in range(3) { x += 1 }",

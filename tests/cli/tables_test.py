@@ -88,6 +88,7 @@ def test_shapes_and_types(arr, program, text, declared, want):
         ("name,age\nann,31\nbob,40\n", "2:1", "'ann'"),
         ("a,b\nNA,NA\n3,4\n", "2:1", "missing value"),
         ("1,2\n#DIV/0!,4\n", "2:1", "#DIV/0!"),
+        ("colour\nred\ngreen\nblue\n5\n", "4:1", "'blue'"),
         ("$5\n6\n", "1:1", "'$5'"),
         ("1;2;3\n4,5,6\n7,8,9\n", "1:1", "'1;2;3'"),
         ("1.234;5\n", "1:1", "ambiguous"),
