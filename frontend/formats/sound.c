@@ -95,8 +95,7 @@ static bool check_sound(const Tensor *sound, Error *error) {
                      span.high, floats ? "-1 to 1" : "-32768 to 32767", "x / max(abs(x))");
 }
 
-bool sound_write(FILE *file, const Tensor *sound, int rate, Error *error) {
-    if (!check_sound(sound, error)) return false;
+static bool write_frames(FILE *file, const Tensor *sound, int rate, Error *error) {
     SF_INFO info = {.samplerate = rate,
                     .channels = sound->rank == 2 ? (int)sound->shape[1] : 1,
                     .format = SF_FORMAT_WAV | SF_FORMAT_PCM_16};
@@ -113,4 +112,17 @@ bool sound_write(FILE *file, const Tensor *sound, int rate, Error *error) {
     }
     sf_close(out);
     return true;
+}
+
+/* libsndfile goes back to finish the header, which a pipe would not let it do. */
+bool sound_write(FILE *file, const Tensor *sound, int rate, Error *error) {
+    if (!check_sound(sound, error)) return false;
+    size_t room = (size_t)tensor_size(sound) * sizeof(short) + BUFSIZ;
+    char *bytes = malloc(room);
+    FILE *draft = bytes ? fmemopen(bytes, room, "w+b") : NULL;
+    bool ok = draft ? write_frames(draft, sound, rate, error) : error_set(error, NOWHERE, "out of memory");
+    if (ok) fwrite(bytes, 1, stream_size(draft), file);
+    if (draft) fclose(draft);
+    free(bytes);
+    return ok;
 }

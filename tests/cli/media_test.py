@@ -2,6 +2,7 @@
 
 import os
 import struct
+import subprocess
 import wave
 import zlib
 from pathlib import Path
@@ -102,6 +103,13 @@ def test_a_sound_comes_through_with_its_rate(arr, program):
     assert load_wav() == (48000, [[32767], [-16384]])
     assert arr("eval", "shape(x)", "x=out.wav") == "[2]\n"
     assert "--rate" in arr.fails("eval", "x", "x=in.wav", "y=out.wav", "-o", "mix.wav")
+
+
+def test_a_long_sound_goes_down_a_pipe(arr):
+    os.symlink("/dev/stdout", "pipe.wav")
+    command = [arr.path, "eval", "range(30000)", "-o", "pipe.wav"]
+    Path("out.wav").write_bytes(subprocess.check_output(command, timeout=120))
+    assert load_wav() == (44100, [[k] for k in range(30000)])
 
 
 @pytest.mark.parametrize(
