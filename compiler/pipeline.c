@@ -22,7 +22,7 @@ static void run_stages(void *env) {
     if (!c->options.unfused) merge_folds(c);
     contract_products(c);
     place_loops(c);
-    if (for_gpu(c)) open_windows(c);
+    open_windows(c);
     if (can_fuse_stencils(c)) select_slices(c);
     if (can_fuse_stencils(c)) unroll_steps(c);
     if (!c->options.unfused) ride_scans(c);

@@ -15,7 +15,7 @@
     X(bin_writes, 4096, 32768) /* the fewest writes of a scatter that go through bins */                     \
     X(bin_copies, 32, 1)       /* the most copies of a bin that threads share */                             \
     X(bin_waves, 2, 1)         /* how many times over a scatter into bins fills the device */                \
-    X(march_fill, 200, 1)      /* the smallest array that marches, in percent of the device's threads */     \
+    X(march_fill, 200, 25600)  /* the smallest array that marches, in percent of the device's threads */     \
     X(march_steps, 10, 1)      /* the most time steps in one march */                                        \
     X(march_registers, 144, 1) /* that a thread of a march keeps rows in */                                  \
     X(march_planes, 4, 1)      /* the most that a tile of a march stores */                                  \

@@ -2,6 +2,8 @@
  * instruction where a GPU has it, and otherwise by their bits, which needs no support library. */
 #include "compiler/codegen/backend.h"
 
+#include <math.h>
+
 enum {
     F32_INFINITY = 0x7f800000,
     F16_INFINITY = 0x7c00,
@@ -90,11 +92,25 @@ static Val odd_f32(Gen *g, Val a) {
     return as_f32(g, gen_binary(g, OP_OR, cut, gen_convert(g, ARR_U32, gen_binary(g, OP_NE, size, kept))));
 }
 
+/* LLVM takes a vector apart to saturate it. Where the plain conversion is poison, it is not chosen. */
+static LLVMValueRef saturate_lanes(Gen *g, Type to, Val a) {
+    Scalar lowest = scalar_of_double(to, -INFINITY), highest = scalar_of_double(to, INFINITY);
+    Val low = gen_const(g, a.type, scalar_of_double(a.type, scalar_to_double(to, lowest)));
+    Val past = gen_const(g, a.type, scalar_of_double(a.type, scalar_to_double(to, highest) + 1));
+    Val cut = {
+        (type_in(to, SIGNED) ? LLVMBuildFPToSI : LLVMBuildFPToUI)(g->builder, a.ref, gen_type(g, to), ""),
+        to};
+    cut = gen_select(g, gen_less(g, low, a), cut, gen_const(g, to, lowest));
+    cut = gen_select(g, gen_less(g, a, past), cut, gen_const(g, to, highest));
+    return gen_select(g, is_nan(g, a), gen_number(g, to, 0), cut).ref;
+}
+
 static LLVMValueRef convert_number(Gen *g, Type to, Val a) {
     LLVMTypeRef types[] = {gen_type(g, to), gen_type(g, a.type)};
     bool from_signed = type_in(a.type, SIGNED);
     if (type_in(a.type, FLOATS) && type_in(to, FLOATS))
         return LLVMBuildFPCast(g->builder, a.ref, types[0], "");
+    if (type_in(a.type, FLOATS) && g->lanes && type_bits(to) <= 32) return saturate_lanes(g, to, a);
     if (type_in(a.type, FLOATS))
         return gen_intrinsic(g, type_in(to, SIGNED) ? "llvm.fptosi.sat" : "llvm.fptoui.sat", types, 2, &a.ref,
                              1);

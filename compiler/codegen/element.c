@@ -138,6 +138,7 @@ static Val compute_index(Emitter *e, const Node *node, const Point *p) {
     Axes partial = node->is.partial;
     Point q = in_lanes(e) ? lanes_source_point(e, node, p, &partial) : source_point(e, node, p);
     for (int i = 1 + rank_of(source->axes); i < node->count; i++) element(e, node->in[i], p);
+    if (in_lanes(e) && is_gather(e, source, partial, &q)) return gather(e, source, top_bit(partial), q);
     return partial ? compute_partial(e, source, partial, q) : element(e, source, &q);
 }
 

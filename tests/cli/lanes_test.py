@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 rng = np.random.default_rng(1)
 LONG = 140_003
+FUNCTIONS = "exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh atanh cbrt"
 
 
 def whole(*shape, dtype=np.float32, below=10):
@@ -115,7 +116,7 @@ def test_the_first_failure_is_the_one_reported(arr):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_maths_is_accurate_and_the_same_wherever_it_falls(arr, dtype):
-    names = "exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh atanh cbrt".split()
+    names = FUNCTIONS.split()
     text = f"({', '.join(f'{name}(x)' for name in names)})"
     few = rng.random(7).astype(dtype)
     alone = arr.results("eval", text, count=len(names), x=few)
@@ -126,6 +127,34 @@ def test_maths_is_accurate_and_the_same_wherever_it_falls(arr, dtype):
         assert_array_equal(long, np.tile(short, 301), err_msg=name)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_conversions_saturate_and_powers_vanish(arr, dtype):
+    edges = [
+        np.nan,
+        np.inf,
+        0.9,
+        103,
+        104.5,
+        127.9,
+        128,
+        129,
+        255.5,
+        256,
+        745,
+        747,
+        2**31 - 128,
+        2**31,
+        2**32,
+    ]
+    x = np.tile(np.r_[edges, np.negative(edges)], 300).astype(dtype)
+    cases = {"exp(x) == 0": np.exp(x.clip(None, 0)) == 0}
+    for name, kind in {"i8": np.int8, "u8": np.uint8, "i32": np.int32, "u32": np.uint32}.items():
+        cases[f"{name}(x)"] = (
+            np.nan_to_num(x.astype(float)).clip(np.iinfo(kind).min, np.iinfo(kind).max).astype(kind)
+        )
+    agree(arr, cases, x=x)
+
+
 def test_random_numbers_do_not_depend_on_the_shape(arr):
     flat, odd, few = arr.results("eval", "(normal(1, [9090]), normal(1, [90, 101]), normal(1, [9]))", count=3)
     assert_array_equal(odd.ravel(), flat)
@@ -134,7 +163,8 @@ def test_random_numbers_do_not_depend_on_the_shape(arr):
 
 def test_floats_do_not_depend_on_the_threads(arr, monkeypatch):
     x = rng.normal(size=(40, 9001)).astype(np.float32)
-    text = "(sum(x), sum(x, axis=0), sum(x, axis=1), cumsum(flatten(x)), permute((+), fill([2000], 0f32), i64(abs(x) * 99), x))"
+    text = """(sum(x), sum(x, axis=0), sum(x, axis=1), cumsum(flatten(x)),
+               permute((+), fill([2000], 0f32), i64(abs(x) * 99), x))"""
     runs = []
     for threads in ("1", "3"):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)

@@ -162,6 +162,24 @@ Ptr lanes_address(Emitter *e, Ptr base, Node *offset) {
     return (Ptr){at.ref, at.type, gen_lanes(e->g), index_value(e, line.step)};
 }
 
+bool is_gather(Emitter *e, const Node *source, Axes partial, const Point *q) {
+    int axis = top_bit(partial);
+    return rank_of(partial) == 1 && !source->may_fail && !source->ragged && !line_of(e, q->at[axis]).step;
+}
+
+/* Lanes that are out of range read the first element, which exists if any lane is in range. */
+Val gather(Emitter *e, Node *source, int axis, Point q) {
+    Gen *g = e->g;
+    Val inside = is_below(e, q.at[axis], element(e, ir_extent(source->iotas[axis]), &q));
+    Val zero = gen_const(g, source->is.type, (Scalar){{0}});
+    Var value = gen_var(g, in_each_lane(e, zero));
+    GEN_IF (g, gen_any(g, inside)) {
+        q.at[axis] = local(e, gen_select(g, inside, index_value(e, q.at[axis]), gen_int(g, 0)), 1);
+        gen_set(g, value, gen_select(g, inside, element(e, source, &q), zero));
+    }
+    return gen_get(g, value);
+}
+
 int lanes_sharing(const Node *node) {
     bool divides = ir_is_op(node, OP_IDIV) && node->axes && node->formula;
     return divides && (ir_is_int(node->in[1], 2) || ir_is_int(node->in[1], 4)) ? (int)node->in[1]->is.value.i

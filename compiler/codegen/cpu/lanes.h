@@ -34,6 +34,10 @@ Ptr lanes_address(Emitter *e, Ptr base, Node *offset);
 /* As source_point, away from the ends of a stencil's rows. Takes off the axes that are then in range. */
 Point lanes_source_point(Emitter *e, const Node *index, const Point *p, Axes *partial);
 
+/* A read that may be out of range along one axis, at scattered positions. Its lanes need not agree. */
+bool is_gather(Emitter *e, const Node *source, Axes partial, const Point *q);
+Val gather(Emitter *e, Node *source, int axis, Point q);
+
 /* A quotient that neighbouring lanes share, as random numbers share a counter, has a lane for each such
  * group. For any other node these give 1, and a value with no `ref`. */
 int lanes_sharing(const Node *node);

@@ -28,7 +28,7 @@ static Val call(Gen *g, Op op, const Val *in) {
 }
 
 /* Halves the lanes until they fit in a register. */
-Val vector_maths(Gen *g, Op op, const Val *in) {
+static Val in_registers(Gen *g, Op op, const Val *in) {
     int arity = op_table[op].arity, lanes = lanes_of(*in);
     int fit = gen_register_bytes(g) / (int)arr_type_size(in->type);
     Val parts[2][2];
@@ -40,6 +40,17 @@ Val vector_maths(Gen *g, Op op, const Val *in) {
     for (int half = 0; half < 2; half++)
         for (int i = 0; i < arity; i++)
             parts[half][i] = gen_pick(g, in[i], in[i], lanes / 2, half * lanes / 2, 1);
-    Val low = vector_maths(g, op, parts[0]);
-    return gen_pick(g, low, vector_maths(g, op, parts[1]), lanes, 0, 1);
+    Val low = in_registers(g, op, parts[0]);
+    return gen_pick(g, low, in_registers(g, op, parts[1]), lanes, 0, 1);
+}
+
+/* The library leaves a power that underflows to its slow scalar code, and masks make many such. */
+static Val exponential(Gen *g, Val a) {
+    Val vanishes = gen_with(g, OP_LT, a, a.type == ARR_F32 ? -104 : -746), zero = gen_number(g, a.type, 0);
+    Val tame = gen_select(g, vanishes, zero, a);
+    return gen_select(g, vanishes, zero, in_registers(g, OP_EXP, &tame));
+}
+
+Val vector_maths(Gen *g, Op op, const Val *in) {
+    return op == OP_EXP ? exponential(g, *in) : in_registers(g, op, in);
 }

@@ -55,9 +55,12 @@ static void walk_range(Emitter *e, Walk *w, Range rows) {
     walk_lanes(e, rows, w->outer_lanes, is_repeatable(e), visit_row, w);
 }
 
+/* A row that would leave lanes idle, or take them apart to fold them, is better in one lane. */
 static bool can_unroll_rows(Emitter *e, const Walk *w) {
     Node *length = ir_count(e->graph, axes_from(e, w->split), e->task->shape.count - w->split);
-    return is_repeatable(e) && is_short(length) && length->high < SHORT_EXTENT / 2 &&
+    bool are_short = is_short(length) && (length->high < SHORT_EXTENT / 2 || e->task->folds.count);
+    EACH (fold, e->task->folds) are_short &= is_short(ir_extent(ir_as_reduction(*fold).iota));
+    return are_short && is_repeatable(e) &&
            (w->survey.cost.loops || length->high * w->survey.cost.work <= UNROLLED_WORK);
 }
 
@@ -68,7 +71,7 @@ static Walk plan_walk(Emitter *e, int first, int split) {
     EACH (iota, e->task->shape) is_ragged |= (*iota)->ragged;
     if (w.survey.is_flat && is_repeatable(e) && !is_ragged) w.split = rank;
     if (!sinks_suit_lanes(e, w.survey)) return w;
-    if (w.split == rank || (w.split > first && !e->task->folds.count && can_unroll_rows(e, &w)))
+    if (w.split == rank || (w.split > first && can_unroll_rows(e, &w)))
         w.outer_lanes = lanes_for(e, w.survey, size_between(e, first, w.split));
     else
         w.inner_lanes = lanes_for(e, w.survey, size_between(e, w.split, rank));
