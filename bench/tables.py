@@ -45,9 +45,8 @@ def main() -> None:
             theirs = measure(sys.executable, "-c", f"import numpy; print({load}.sum())")
         if not np.isclose(ours[0], theirs[0], rtol=1e-9):
             sys.exit(f"{name}: the sums differ: {ours[0]} and {theirs[0]}")
-        print(
-            f"{name:16}{ours[1]:9.1f}{ours[2]:8.1f}{theirs[1]:11.1f}{theirs[2]:8.1f}{theirs[2] / ours[2]:11.2f}"
-        )
+        ratio = theirs[2] / ours[2]
+        print(f"{name:16}{ours[1]:9.1f}{ours[2]:8.1f}{theirs[1]:11.1f}{theirs[2]:8.1f}{ratio:11.2f}")
 
 
 if __name__ == "__main__":

@@ -79,6 +79,7 @@ static void list_names(void *env) {
 
 const char *const *arr_module_names(arr_module *module) {
     if (!module) return NULL;
+    HOLD_FOR(module);
     if (!module->names && !error_catch(context_begin(module->context), list_names, module))
         context_fail(module->context);
     return module->names;
