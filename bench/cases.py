@@ -127,6 +127,19 @@ def matrices(draw: random.Random, size: int) -> Iterator[Case]:
                 )
 
 
+def products(draw: random.Random, size: int) -> Iterator[Case]:
+    def inputs(kind: str, rows: int, columns: int) -> tuple[Tensor, ...]:
+        return data(kind, rows) / 64, data(kind, rows, columns)
+
+    for kind, power in (("f32", 5), ("f32", 10), ("f16", 15)):
+        columns = 8 * around(draw, min(1 << power, size // 64))
+        rows = 4 * size // TYPES[kind].itemsize // columns
+        made = partial(inputs, kind, rows, columns)
+        yield Case(
+            f"vector times {kind}{[rows, columns]}", "x @ y", made, torch.matmul, lambda _, x, y: x @ y
+        )
+
+
 def transposes(draw: random.Random, size: int) -> Iterator[Case]:
     def case(kind: str, extents: list[int], order: list[int]) -> Case:
         return Case(
@@ -223,5 +236,5 @@ def sorts(draw: random.Random, size: int) -> Iterator[Case]:
 
 def draw_cases(seed: int, size: int) -> dict[str, Case]:
     draw = random.Random(seed)
-    groups = (vectors, tuples, matrices, transposes, histograms, segments, sorts)
+    groups = (vectors, tuples, matrices, products, transposes, histograms, segments, sorts)
     return {case.name: case for group in groups for case in group(draw, size)}

@@ -140,6 +140,8 @@ def main() -> int:
         time_peers(workers, [row for row in rows if 0 < row.fraction < LEAST_RATIO])
 
     tuned = "".join(f"{label:>7}" for label in tunings)
+    for worker in workers:
+        worker.shutdown()
     print(f"  {'case':52}{'arr ms':>8}{'of floor':>9}{tuned}{'to peer':>8}")
     for row in sorted(rows, key=lambda row: (not row.misses(), row.fraction)):
         print(row.line(list(tunings)))

@@ -39,7 +39,7 @@ static void pack_function(Packer *key, Function function) {
 }
 
 void pack_compilation(Packer *key, const Function *function, CompileOptions options) {
-    PACKS_ALL_OF(CompileOptions, 40);
+    PACKS_ALL_OF(CompileOptions, 48);
     Tuning tuning = tuning_for(options.target, key->arena->error);
     pack_build_id(key);
     if (options.target.capability) pack_file_version(key, libdevice_path(key->arena));

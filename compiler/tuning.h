@@ -1,24 +1,40 @@
-/* The numbers that shape kernels, in one table. ARR_TUNE="name=value,..." overrides them, to sweep. */
+/* The numbers that shape kernels, in one table; tuning.c has a row for each kind of GPU.
+ * ARR_TUNE="name=value,..." overrides them, to sweep. */
 #pragma once
 
 #include "runtime/plan.h"
 
 /*    name           GPU    CPU */
 #define TUNING(X)                                                                                            \
-    X(block, 256, 1)           /* threads in a block */                                                      \
-    X(map_items, 4, 1)         /* the fewest elements that a thread of a light map takes at once */          \
-    X(fold_items, 16, 8)       /* the most that a thread of a fold loads before it combines them */          \
-    X(scan_items, 64, 1)       /* elements of a scan's tile that each thread holds, at 4 bytes each */       \
-    X(scan_blocks, 2, 1)       /* tiles of a scan that a multiprocessor must have registers for */           \
-    X(sort_items, 28, 1)       /* the most keys of a tile that each thread of a sort holds */                \
-    X(short_sort, 256, 1)      /* the longest row that is sorted by merging */                               \
-    X(bin_writes, 4096, 32768) /* the fewest writes of a scatter that go through bins */                     \
-    X(bin_copies, 32, 1)       /* the most copies of a bin that threads share */                             \
-    X(bin_waves, 2, 1)         /* how many times over a scatter into bins fills the device */                \
-    X(march_fill, 200, 25600)  /* the smallest array that marches, in percent of the device's threads */     \
-    X(march_steps, 10, 1)      /* the most time steps in one march */                                        \
-    X(march_registers, 144, 1) /* that a thread of a march keeps rows in */                                  \
-    X(march_planes, 4, 1)      /* the most that a tile of a march stores */                                  \
+    X(block, 256, 1)            /* threads in a block */                                                     \
+    X(map_items, 4, 1)          /* the fewest elements that a thread of a light map takes at once */         \
+    X(fold_items, 16, 8)        /* the most that a thread of a fold loads before it combines them */         \
+    X(scan_items, 64, 1)        /* elements of a scan's tile that each thread holds, at 4 bytes each */      \
+    X(scan_blocks, 2, 1)        /* tiles of a scan that a multiprocessor must have registers for */          \
+    X(lone_scan_items, 32, 1)   /* those two, where rows allow no vectors */                                 \
+    X(lone_scan_blocks, 3, 1)   /* ... */                                                                    \
+    X(column_scan_items, 16, 1) /* and where they run across memory */                                       \
+    X(column_scan_blocks, 4, 1) /* ... */                                                                    \
+    X(team_scan_items, 16, 1)   /* as scan_items, where a team walks a whole row */                          \
+    X(filter_items, 32, 1)      /* as scan_items, for a filter */                                            \
+    X(filter_blocks, 4, 1)      /* as scan_blocks */                                                         \
+    X(fetch_percent, 64, 1)     /* how far ahead waiting blocks fetch, in percent of a wave */               \
+    X(poll_pause, 256, 1)       /* nanoseconds between looks at another block's total */                     \
+    X(panel_width, 32, 1)       /* columns abreast, where they are long */                                   \
+    X(panel_block, 512, 1)      /* threads in a block there */                                               \
+    X(tile_width, 128, 1)       /* of a transposing tile that has no vectors */                              \
+    X(sort_items, 28, 1)        /* the most keys of a tile that each thread of a sort holds */               \
+    X(short_sort, 256, 1)       /* the longest row that is sorted by merging */                              \
+    X(bin_writes, 4096, 32768)  /* the fewest writes of a scatter that go through bins */                    \
+    X(bin_copies, 32, 1)        /* the most copies of a bin that threads share */                            \
+    X(bin_items, 8, 1)          /* as map_items, for a scatter into bins */                                  \
+    X(bin_block, 1024, 1)       /* threads in a block that has too many bins to copy for each lane */        \
+    X(bin_ranges, 12, 1)        /* the most times that a scatter runs, for a range of its cells each */      \
+    X(bin_waves, 2, 1)          /* how many times over a scatter into bins fills the device */               \
+    X(march_fill, 200, 25600)   /* the smallest array that marches, in percent of the device's threads */    \
+    X(march_steps, 10, 1)       /* the most time steps in one march */                                       \
+    X(march_registers, 144, 1)  /* that a thread of a march keeps rows in */                                 \
+    X(march_planes, 4, 1)       /* the most that a tile of a march stores */                                 \
     X(march_deep_registers, 176, 1) /* that it may keep rows in, to have that many */                        \
     X(march_work, 72, 1)            /* operations on each element of a march */                              \
     X(march_band, 5, 1)             /* rows in a tile, for each that it takes to warm up */                  \
@@ -53,5 +69,7 @@ typedef struct Tuning {
     TUNING(X)
 #undef X
 } Tuning;
+
+Target typical_gpu(int capability); /* to compile for one that is not at hand */
 
 Tuning tuning_for(Target target, Error *error); /* throws on a bad override */

@@ -162,7 +162,7 @@ static void pack_result(Packer *p, Result *result) {
 }
 
 static void pack_plan(Packer *p, Plan *plan) {
-    PACKS_ALL_OF(Plan, 224);
+    PACKS_ALL_OF(Plan, 232);
     PACK(p, plan->target);
     PACK(p, plan->register_count);
     PACK(p, plan->slot_count);

@@ -166,6 +166,7 @@ typedef struct Target {
     int processors; /* multiprocessors, or the CPU's threads */
     int threads_per_processor;
     int level; /* 0 for this machine's CPU; or any of x86-64's level 1 (SSE2), 3 (AVX2) or 4 (AVX-512) */
+    int shared_bytes, cache_bytes; /* of a GPU: in a multiprocessor, and in its last level */
 } Target;
 
 typedef struct Plan {

@@ -1,5 +1,6 @@
 /* Loads and stores of stored nodes. Neighbours that are known to be aligned move as vectors. */
 #include "compiler/codegen/cpu/lanes.h"
+#include "compiler/codegen/gpu/slab.h"
 
 enum { MAX_PREFETCHED = 128 }; /* more would not fit in registers */
 
@@ -39,11 +40,10 @@ Ptr address_in(Emitter *e, Storage storage, const Node *shape, const Point *p) {
     return address_at(e, storage.base, offset_in(e, storage, shape, p));
 }
 
-typedef struct Place {
-    Ptr base;
-    Node *offset;
-    bool aligned; /* the base is */
-} Place;
+static Ptr address_of_place(Emitter *e, Place place) {
+    Ptr address = address_at(e, place.base, place.offset);
+    return place.skip ? gen_offset(e->g, address, index_value(e, place.skip)) : address;
+}
 
 static Place place_in_param(Emitter *e, const Node *node, const Point *p) {
     int param = node->is.number;
@@ -62,16 +62,37 @@ static Ptr table_of(Emitter *e, const Node *node) {
     return (Ptr){*slot, node->is.type};
 }
 
-static Place place_of(Emitter *e, const Node *node, const Point *p, Sharing sharing) {
+static Place place_in_memory(Emitter *e, const Node *node, const Point *p, Sharing sharing) {
     if (node->is.kind == NODE_PARAM) return place_in_param(e, node, p);
     if (node->is.kind == NODE_TABLE) return (Place){table_of(e, node), p->at[0], true};
     Storage storage = storage_of(e, buffer_of(e->s, node), sharing);
     return (Place){storage.base, offset_in(e, storage, node, p), true};
 }
 
+/* Rows that lie abreast are read a constant number of rows apart. Those distances are left to the host, or
+ * each would take two registers. */
+static Place place_down_column(Emitter *e, const Node *node, const Point *p, Sharing sharing) {
+    Point from = *p, by = *p;
+    EACH_AXIS (k, node->axes) {
+        bool ends_in_constant = ir_is_op(p->at[k], OP_ADD) && ir_is_const(p->at[k]->in[1]);
+        by.at[k] = ends_in_constant ? p->at[k]->in[1] : ir_int(e->graph, 0);
+        if (ends_in_constant) from.at[k] = p->at[k]->in[0];
+    }
+    Place place = place_in_memory(e, node, &from, sharing);
+    place.skip = place_in_memory(e, node, &by, sharing).offset;
+    place.aligned = false;
+    return place;
+}
+
+static Place place_of(Emitter *e, const Node *node, const Point *p, Sharing sharing) {
+    if (e->abreast > 1 || e->steps_rows) return place_down_column(e, node, p, sharing);
+    Place place = place_in_memory(e, node, p, sharing);
+    if (e->slab) redirect_to_slab(e, node, p, sharing, &place);
+    return place;
+}
+
 Ptr address_of(Emitter *e, const Node *node, const Point *p, Sharing sharing) {
-    Place place = place_of(e, node, p, sharing);
-    return address_at(e, place.base, place.offset);
+    return address_of_place(e, place_of(e, node, p, sharing));
 }
 
 Val load(Emitter *e, Node *node, const Point *p) { return gen_get(e->g, address_of(e, node, p, READ_ONLY)); }
@@ -138,7 +159,7 @@ static void move_all(Emitter *e, Accesses accesses, Sharing sharing, Move *move)
 static void store_run(Emitter *e, Place place, Access *const *run, int width) {
     Val values[VECTOR_BYTES];
     for (int i = 0; i < width; i++) values[i] = run[i]->value;
-    gen_store_vector(e->g, address_at(e, place.base, place.offset), width, values);
+    gen_store_vector(e->g, address_of_place(e, place), width, values);
 }
 
 void store_all(Emitter *e, Accesses stores) { move_all(e, stores, WRITTEN, store_run); }
@@ -146,7 +167,7 @@ void store_all(Emitter *e, Accesses stores) { move_all(e, stores, WRITTEN, store
 static void load_run(Emitter *e, Place place, Access *const *run, int width) {
     Val values[VECTOR_BYTES];
     GEN_IN (e->g, scope_at(e, run[0]->node, &run[0]->point)) {
-        gen_load_vector(e->g, address_at(e, place.base, place.offset), width, values);
+        gen_load_vector(e->g, address_of_place(e, place), width, values);
         for (int i = 0; i < width; i++) remember(e, run[i]->node, &run[i]->point, &values[i]);
     }
 }
@@ -183,10 +204,17 @@ static void find_needs_at(Emitter *e, Needs *needs, Node *node, const Point *p) 
     }
 }
 
-void prefetch(Emitter *e, Accesses wanted) {
-    if (!gen_on_gpu(e->g)) return;
+static Needs needs_of(Emitter *e, Accesses wanted) {
     Needs needs = {0};
     EACH (access, wanted) find_needs_at(e, &needs, access->node, &access->point);
+    return needs;
+}
+
+Accesses loads_for(Emitter *e, Accesses wanted) { return needs_of(e, wanted).loads; }
+
+void prefetch(Emitter *e, Accesses wanted) {
+    if (!gen_on_gpu(e->g)) return;
+    Needs needs = needs_of(e, wanted);
     if (needs.loads.count <= MAX_PREFETCHED) move_all(e, needs.loads, READ_ONLY, load_run);
     fold_together(e, needs.folds);
 }

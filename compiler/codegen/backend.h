@@ -3,6 +3,9 @@
 
 #include "compiler/codegen/gen.h"
 
+#include "runtime/base/map.h"
+
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
@@ -11,6 +14,9 @@ typedef struct Backend {
     LLVMTargetMachineRef machine;
     LLVMModuleRef portable; /* a copy of the module without libdevice */
     LLVMMemoryBufferRef output;
+    LLVMDIBuilderRef lines;
+    LLVMMetadataRef kernel; /* as the line tables know the current one; or NULL */
+    Map locations;          /* in that, by Loc */
     char *message;
     bool needs_libdevice;
     bool wrecked; /* a fatal error left LLVM's objects in a state in which they cannot even be freed */

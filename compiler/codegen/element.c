@@ -189,12 +189,14 @@ Val element(Emitter *e, Node *node, const Point *p) {
     if (known) return *known;
     Val value = {0};
     bool from_host = is_on_host(e->planner, node);
+    LLVMMetadataRef outer = gen_enter_line(e->g, from_host || is_loaded(e, node) ? NOWHERE : node->loc);
     GEN_IN (e->g, from_host ? e->root : scope_at(e, node, p)) {
         value = from_host            ? host_value(e, node)
                 : is_loaded(e, node) ? load(e, node, p)
                                      : compute_here(e, node, p);
         remember(e, node, p, &value);
     }
+    gen_leave_line(e->g, outer);
     return value;
 }
 

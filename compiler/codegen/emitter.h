@@ -47,7 +47,7 @@ typedef struct Team {
 } Team;
 
 /* A row that a team keeps in registers: every walk of it takes the same positions, so nothing is loaded or
- * computed twice. A group of lanes past the end stands on the row's first. */
+ * computed twice. A group of lanes past the end stands on some other. */
 typedef struct Held {
     Node *length; /* NULL if none is held */
     int lanes, groups;
@@ -77,9 +77,14 @@ typedef struct Emitter {
     LIST(Local) locals;
     Map known, local_nodes, scopes, operands, storage, limits, lines;
 
+    int crowds;        /* on a GPU, so many neighbouring blocks walk the same elements */
     struct Bins *bins; /* on a GPU, for the task's scatters; or NULL */
 
-    Team team; /* that owns the current row */
+    Team team;   /* that owns the current row */
+    int abreast; /* on a GPU, so many neighbouring threads have rows of their own, and a team's lie that far
+                    apart */
+    bool steps_rows;   /* a thread takes elements a constant number of rows apart, as it does down those */
+    struct Slab *slab; /* on a GPU; or NULL */
     Held held;
     struct Total *ridden; /* of the task's rider, in the current row */
 
@@ -119,6 +124,8 @@ Node *local(Emitter *e, Val value, int multiple);       /* an index for an i64 o
 Node *position(Emitter *e, Node *node, const Point *p); /* an i64 node's value there, as an index */
 Scope *scope_at(Emitter *e, const Node *node, const Point *p);
 Val index_value(Emitter *e, Node *index);
+bool never_wraps(Emitter *e,
+                 Node *node); /* it is a formula of the graph that stays far from the ends of an i64 */
 bool is_multiple(Emitter *e, const Node *index, int power);
 bool is_narrow(Emitter *e, const Node *index); /* it lies from 0 to below 2^31, wherever it is of use */
 
@@ -162,6 +169,13 @@ typedef struct Storage {
     Node *start, *scale;
 } Storage;
 
+typedef struct Place {
+    Ptr base;
+    Node *offset;
+    bool aligned; /* the base is */
+    Node *skip;   /* a further offset that the host knows, or NULL */
+} Place;
+
 Storage storage_of(Emitter *e, const Buffer *buffer, Sharing sharing);
 void bind_storage(Emitter *e, const Buffer *buffer, Storage storage);
 void bind_memory(Emitter *e, const Buffer *buffer, Ptr base); /* whole and row-major */
@@ -182,6 +196,7 @@ typedef LIST(Access) Accesses;
 
 /* Issues now, and as vectors where it can, the loads that these elements are sure to need. */
 void prefetch(Emitter *e, Accesses wanted);
+Accesses loads_for(Emitter *e, Accesses wanted); /* only lists them */
 void store_all(Emitter *e, Accesses stores);
 
 /* ---- walk.c */
@@ -204,14 +219,17 @@ Unroll for_rows_of(Emitter *e, Unroll unroll, const Node *length);
 /* The team's threads take turns over [first, end). `first` is a multiple of the lanes. */
 void walk(Emitter *e, Team team, Node *first, Node *end, Unroll unroll, Visit *visit, void *env);
 
-/* Sets `e->held`, if the row is sure to fit. */
-void hold_row(Emitter *e, Node *length, Cost cost);
-
 Node *blocks_for(Emitter *e, Node *count, int64_t each); /* on a GPU, up to the most that a grid holds */
 
 /* Likewise for the whole launch, which it sizes unless `e->blocks` is set. On the CPU a block takes `grain`.
  */
 void walk_grid(Emitter *e, Node *count, Node *grain, Unroll unroll, Visit *visit, void *env);
+
+/* On a GPU: gives each of the launch's teams a row, or a bundle of rows that lie abreast, and sizes the
+ * launch. The row past the last stands on the last, so that whole blocks meet at shuffles and barriers. */
+typedef void RowVisit(Emitter *e, Node *row, Val exists, void *env);
+void walk_teams(Emitter *e, Node *rows, RowVisit *visit, void *env);
+const char *threads_a_row(const Emitter *e); /* for the explanation */
 
 /* Plain nested loops over those of the iotas that are not `fixed`. */
 typedef void PointVisit(Emitter *e, const Point *p, void *env);
@@ -262,8 +280,10 @@ Point point_of(const Emitter *e, const Node *node, const Point *p);
 Nodes inputs_of_sinks(const Emitter *e);
 Cost cost_of_sinks(const Emitter *e);
 int axis_read_along(const Emitter *e); /* the place of the one that loads run along, if not the last; or -1 */
+Accesses needs_of_sinks(Emitter *e, const Point *points, int count);
 void prefetch_sinks(Emitter *e, const Point *points, int count);
 void run_sinks(Emitter *e, const Point *points, int count);
+void run_held_sinks(Emitter *e, const Point *points); /* one for each position of `e->held` */
 void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values); /* that no other thread has */
 Accesses stores_at(Emitter *e, const Point *points, int count);               /* with no values yet */
 
@@ -292,7 +312,7 @@ Monoid scan_monoid(Emitter *e, const Point *row);
 Val *scan_inputs(Emitter *e, const Point *points, int count);
 void set_prefix(Emitter *e, const Point *p, const Val *prefix); /* for the sinks to find */
 void scan_points(Emitter *e, const Point *points, int count, Total total, bool sinks);
-void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, bool sinks);
+void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, Unroll unroll);
 void scan_row(Emitter *e, const Point *p, void *unused);
 void launch_scan(Planner *p, Task *task);
 

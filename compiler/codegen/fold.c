@@ -137,9 +137,54 @@ static Point *points_of(Emitter *e, const Folding *f, Node *const *positions, in
     return points;
 }
 
+static bool is_member(Combiner combiner, int place, const Node *node) {
+    return node->is.kind == NODE_VAR && node->is.binder.id == combiner.binder.id &&
+           node->is.number % combiner.width == place;
+}
+
+static bool only_compares(Emitter *e, Map *seen, Combiner combiner, int place, const Node *node) {
+    void **visited = map_slot(e->arena, seen, &node->id, sizeof node->id);
+    if (*visited || !(node->free & LEVEL(combiner.binder.level))) return true;
+    *visited = seen;
+    bool compares = ir_is_op(node, OP_LT) || ir_is_op(node, OP_LE);
+    if (compares && is_member(combiner, place, node->in[0]) && is_member(combiner, place, node->in[1]))
+        return true;
+    for (int i = 0; i < node->count; i++)
+        if (!only_compares(e, seen, combiner, place, node->in[i])) return false;
+    return !is_member(combiner, place, node);
+}
+
+/* Whether the member is a place, as argmax has: the combiner picks one of two, and cares only for their
+ * order. */
+static bool is_place(Emitter *e, const Node *fold, int place) {
+    Combiner combiner = ir_as_reduction(fold).combiner;
+    const Node *picked = combiner.results[place];
+    bool is = gen_on_gpu(e->g) && ir_is_op(picked, OP_SELECT) && is_member(combiner, place, picked->in[1]) &&
+              is_member(combiner, place, picked->in[2]);
+    Map seen = {0};
+    for (int i = 0; is && i < combiner.width; i++)
+        is = only_compares(e, &seen, combiner, place, i == place ? picked->in[0] : combiner.results[i]);
+    return is && never_wraps(e, fold->in[place]);
+}
+
+/* Places are counted from the first point's. They are then constants, and LLVM settles their order. */
+static Val *tree_of_inputs(Emitter *e, const Node *fold, Monoid m, const Point *points, Val *inputs,
+                           int count) {
+    int width = fold->is.width, place = 0;
+    while (place < width && !is_place(e, fold, place)) place++;
+    if (place == width || count == 1) return as_tree(e, m, inputs, count);
+    Node *first = position(e, fold->in[place], points);
+    for (int j = 0; j < count; j++)
+        inputs[j * width + place] =
+            index_value(e, ir_binary(e->graph, OP_SUB, position(e, fold->in[place], &points[j]), first));
+    Val *some = as_tree(e, m, inputs, count);
+    some[place] = gen_add(e->g, some[place], index_value(e, first));
+    return some;
+}
+
 static Val *combine_some(Emitter *e, const Node *node, Monoid m, const Point *points, Val *inputs,
                          int count) {
-    Val *some = as_tree(e, m, inputs, count);
+    Val *some = tree_of_inputs(e, node, m, points, inputs, count);
     if (!e->c->options.unfused) chain_products(e, node, points, count, NULL, some);
     return some;
 }

@@ -66,9 +66,16 @@ Val gen_begin_for(Gen *g, Val first, Val end, Val step) {
     return loop->counter;
 }
 
-void gen_while(Gen *g, Val condition) {
+static Scope *innermost_loop(const Gen *g) {
     Scope *loop = g->scope;
     while (loop && !loop->exit) loop = loop->parent;
+    return loop;
+}
+
+bool gen_in_loop(const Gen *g) { return innermost_loop(g); }
+
+void gen_while(Gen *g, Val condition) {
+    Scope *loop = innermost_loop(g);
     if (!loop) gen_fail(g, "internal error: there is no loop to leave");
     gen_stay_in(g, loop, condition);
 }

@@ -60,6 +60,15 @@ void gen_close(Gen *g);
 /* Optimises the module, and gives its `ptx` or `binary` in the arena. With `listing`, also `llvm`. */
 Unit gen_finish(Gen *g, bool listing);
 
+/* ---- Line tables (gpu/lines.c). These do nothing on the CPU, or for what has no place in a text. */
+
+void gen_begin_lines(Gen *g, Loc first); /* of a kernel */
+void gen_end_lines(Gen *g, LLVMValueRef kernel);
+
+/* Code belongs to that line until the one that this gives is restored. */
+LLVMMetadataRef gen_enter_line(Gen *g, Loc loc);
+void gen_leave_line(Gen *g, LLVMMetadataRef outer);
+
 /* ---- Values (scalar.c) */
 
 LLVMTypeRef gen_type(Gen *g, Type type); /* in registers */
@@ -140,6 +149,8 @@ void gen_fence(Gen *g); /* acquire and release, across the device */
 
 void gen_while(Gen *g, Val condition); /* leaves the innermost loop unless the condition holds */
 void gen_stay_in(Gen *g, Scope *loop, Val condition); /* likewise for any around */
+
+bool gen_in_loop(const Gen *g);
 
 void gen_begin_if(Gen *g, Val condition);
 void gen_begin_loop(Gen *g);

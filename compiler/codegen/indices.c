@@ -67,11 +67,20 @@ static Node *limit_of(Emitter *e, Node *node) {
     return ir_binary(g, op == OP_MIN || op == OP_MAX ? OP_MAX : OP_ADD, a, b);
 }
 
+static bool is_below(Emitter *e, Node *limit, double most) {
+    return size_holds(&e->c->sizes,
+                      ir_binary(e->graph, OP_LT, limit, ir_const(e->graph, ARR_F64, (Scalar){.f64 = most})));
+}
+
+bool never_wraps(Emitter *e, Node *node) {
+    Node *limit = limit_of(e, node);
+    return limit && is_below(e, limit, 0x1p62);
+}
+
 bool is_narrow(Emitter *e, const Node *index) {
     Node *limit = *limit_slot(e, index);
     if (!limit) return (ir_is_op(index, OP_IDIV) || ir_is_op(index, OP_IMOD)) && is_narrow(e, index->in[0]);
-    Node *most = ir_const(e->graph, ARR_F64, (Scalar){.f64 = INT32_MAX});
-    return size_holds(&e->c->sizes, ir_binary(e->graph, OP_LT, limit, most));
+    return is_below(e, limit, INT32_MAX);
 }
 
 /* ---- Positions */

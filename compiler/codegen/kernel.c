@@ -25,6 +25,13 @@ static LLVMValueRef placeholder(Emitter *e, LLVMTypeRef type) {
     return value;
 }
 
+static Loc first_place(const Task *task) {
+    Loc first = NOWHERE;
+    EACH (place, task->places)
+        if (!first.source || (place->source == first.source && place->offset < first.offset)) first = *place;
+    return first;
+}
+
 Emitter *begin_kernel(Planner *p, Task *task, int threads) {
     Compilation *c = p->c;
     Gen *g = module_for_kernel(p);
@@ -32,8 +39,10 @@ Emitter *begin_kernel(Planner *p, Task *task, int threads) {
     *e = (Emitter){p, p->s, c, c->arena, c->function.graph, g, task, threads};
     e->binder = (Binder){ir_loop_binder(e->graph, 0).id, KERNEL_LEVEL};
     gen_begin_function(g, LLVMAddFunction(g->module, "", function_type(g, NULL, 0)));
+    gen_begin_lines(g, first_place(task));
     e->root = g->scope;
     e->team = solo(e);
+    e->abreast = e->crowds = 1;
     e->fold_items = c->tuning.fold_items;
     if (gen_on_gpu(g)) return e;
     e->first_block = (Val){placeholder(e, gen_type(g, ARR_I64)), ARR_I64};
@@ -160,10 +169,8 @@ static LLVMValueRef wrap_for_host(Emitter *e, LLVMValueRef body) {
 /* "main_line3_fold_0": the function, the first line that the kernel holds, its kind and its number. */
 static const char *kernel_name(Emitter *e, const char *kind) {
     Arena *arena = &e->planner->plan->arena;
-    const Loc *first = NULL;
-    EACH (place, e->task->places)
-        if (!first || (place->source == first->source && place->offset < first->offset)) first = place;
-    const char *line = first ? arena_printf(e->arena, "_line%d", loc_position(*first).line) : "";
+    Loc first = first_place(e->task);
+    const char *line = first.source ? arena_printf(e->arena, "_line%d", loc_position(first).line) : "";
     char *name = arena_printf(arena, "%.*s%s_%s_%d", MAX_NAME, e->c->function.name, line, kind,
                               e->planner->plan->kernels.count);
     for (char *c = name; *c; c++) {
@@ -178,6 +185,7 @@ void end_kernel(Emitter *e, const char *kind, const char *how) {
     report_failure(e);
     gen_end_function(e->g);
     LLVMValueRef function = finish_body(e);
+    gen_end_lines(e->g, function);
     if (e->resident) gpu_limit_registers(e->g, function, e->resident);
     if (gen_on_gpu(e->g))
         gpu_mark_kernel(e->g, function, e->threads);

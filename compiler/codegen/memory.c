@@ -28,9 +28,11 @@ static LLVMValueRef aligned(LLVMValueRef access, unsigned bytes) {
 
 Ptr gen_local(Gen *g, Type type, int count) {
     LLVMBasicBlockRef here = LLVMGetInsertBlock(g->builder);
+    LLVMMetadataRef line = gen_enter_line(g, NOWHERE); /* moving the builder loses it */
     LLVMPositionBuilderBefore(g->builder, LLVMGetLastInstruction(LLVMGetEntryBasicBlock(g->function)));
     LLVMValueRef array = LLVMBuildAlloca(g->builder, LLVMArrayType2(stored_type(g, type), count), "");
     LLVMPositionBuilderAtEnd(g->builder, here);
+    gen_leave_line(g, line);
     return (Ptr){aligned(array, VECTOR_BYTES), type};
 }
 

@@ -16,7 +16,7 @@ llvm_dep = declare_dependency(
 
 gen_lib = static_library('gen', 'bad_alloc.cpp', 'convert.c', 'gen.c', 'memory.c', 'module.c', 'scalar.c', 'cpu/jit.c',
                          'cpu/maths.c', 'cpu/vectors.c',
-                         'gpu/dump.c', 'gpu/gpu.c', 'gpu/libdevice.c', 'gpu/nvptx.c',
+                         'gpu/dump.c', 'gpu/gpu.c', 'gpu/libdevice.c', 'gpu/lines.c', 'gpu/nvptx.c',
                          c_args: '-DBUILD_TOOLKIT="@0@"'.format(get_option('cuda')),
                          dependencies: [runtime_dep, llvm_headers_dep], pic: true)
 gen_dep = declare_dependency(link_with: gen_lib, dependencies: [runtime_dep, llvm_dep])
@@ -46,17 +46,21 @@ kernel_sources = files(
   'cpu/survey.c',
   'gpu/bins.c',
   'gpu/collective.c',
-  'gpu/columns.c',
   'gpu/combine.c',
   'gpu/cooperative.c',
+  'gpu/filter.c',
   'gpu/lookback.c',
   'gpu/fourier.c',
   'gpu/march.c',
   'gpu/packed.c',
+  'gpu/panels.c',
   'gpu/radix.c',
   'gpu/radix_passes.c',
   'gpu/scan.c',
   'gpu/segments.c',
+  'gpu/slab.c',
   'gpu/sort.c',
+  'gpu/staged_tiles.c',
+  'gpu/strips.c',
   'gpu/tiles.c',
 )

@@ -126,6 +126,7 @@ void gen_close(Gen *g) {
         LLVMDisposeMessage(backend->message);
         LLVMDisposeMemoryBuffer(backend->output);
         LLVMDisposeBuilder(g->builder);
+        if (backend->lines) LLVMDisposeDIBuilder(backend->lines);
         LLVMContextDispose(g->context); /* with its modules */
         LLVMDisposeTargetMachine(backend->machine);
     }
@@ -154,6 +155,7 @@ LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind) {
 
 Unit gen_finish(Gen *g, bool listing) {
     current = g;
+    if (g->backend->lines) LLVMDIBuilderFinalize(g->backend->lines);
     if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, gen_message(g)))
         gen_fail(g, "internal error: the generated code is invalid: %s", g->backend->message);
     (gen_on_gpu(g) ? nvptx_optimise : jit_optimise)(g);

@@ -3,7 +3,9 @@
  * its team one thread. */
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/bins.h"
-#include "compiler/codegen/gpu/gpu.h"
+#include "compiler/codegen/gpu/panels.h"
+#include "compiler/codegen/gpu/slab.h"
+#include "compiler/codegen/gpu/strips.h"
 #include "compiler/codegen/gpu/tiles.h"
 
 enum {
@@ -31,14 +33,6 @@ static void visit_points(Emitter *e, Node *const *positions, int count, int lane
     run_sinks(e, points_in(e, span, positions, count, lanes), count);
 }
 
-static void visit_held(Emitter *e, const Span *span) {
-    Held held = e->held;
-    const Point *points = points_in(e, span, held.positions, held.lanes * held.groups, held.lanes);
-    prefetch_sinks(e, points, held.lanes * held.groups);
-    for (int group = 0; group < held.groups; group++, points += held.lanes)
-        GEN_IF (e->g, held.exists[group]) run_sinks(e, points, held.lanes);
-}
-
 static Span inner_span(const Emitter *e, const Point *row) {
     const Task *task = e->task;
     return (Span){task->shape.items + task->rows, task->shape.count - task->rows, row};
@@ -49,7 +43,19 @@ static Span inner_span(const Emitter *e, const Point *row) {
 static Unroll unroll_of_sinks(Emitter *e) {
     Cost cost = cost_of_sinks(e);
     bool shares_loops = !gen_on_gpu(e->g) && cost.loops && !cost.tangled && cost.work == HEAVY_WORK;
-    return shares_loops ? (Unroll){CPU_LANES, 1} : unroll_for(e, cost, true, e->c->tuning.map_items);
+    return shares_loops
+               ? (Unroll){CPU_LANES, 1}
+               : unroll_for(e, cost, true, e->bins ? e->c->tuning.bin_items : e->c->tuning.map_items);
+}
+
+/* Where vectors straddle rows a view is read singly, and more of those loads must be on their way. */
+static Unroll unroll_of_plain_map(Emitter *e, Cost cost) {
+    Nodes shape = e->task->shape;
+    Unroll unroll = unroll_of_sinks(e);
+    bool straddles = gen_on_gpu(e->g) && shape.count > 1 &&
+                     !is_multiple(e, ir_extent(shape.items[shape.count - 1]), unroll.lanes);
+    return straddles && !e->frame && !e->bins ? unroll_for(e, cost, true, 2 * e->c->tuning.map_items)
+                                              : unroll;
 }
 
 /* Element by element, a thread takes several neighbours, unless they would each loop apart. */
@@ -57,7 +63,7 @@ static Unroll unroll_of_elements(Emitter *e) {
     Cost cost = cost_of_sinks(e);
     Nodes shape = e->task->shape;
     if (!shape.count || cost.tangled) return (Unroll){1, 1};
-    if (!cost.loops) return unroll_of_sinks(e);
+    if (!cost.loops) return unroll_of_plain_map(e, cost);
     int lanes = VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4);
     bool plenty = size_reaches(&e->c->sizes, size_of_iotas(&e->c->sizes, shape.items, shape.count),
                                device_threads(e->c) / 2.);
@@ -73,7 +79,7 @@ static void hold_if_reused(Emitter *e, Span span, Node *count) {
     EACH (fold, task->folds) walks += ir_extent(ir_as_reduction(*fold).iota) == length;
     if (task->team > 1 && is_on_host(e->planner, length) &&
         (task->holds_rows || (walks > 1 && (!span.count || cost.work < HEAVY_WORK))))
-        GEN_IN (e->g, e->root) hold_row(e, length, cost);
+        GEN_IN (e->g, e->root) hold_row(e, length, cost, NULL);
 }
 
 /* Later folds may read earlier ones, and were claimed first. */
@@ -82,9 +88,8 @@ static void share_fold(Emitter *e, Node *node, const Point *p) {
     GEN_IN (e->g, scope_at(e, node, &own)) remember(e, node, &own, fold(e, node, &own, e->team));
 }
 
-/* The row past the last is worked on as if it were the last, so that whole blocks meet at shuffles and
- * barriers. */
-static void run_row(Emitter *e, Node *row, Val exists) {
+static void run_row(Emitter *e, Node *row, Val exists, void *unused) {
+    (void)unused;
     Point p = {.frame = e->frame};
     unflatten(e, e->task->shape.items, e->task->rows, row, 1, &p);
     Span span = inner_span(e, &p);
@@ -97,7 +102,8 @@ static void run_row(Emitter *e, Node *row, Val exists) {
         if (!span.count)
             run_sinks(e, &p, 1);
         else if (count == e->held.length)
-            visit_held(e, &span);
+            run_held_sinks(
+                e, points_in(e, &span, e->held.positions, e->held.lanes * e->held.groups, e->held.lanes));
         else
             walk(e, e->team, ir_int(e->graph, 0), count, for_rows_of(e, unroll_of_sinks(e), count),
                  visit_points, &span);
@@ -106,42 +112,23 @@ static void run_row(Emitter *e, Node *row, Val exists) {
 
 static void visit_row(Emitter *e, Node *const *rows, int count, int lanes, void *env) {
     (void)count, (void)lanes, (void)env;
-    run_row(e, rows[0], gen_number(e->g, ARR_BOOL, true));
-}
-
-/* In the outermost scope, where a held row's positions are worked out. */
-static void form_teams(Emitter *e) {
-    Gen *g = e->g;
-    int size = e->task->team;
-    GEN_IN (g, e->root)
-        e->team = (Team){local(e, gen_with(g, OP_AND, gpu_thread(g), size - 1), 1), ir_int(e->graph, size)};
+    run_row(e, rows[0], gen_number(e->g, ARR_BOOL, true), NULL);
 }
 
 void run_in_every_block(Emitter *e) {
-    form_teams(e);
-    run_row(e, ir_int(e->graph, 0), gen_number(e->g, ARR_BOOL, true));
-}
-
-static void walk_teams(Emitter *e, Node *rows) {
-    Gen *g = e->g;
-    int size = e->task->team, each = e->threads / size;
-    Val thread = gpu_thread(g), count = index_value(e, rows);
-    form_teams(e);
-    e->blocks = blocks_for(e, rows, each);
-    GEN_FOR (g, first, gen_with(g, OP_MUL, gpu_block(g), each), count,
-             gen_with(g, OP_MUL, gpu_block_count(g), each)) {
-        Val row = gen_add(g, first, gen_with(g, OP_IDIV, thread, size));
-        Node *clamped = local(e, gen_binary(g, OP_MIN, row, gen_with(g, OP_SUB, count, 1)), 1);
-        run_row(e, clamped, gen_less(g, row, count));
-    }
+    form_teams(e, e->task->team);
+    run_row(e, ir_int(e->graph, 0), gen_number(e->g, ARR_BOOL, true), NULL);
 }
 
 const char *walk_rows(Emitter *e) {
     const Task *task = e->task;
     Node *rows = ir_count(e->graph, task->shape.items, task->rows);
+    if (task->panel) return walk_panels(e);
+    if (task->team > 1) form_teams(e, task->team);
+    if (gen_on_gpu(e->g) && walk_slabs(e, task->rows, run_row, NULL)) return threads_a_row(e);
     if (task->team > 1) {
-        walk_teams(e, rows);
-        return arena_printf(e->arena, "%d threads a row", task->team);
+        walk_teams(e, rows, run_row, NULL);
+        return threads_a_row(e);
     }
     if (task->rows < task->shape.count || task->folds.count) {
         walk_grid(e, rows, NULL, (Unroll){1, 1}, visit_row, NULL);
@@ -161,4 +148,5 @@ void launch_rows(Planner *p, Task *task) {
     close_bins(e);
     end_kernel(e, task->scatters.count ? "scatter" : kind,
                e->bins ? arena_printf(e->arena, "%s, into bins on chip", how) : how);
+    launch_misses(e);
 }

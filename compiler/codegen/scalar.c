@@ -176,8 +176,11 @@ static LLVMValueRef integer_power(Gen *g, Val base, Val exponent) {
         function = declare(g, name, gen_type(g, base.type), 2);
         LLVMSetLinkage(function, LLVMInternalLinkage);
         LLVMBasicBlockRef here = LLVMGetInsertBlock(g->builder);
+        LLVMMetadataRef line = gen_enter_line(g, NOWHERE);
+        gen_leave_line(g, NULL); /* it serves every kernel */
         Gen aside = *g;
         define_power(&aside, function, base.type);
+        gen_leave_line(g, line);
         LLVMPositionBuilderAtEnd(g->builder, here);
     }
     return gen_call(g, function, (LLVMValueRef[]){base.ref, exponent.ref}, 2);

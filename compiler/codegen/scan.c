@@ -43,7 +43,6 @@ typedef struct Scanning {
     const Point *row;
     int axis;
     Total total;
-    bool sinks;
 } Scanning;
 
 static void scan_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
@@ -54,15 +53,13 @@ static void scan_some(Emitter *e, Node *const *positions, int count, int lanes, 
         points[j] = *s->row;
         points[j].at[s->axis] = positions[j];
     }
-    scan_points(e, points, count, s->total, s->sinks);
+    scan_points(e, points, count, s->total, true);
 }
 
-void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, bool sinks) {
+void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, Unroll unroll) {
     Node *along;
     scan_rows(e, &along);
-    Scanning s = {row, along->is.number, total, sinks};
-    Unroll unroll =
-        gen_on_gpu(e->g) ? unroll_of(e, e->task->node, e->fold_items / (sinks ? 2 : 1)) : (Unroll){1, 1};
+    Scanning s = {row, along->is.number, total};
     unroll.whole = false; /* constant positions would let the sinks leave the scope that has the prefixes */
     walk(e, solo(e), first, end, unroll, scan_some, &s);
 }
@@ -73,7 +70,8 @@ void scan_row(Emitter *e, const Point *p, void *unused) {
     scan_rows(e, &along);
     Node *extent = ir_extent(along);
     begin_riding(e, p);
-    scan_part(e, p, ir_int(e->graph, 0), extent, new_total(e, scan_monoid(e, p), !is_short(extent)), true);
+    scan_part(e, p, ir_int(e->graph, 0), extent, new_total(e, scan_monoid(e, p), !is_short(extent)),
+              gen_on_gpu(e->g) ? unroll_of(e, e->task->node, e->fold_items / 2) : (Unroll){1, 1});
     end_riding(e, 1);
 }
 

@@ -119,14 +119,25 @@ Accesses stores_at(Emitter *e, const Point *points, int count) {
     return stores;
 }
 
-void prefetch_sinks(Emitter *e, const Point *points, int count) {
+Accesses needs_of_sinks(Emitter *e, const Point *points, int count) {
     Accesses wanted = stores_at(e, points, count);
     EACH (node, e->task->scatters) {
         Nodes operands = operands_of(e, ir_as_scatter(*node));
         for (const Point *p = points; p < points + count; p++)
             EACH (operand, operands) PUSH(e->arena, wanted, (Access){*operand, domain_point(e, *node, p)});
     }
-    prefetch(e, wanted);
+    return wanted;
+}
+
+void prefetch_sinks(Emitter *e, const Point *points, int count) {
+    prefetch(e, needs_of_sinks(e, points, count));
+}
+
+void run_held_sinks(Emitter *e, const Point *points) {
+    Held held = e->held;
+    prefetch_sinks(e, points, held.lanes * held.groups);
+    for (int group = 0; group < held.groups; group++, points += held.lanes)
+        GEN_IF (e->g, held.exists[group]) run_sinks(e, points, held.lanes);
 }
 
 void run_sinks(Emitter *e, const Point *points, int count) {

@@ -68,30 +68,6 @@ void walk(Emitter *e, Team team, Node *first, Node *end, Unroll unroll, Visit *v
     }
 }
 
-void hold_row(Emitter *e, Node *length, Cost cost) {
-    Gen *g = e->g;
-    Sizes *sizes = &e->c->sizes;
-    int threads = (int)e->team.size->high, lanes = VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4),
-        groups = 1;
-    Size size = size_of_extent(sizes, length);
-    if (!size_is_known(sizes, length) || !size_reaches(sizes, size, 1)) return;
-    while (lanes > 1 &&
-           !(is_multiple(e, length, lanes) && size_reaches(sizes, size, threads * lanes / 2. + 1)))
-        lanes /= 2;
-    for (; size_reaches(sizes, size, threads * lanes * groups + 1.); groups *= 2)
-        if (2 * lanes * groups > e->c->tuning.held_items) return;
-
-    Held held = {length, lanes, groups, NEW(e->arena, Node *, lanes * groups), NEW(e->arena, Val, groups)};
-    for (int group = 0; group < groups; group++) {
-        Val at = index_value(e, index_times(e, index_plus(e, e->team.lane, (int64_t)group * threads), lanes));
-        held.exists[group] = gen_less(g, at, index_value(e, length));
-        Node *first = local(e, gen_select(g, held.exists[group], at, gen_int(g, 0)), lanes);
-        for (int lane = 0; lane < lanes; lane++)
-            held.positions[group * lanes + lane] = index_plus(e, first, lane);
-    }
-    e->held = held;
-}
-
 Node *blocks_for(Emitter *e, Node *count, int64_t each) {
     Node *blocks = ir_ceiling(e->graph, count, ir_int(e->graph, each));
     return ir_binary(e->graph, OP_MIN, blocks, ir_int(e->graph, INT32_MAX));
@@ -101,8 +77,10 @@ void walk_grid(Emitter *e, Node *count, Node *grain, Unroll unroll, Visit *visit
     Gen *g = e->g;
     if (gen_on_gpu(g)) {
         if (!e->blocks) e->blocks = blocks_for(e, count, (int64_t)e->threads * unroll.lanes * unroll.groups);
-        Val thread = gen_add(g, gen_with(g, OP_MUL, gpu_block(g), e->threads), gpu_thread(g));
-        Team grid = {local(e, thread, 1), index_times(e, local(e, gpu_block_count(g), 1), e->threads)};
+        Val block = gen_with(g, OP_IDIV, gpu_block(g), e->crowds),
+            blocks = gen_with(g, OP_IDIV, gpu_block_count(g), e->crowds);
+        Val thread = gen_add(g, gen_with(g, OP_MUL, block, e->threads), gpu_thread(g));
+        Team grid = {local(e, thread, 1), index_times(e, local(e, blocks, 1), e->threads)};
         walk(e, grid, ir_int(e->graph, 0), count, unroll, visit, env);
         return;
     }
@@ -110,6 +88,39 @@ void walk_grid(Emitter *e, Node *count, Node *grain, Unroll unroll, Visit *visit
     Node *first = index_mul(e, local(e, e->first_block, 1), grain),
          *end = index_mul(e, local(e, e->end_block, 1), grain);
     walk_singly(e, solo(e), first, ir_binary(e->graph, OP_MIN, end, count), visit, env);
+}
+
+static void visit_teams(Emitter *e, Val first, Val count, RowVisit *visit, void *env) {
+    Gen *g = e->g;
+    int64_t threads = e->team.size->high * e->abreast;
+    if (threads == e->threads) {
+        visit(e, local(e, first, 1), gen_number(g, ARR_BOOL, true), env);
+        return;
+    }
+    Val row = gen_add(g, first, gen_with(g, OP_IDIV, gpu_thread(g), threads));
+    visit(e, local(e, gen_binary(g, OP_MIN, row, gen_with(g, OP_SUB, count, 1)), 1), gen_less(g, row, count),
+          env);
+}
+
+/* A loop keeps every address in registers, so there is one only if the launch may have too few blocks. */
+void walk_teams(Emitter *e, Node *rows, RowVisit *visit, void *env) {
+    Gen *g = e->g;
+    int64_t each = e->threads / (e->team.size->high * e->abreast);
+    Val count = index_value(e, rows), own = gen_with(g, OP_MUL, gpu_block(g), each);
+    e->blocks = blocks_for(e, rows, each);
+    if (!e->bins && !e->frame &&
+        size_holds(&e->c->sizes, ir_binary(e->graph, OP_LE, rows, ir_int(e->graph, each * INT32_MAX))))
+        visit_teams(e, own, count, visit, env);
+    else
+        GEN_FOR (g, first, own, count, gen_with(g, OP_MUL, gpu_block_count(g), each))
+            visit_teams(e, first, count, visit, env);
+}
+
+const char *threads_a_row(const Emitter *e) {
+    const char *row = e->abreast > 1 ? "column" : "row";
+    int size = (int)e->team.size->high;
+    return size > 1 ? arena_printf(e->arena, "%d threads a %s", size, row)
+                    : arena_printf(e->arena, "a thread a %s", row);
 }
 
 void walk_serially(Emitter *e, Nodes iotas, Axes fixed, const Point *p, PointVisit *visit, void *env) {

@@ -66,6 +66,8 @@ enum NodeFlags {
     RIDES_SCAN = 512,    /* a fold that takes the prefixes of a scan as they are made */
     ACROSS_RANKS = 1024, /* a chunked loop of which each rank runs only its own stint */
     RIDES_MARCH = 2048,  /* one of the folds, one for each axis, that take all that a march makes */
+    HELD_ALONG = 4096,   /* a fold that a panel holds, whose rows run along memory */
+    HELD_ACROSS = 8192,  /* ... or across it */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */

@@ -41,6 +41,9 @@ void ride_scans(Compilation *c);
 /* Marks the folds of all the elements of a large stencil. Needs loops placed. */
 void ride_marches(Compilation *c);
 
+/* Marks the folds that a GPU should hold in panels. Needs loops placed. */
+void hold_folds(Compilation *c);
+
 /* Cuts folds with too few rows to fill the device into a fold of chunks and a fold of those. Needs loops
  * placed. */
 void split_folds(Compilation *c);

@@ -1,6 +1,7 @@
 /* Both stages are ordinary folds, so one traversal serves rows, columns and whole arrays on every device.
  * Chunks depend only on the extents, which keeps float results the same from run to run. */
 #include "compiler/analysis/cost.h"
+#include "compiler/analysis/panels.h"
 #include "compiler/analysis/regions.h"
 #include "compiler/passes/passes.h"
 
@@ -56,9 +57,11 @@ static Node *in_stages(Graph *g, Node *whole, Chunks chunks, int shift) {
     return ir_fold(g, fold.combiner, inputs, last);
 }
 
+/* Rounded down, since a few blocks too many would make a wave of their own. */
 static Node *parts_for(Graph *g, Node *whole, int64_t total) {
     Nodes rows = ir_shape(g, whole);
-    return ir_ceiling(g, ir_int(g, total), at_least(g, ir_count(g, rows.items, rows.count), 1));
+    return at_least(
+        g, ir_binary(g, OP_IDIV, ir_int(g, total), at_least(g, ir_count(g, rows.items, rows.count), 1)), 1);
 }
 
 static Node *split_rows(Compilation *c, Graph *g, Node *whole) {
@@ -98,8 +101,8 @@ static bool is_all_pairs(Compilation *c, const Node *fold) {
 }
 
 static bool can_split(const Splitting *s, const Node *fold) {
-    if (fold->is.kind != NODE_FOLD || fold->is.flags & (RIDES_SCAN | RIDES_MARCH) || fold->ragged ||
-        s->regions.of[fold->id]->thread)
+    if (fold->is.kind != NODE_FOLD || fold->is.flags & (RIDES_SCAN | RIDES_MARCH) || is_held(fold) ||
+        fold->ragged || s->regions.of[fold->id]->thread)
         return false;
     Reduction parts = ir_as_reduction(fold);
     Axes captured = parts.iota->ragged;

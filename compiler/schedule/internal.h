@@ -53,6 +53,7 @@ Size visits_of(const Node *node, Use use);
 bool is_shared_by_row(const Node *node, Use use); /* it stands in a fold, the same along the last axis */
 Use computed_once(Schedule *s, const Node *node, Use use);
 bool follows_task(const Node *node, Use use); /* its axes are the first of the task's, at the same index */
+bool follows_task_but(const Node *node, Use use, int skipped); /* likewise, past the axis at that place */
 bool is_at_tasks_index(const Node *node, Use use); /* likewise for all of them, whatever the extents */
 
 /* march.c */
@@ -60,6 +61,10 @@ void begin_ridden_march(Schedule *s, Task *task, const Node *innermost); /* of t
 bool pass_to_stages(Schedule *s, Node *node, Use *use); /* true if that is all there is to pass down */
 bool is_too_much_for(const Schedule *s, const Task *task, const Node *node);
 bool overfills_march(const Schedule *s, const Node *node);
+
+/* panels.c */
+bool claim_panel(Schedule *s, Node *node); /* as why_store gives a node to its user's team */
+void give_panel(Task *task, Node *fold, int down);
 
 /* worth.c. Gives the reason, or NULL to inline the node; a team of its user may then have been given it. */
 const char *why_store(Schedule *s, Node *node);

@@ -1,5 +1,6 @@
 /* Visits each node after all its users, so it knows every place where the node would be inlined, and decides
  * there and then whether storing it is cheaper. */
+#include "compiler/analysis/panels.h"
 #include "compiler/schedule/internal.h"
 
 /* ---- Placing */
@@ -49,6 +50,7 @@ static void store(Schedule *s, Node *node, const char *why) {
     } else if (team_for_fold(s, node) > 1) {
         task->rows = shape.count;
         PUSH(s->c->arena, task->folds, node);
+        if (is_held(node)) give_panel(task, node, -1);
     }
     pass_down(s, node, use_by_task(s, task, shape));
 }

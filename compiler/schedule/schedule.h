@@ -50,6 +50,9 @@ struct Task {
                             others */
     bool folds_segments; /* its one fold has rows whose lengths are data, and it has no further axes */
 
+    Node *panel; /* one of its folds, if they are held; see analysis/panels.h */
+    int down;    /* the place of the axis that those run along, or -1 if it has only their results */
+
     int work; /* of all the code that it has been given so far */
 
     bool is_replayed;    /* a host loop's launches go to the device in batches */

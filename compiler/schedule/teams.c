@@ -1,4 +1,5 @@
 /* How many threads share a row. */
+#include "compiler/analysis/panels.h"
 #include "compiler/schedule/internal.h"
 
 enum {
@@ -43,6 +44,7 @@ int team_for_fold(Schedule *s, const Node *tuple) {
     if (tuple->is.kind != NODE_FOLD || s->regions.of[tuple->id]->thread) return 1;
     Sizes *sizes = &s->c->sizes;
     if (has_segments(s, tuple)) return SEGMENT_TEAM;
+    if (is_held(tuple)) return panel_of(s->c, tuple).team;
     Size length = size_of_extent(sizes, ir_extent(ir_as_reduction(tuple).iota));
     return team_for(s, size_of(sizes, tuple), length, pattern_of(s->costs, tuple) == PATTERN_ALONG);
 }
@@ -53,6 +55,7 @@ bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
     if (task->kind != TASK_ELEMENTS || task->node || task->region != s->regions.of[node->id] ||
         task->region->thread)
         return false;
+    if (task->panel || is_held(node)) return false;
     if (is_marching(task) || (task->folds.count && has_segments(s, task->folds.items[0]))) return false;
     if (has_segments(s, node) && can_store(s, node) && !is_left_to_segments(s, task, node)) return false;
     if (task->rows >= 0) return task->rows == rows && !task->holds_rows;
@@ -101,6 +104,7 @@ static int default_rows(Schedule *s, const Task *task) {
 }
 
 void choose_team(Schedule *s, Task *task) {
+    if (task->panel) return;
     if (task->rows < 0) task->rows = default_rows(s, task);
     Sizes *sizes = &s->c->sizes;
     Size rows = size_of_iotas(sizes, task->shape.items, task->rows);

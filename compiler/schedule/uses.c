@@ -93,11 +93,14 @@ Use computed_once(Schedule *s, const Node *node, Use use) {
     return (Use){use.task, at, new_nest(s, 0, size)};
 }
 
-bool follows_task(const Node *node, Use use) {
+bool follows_task(const Node *node, Use use) { return follows_task_but(node, use, MAX_AXES); }
+
+bool follows_task_but(const Node *node, Use use, int skipped) {
     Nodes shape = use.task->shape;
-    if (!use.at || rank_of(node->axes) > shape.count) return false;
+    if (!use.at || rank_of(node->axes) > shape.count - (skipped < shape.count)) return false;
     int place = 0;
     EACH_AXIS (k, node->axes) {
+        place += place == skipped;
         const Node *own = node->iotas[k], *tasks = shape.items[place];
         bool alike =
             use.task->region->thread || own->ragged ? own == tasks : ir_extent(own) == ir_extent(tasks);

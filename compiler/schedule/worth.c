@@ -96,6 +96,16 @@ static bool overfills_kernel(Schedule *s, const Node *node) {
     return false;
 }
 
+/* For each of the two or three elements of its row. */
+static bool is_folded_again(Schedule *s, const Node *node) {
+    Sizes *sizes = &s->c->sizes;
+    Use use = fate_of(s, node)->uses.items[0];
+    return for_gpu(s->c) && s->costs[node->id].loops && use.at &&
+           use.task->shape.count == rank_of(node->axes) + 1 &&
+           is_short(ir_extent(use.task->shape.items[use.task->shape.count - 1])) &&
+           size_reaches(sizes, size_of(sizes, node), device_threads(s->c));
+}
+
 const char *why_store(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     bool storable = can_store(s, node), wants_team = team_for_fold(s, node) > 1, repeated = false;
@@ -112,7 +122,9 @@ const char *why_store(Schedule *s, Node *node) {
     if (overfills_kernel(s, node)) return "the kernel that reads it is long enough";
     const char *why = why_not_copy(s, node);
     if (why) return why;
+    if (claim_panel(s, node)) return NULL;
     EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);
+    if (!repeated && !wants_team && is_folded_again(s, node)) claim_rows(s, node);
     if (!(repeated || wants_team) ||
         (s->costs[node->id].loops && (claim_rows(s, node) || claim_held_rows(s, node))))
         return NULL;

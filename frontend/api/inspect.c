@@ -1,17 +1,11 @@
 /* Compiles a program for any architecture, to be read rather than run. */
 #include "compiler/pipeline.h"
+#include "compiler/tuning.h"
 #include "frontend/api/program.h"
 
 #include <arr/devices.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { TYPICAL_MULTIPROCESSORS = 128 };
-
-static int resident_threads(int capability) {
-    if (capability == 75) return 1024;
-    return capability == 80 || (capability >= 90 && capability < 110) ? 2048 : 1536;
-}
 
 /* 0 for "cpu", 90 for "sm_90", and -1 for what is neither. */
 static int capability_named(const char *name) {
@@ -31,7 +25,7 @@ bool find_target(arr_context *context, const char *architecture, Target *target)
     if (capability == target->capability) return true;
     arr_device_info cpu;
     if (capability)
-        *target = (Target){capability, TYPICAL_MULTIPROCESSORS, resident_threads(capability)};
+        *target = typical_gpu(capability);
     else if (arr_device_describe(arr_device_count() - 1, &cpu))
         *target = (Target){0, cpu.processors, 1};
     return true;

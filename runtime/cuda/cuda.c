@@ -103,17 +103,18 @@ static void add_option(JitOptions *jit, CUjit_option name, uintptr_t value) {
     jit->values[jit->count++] = (void *)value;
 }
 
+/* A plan's own kernels have no `options`. */
 static JitOptions jit_options(const arr_jit_options *options, arr_jit_report *report) {
     JitOptions jit = {0};
     add_option(&jit, CU_JIT_ERROR_LOG_BUFFER, (uintptr_t)report->errors);
     add_option(&jit, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, sizeof report->errors - 1);
+    if (!options || options->line_info) add_option(&jit, CU_JIT_GENERATE_LINE_INFO, true);
     if (!options) return jit;
     add_option(&jit, CU_JIT_INFO_LOG_BUFFER, (uintptr_t)report->info);
     add_option(&jit, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, sizeof report->info - 1);
     add_option(&jit, CU_JIT_LOG_VERBOSE, true);
     if (options->max_registers) add_option(&jit, CU_JIT_MAX_REGISTERS, (uintptr_t)options->max_registers);
     if (options->optimisation) add_option(&jit, CU_JIT_OPTIMIZATION_LEVEL, options->optimisation - ARR_O0);
-    if (options->line_info) add_option(&jit, CU_JIT_GENERATE_LINE_INFO, true);
     return jit;
 }
 

@@ -68,7 +68,8 @@ bool gpu_identify(Gpu *gpu, int index) {
     bool ok = find_handle(gpu, index) && ASK(gpu, cuDriverGetVersion, &info->driver_version) &&
               ASK(gpu, cuDeviceGetName, info->name, sizeof info->name - 1, gpu->handle) &&
               ASK(gpu, cuDeviceTotalMem, &info->memory, gpu->handle) && read_attributes(gpu, info);
-    gpu->device.target = (Target){info->capability, info->processors, info->threads_per_processor};
+    gpu->device.target = (Target){info->capability, info->processors, info->threads_per_processor,
+                                  .shared_bytes = info->shared_per_processor, .cache_bytes = info->l2_cache};
     return ok;
 }
 

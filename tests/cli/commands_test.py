@@ -152,6 +152,15 @@ def test_ptx_for_each_architecture(arr, program, arch):
     assert os.spawnv(os.P_WAIT, ptxas, [ptxas, f"-arch={arch}", "p.ptx"]) == 0
 
 
+def test_ptx_has_the_programs_lines_and_keeps_its_name_as_text(arr, program):
+    source = program("fn main(x: f32[n]) {\n  let y = sqrt(x)\n\n  y / 3\n}\n", 'a"\n.entry \\é.arr')
+    arr("ptx", source, "-o", "p.ptx")
+    ptx = Path("p.ptx").read_text()
+    assert re.findall(r"\.file\s+1 (.*)", ptx) == ['"a__.entry ___.arr"']
+    for instruction, line in ("sqrt.rn.f32", "2"), ("div.rn.f32", "4"):
+        assert re.findall(r"\.loc\s+1 (\d+)", ptx[: ptx.index(instruction)])[-1] == line
+
+
 def test_ptx_needs_no_gpu_and_a_known_architecture(arr, program):
     source = program(SCALE)
     assert ".target sm_90" in arr("ptx", source, "range(100)")

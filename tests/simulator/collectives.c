@@ -182,6 +182,7 @@ static const struct {
     {"llvm.nvvm.redux.sync.or", redux_any},
     {"llvm.nvvm.redux.sync.xor", redux_odd},
     {"llvm.nvvm.nanosleep", thread_interrupt},
+    {"llvm.nvvm.prefetch.global.L2", thread_interrupt},
     {"llvm.nvvm.mulhi.ui", multiply_high_32},
     {"llvm.nvvm.mulhi.ull", multiply_high},
     {"llvm.nvvm.rsqrt.approx.ftz.f", reciprocal_rootf},

@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 enum {
-    FEW_RESIDENT = 3,
     MAX_RESIDENT_THREADS = 16384, /* each may need a stack */
     LONGEST_SLICE = 4096,         /* accesses */
     DEADLOCK_SPINS = 1 << 24,
@@ -159,11 +158,13 @@ static void abandon_threads(void) {
         }
 }
 
-/* Mostly a few, which is quick and shows code that counts on more; sometimes all that the card holds. */
+/* Mostly one for each multiprocessor, which is quick and shows code that counts on more; sometimes all that
+ * the card holds. */
 static int resident_blocks(Launch launch) {
     int room = launch.processors * THREADS_PER_PROCESSOR;
     int most = (room < MAX_RESIDENT_THREADS ? room : MAX_RESIDENT_THREADS) / launch.threads;
-    int wanted = !launch.together && random_below(8) ? FEW_RESIDENT : MAX_RESIDENT;
+    int wanted = !launch.together && random_below(8) ? launch.processors : MAX_RESIDENT;
+    if (wanted > MAX_RESIDENT) wanted = MAX_RESIDENT;
     return wanted < most ? wanted : most;
 }
 

@@ -1,6 +1,7 @@
 /* A block has a bin for each cell of the dests if there is room. Otherwise its bins are a cache: each belongs
  * to the first cell that asks for it, which a busy cell is likely to be, and the other cells are written
- * directly.
+ * directly. Between the two, a light task runs once in each of several crowds of blocks, and each crowd has
+ * bins for one range of the cells.
  *
  * Spare room goes to copies of each bin, among which the threads are spread. With a copy for each lane no two
  * lanes meet at a bank, and with one for each thread no atomics are needed. */
@@ -12,11 +13,12 @@
 
 enum {
     MOST_BYTES = 32768,
-    PROCESSOR_BYTES = 7 * MOST_BYTES, /* of shared memory, at most */
-    DRIVER_BYTES = 1024,              /* of it, for each block */
+    RANGE_BYTES = 49152, /* all that a kernel may declare */
+    DRIVER_BYTES = 1024, /* of shared memory, for each block */
     PRIVATE_THREADS = 128,
     FEWEST_BINS = 8,
     CACHED_BINS = 1024,
+    LIGHT_WORK = 32,
 
     WRITES_PER_CELL = 4,
     CACHE_FACTOR = 16, /* times as many writes as bins need, for a cache */
@@ -37,9 +39,11 @@ typedef struct Table {
     const Node *scatter;
     Monoid monoid;
     BinKind kind;
-    int size; /* in bins */
+    int size;   /* in bins */
+    int ranges; /* of that many cells */
     bool is_cache;
     Ptr *members, states; /* by bin, then by copy */
+    int misses;           /* the slot of 32-bit counts for the cells that have no bin, or -1 */
     Ptr owners;           /* by bin: the cell */
 } Table;
 
@@ -95,13 +99,44 @@ static int bound_on_cells(Emitter *e, const Table *t, int most) {
     return bound < most ? bound : most;
 }
 
+static bool can_carry(Emitter *e, const Table *t) {
+    Scatter scatter = ir_as_scatter(t->scatter);
+    for (int j = 0; j < scatter.domain_rank; j++)
+        if (!size_is_known(&e->c->sizes, ir_extent(scatter.domain[j]))) return true;
+    Size writes = size_of_iotas(&e->c->sizes, scatter.domain, scatter.domain_rank);
+    return size_reaches(&e->c->sizes, writes, 0x1p32 / (double)(scatter.values[0]->high + 1));
+}
+
+/* Element by element, with few registers. */
+static bool is_light(const Emitter *e) {
+    const Task *task = e->task;
+    Cost cost = cost_of_sinks(e);
+    return cost.work <= LIGHT_WORK && !cost.loops && task->rows == task->shape.count && task->team == 1;
+}
+
+/* Every block must write far more than it has bins. */
+static bool cut_into_ranges(Emitter *e, Table *t, Size writes) {
+    Sizes *sizes = &e->c->sizes;
+    Node *cells = cell_count(e, t);
+    if (t->kind == BIN_FLAGGED || e->task->scatters.count + e->task->stores.count > 1 || !is_light(e) ||
+        !size_is_known(sizes, cells))
+        return false;
+    int size = RANGE_BYTES / bin_bytes(t) & -4, ranges = 1;
+    while (size_reaches(sizes, size_of_extent(sizes, cells), (double)ranges * size + 1))
+        if (++ranges > e->c->tuning.bin_ranges) return false;
+    if (!size_reaches(sizes, writes, (double)WRITES_PER_CELL * size * device_processors(e->c))) return false;
+    t->size = size;
+    t->ranges = ranges;
+    return true;
+}
+
 /* Leaves the size 0 where bins would not pay. The rows of a batch share no cells, so a cache is no use there.
  */
 static Table table_for(Emitter *e, const Node *node, int room) {
     static const Point nowhere;
     Sizes *sizes = &e->c->sizes;
     Scatter scatter = ir_as_scatter(node);
-    Table t = {node, {scatter.combiner, &nowhere}};
+    Table t = {node, {scatter.combiner, &nowhere}, .ranges = 1, .misses = -1};
     bool captures = false;
     for (int i = 0; i < scatter.combiner.width; i++) captures |= scatter.combiner.results[i]->axes != 0;
     if (scatter.unique || !scatter.combiner.width || captures) return t;
@@ -112,7 +147,7 @@ static Table table_for(Emitter *e, const Node *node, int room) {
     int bound = bound_on_cells(e, &t, room / bin_bytes(&t));
     if (bound) {
         t.size = size_reaches(sizes, writes, (double)WRITES_PER_CELL * bound) ? bound : 0;
-    } else if (!(scatter.rank && scatter.at[0] == scatter.domain[0]) &&
+    } else if (!cut_into_ranges(e, &t, writes) && !(scatter.rank && scatter.at[0] == scatter.domain[0]) &&
                size_reaches(sizes, writes, (double)CACHE_FACTOR * e->c->tuning.bin_writes)) {
         t.is_cache = true;
         for (t.size = CACHED_BINS; t.size * bin_bytes(&t) > room;) t.size /= 2;
@@ -127,7 +162,9 @@ static void choose_copies(Emitter *e, Bins *bins) {
         return;
     }
     int most = e->c->tuning.bin_copies < WARP ? e->c->tuning.bin_copies : WARP;
-    for (bins->copies = most; bins->copies * bins->bytes > MOST_BYTES;) bins->copies /= 2;
+    for (bins->copies = most; bins->copies > 1 && bins->copies * bins->bytes > MOST_BYTES;) bins->copies /= 2;
+    if (bins->copies < most && is_light(e))
+        e->threads = e->c->tuning.bin_block; /* fewer blocks have bins to close */
 }
 
 /* ---- Opening */
@@ -139,6 +176,15 @@ static Ptr filled(Emitter *e, int count, Val value) {
     return array;
 }
 
+/* Narrow counts take half the cache and faster atomics, which repays a pass over the cells. */
+static bool counts_misses(Emitter *e, const Table *t) {
+    Sizes *sizes = &e->c->sizes;
+    Scatter scatter = ir_as_scatter(t->scatter);
+    return t->kind == BIN_COUNT && !can_carry(e, t) && size_is_known(sizes, cell_count(e, t)) &&
+           size_outgrows(sizes, size_of_iotas(sizes, scatter.domain, scatter.domain_rank),
+                         size_of_extent(sizes, cell_count(e, t)), 1);
+}
+
 static void open_table(Emitter *e, Table *t) {
     Gen *g = e->g;
     int count = t->size * e->bins->copies;
@@ -148,6 +194,8 @@ static void open_table(Emitter *e, Table *t) {
                                                : filled(e, count, identity_at(g, t, i, bin_type(t, i)));
     if (t->kind == BIN_FLAGGED) t->states = filled(e, count, gen_number(g, ARR_U32, EMPTY));
     if (t->is_cache) t->owners = filled(e, t->size, gen_int(g, NO_CELL));
+    if (t->is_cache && counts_misses(e, t))
+        t->misses = new_scratch(e->planner, ARR_U32, cell_count(e, t), true);
 }
 
 void open_bins(Emitter *e) {
@@ -160,6 +208,7 @@ void open_bins(Emitter *e) {
     }
     if (!bins.tables.count) return;
     choose_copies(e, &bins);
+    e->crowds = bins.tables.items->ranges;
     e->bins = COPY(e->arena, Bins, &bins, 1);
     EACH (t, bins.tables) open_table(e, t);
     gpu_barrier(e->g);
@@ -184,7 +233,8 @@ static void add_to_count(Emitter *e, const Table *t, Ptr bin, Val cell, Val wide
     Val old = are_private(e) ? gen_get(g, bin) : gen_atomic(g, OP_ADD, bin, term),
         sum = gen_add(g, old, term);
     if (are_private(e)) gen_set(g, bin, sum);
-    GEN_IF (g, gen_less(g, sum, term)) add_to_dests(e, t, cell, &carry);
+    if (can_carry(e, t))
+        GEN_IF (g, gen_less(g, sum, term)) add_to_dests(e, t, cell, &carry);
 }
 
 /* Gives the state that it had. */
@@ -243,7 +293,24 @@ static void add_to_cache(Emitter *e, const Table *t, Val cell, const Val *values
     }
     Val owns = gen_binary(g, OP_EQ, gen_get(g, owner), cell);
     GEN_IF (g, owns) add_to_bin(e, t, number, cell, values);
-    GEN_IF (g, gen_unary(g, OP_NOT, owns)) add_to_dests(e, t, cell, values);
+    GEN_IF (g, gen_unary(g, OP_NOT, owns)) {
+        if (t->misses < 0)
+            add_to_dests(e, t, cell, values);
+        else
+            gen_atomic(g, OP_ADD, gen_offset(g, slot_pointer(e, t->misses, ARR_U32, SHARED), cell),
+                       gen_convert(g, ARR_U32, *values));
+    }
+}
+
+static Val first_cell(Gen *g, const Table *t) {
+    return gen_with(g, OP_MUL, gen_with(g, OP_IMOD, gpu_block(g), t->ranges), t->size);
+}
+
+static void add_to_range(Emitter *e, const Table *t, Val cell, const Val *values) {
+    Gen *g = e->g;
+    Val number = gen_convert(g, ARR_U32, gen_sub(g, cell, first_cell(g, t)));
+    GEN_IF (g, gen_with(g, OP_LT, number, t->size))
+        add_to_bin(e, t, gen_convert(g, ARR_I64, number), cell, values);
 }
 
 bool add_to_bins(Emitter *e, const Node *scatter, const Point *cell, const Val *values) {
@@ -253,6 +320,8 @@ bool add_to_bins(Emitter *e, const Node *scatter, const Point *cell, const Val *
         Val flat = index_value(e, row_major(e, scatter, scatter->axes, cell));
         if (t->is_cache)
             add_to_cache(e, t, flat, values);
+        else if (t->ranges > 1)
+            add_to_range(e, t, flat, values);
         else
             add_to_bin(e, t, flat, flat, values);
         return true;
@@ -292,7 +361,7 @@ static void close_bin(Emitter *e, const Table *t, Val number) {
         add_copy(e, t, gen_add(g, gen_with(g, OP_MUL, number, copies), gen_with(g, OP_AND, turn, copies - 1)),
                  total, used);
     GEN_IF (g, gen_get(g, used)) {
-        Val cell = t->is_cache ? gen_load(g, t->owners, number) : number;
+        Val cell = t->is_cache ? gen_load(g, t->owners, number) : gen_add(g, first_cell(g, t), number);
         add_to_dests(e, t, cell, load_tuple(e, total, width_of(t), gen_int(g, 0)));
     }
 }
@@ -301,8 +370,10 @@ static void close_bin(Emitter *e, const Table *t, Val number) {
 static int most_blocks(const Emitter *e) {
     Target target = e->c->options.target;
     int by_threads = target.threads_per_processor / e->threads;
-    int by_memory = PROCESSOR_BYTES / (e->bins->bytes * e->bins->copies + DRIVER_BYTES);
-    return target.processors * (by_threads < by_memory ? by_threads : by_memory) * e->c->tuning.bin_waves;
+    int by_memory = target.shared_bytes / (e->bins->bytes * e->bins->copies + DRIVER_BYTES);
+    int waves = e->threads > e->c->tuning.block ? 1 : e->c->tuning.bin_waves;
+    int blocks = target.processors * (by_threads < by_memory ? by_threads : by_memory) * waves / e->crowds;
+    return blocks ? blocks : 1;
 }
 
 /* Blocks close flagged bins one after another, so each must first have done much work. */
@@ -322,5 +393,27 @@ void close_bins(Emitter *e) {
     EACH (t, e->bins->tables)
         GEN_FOR (g, number, gpu_thread(g), gen_int(g, t->size), gen_int(g, e->threads))
             close_bin(e, t, number);
-    e->blocks = fewer_blocks(e);
+    e->blocks = index_times(e, fewer_blocks(e), e->crowds);
+}
+
+static void add_misses(Emitter *e, Node *const *cells, int count, int lanes, void *table) {
+    (void)lanes;
+    Gen *g = e->g;
+    const Table *t = table;
+    Ptr dest = storage_of(e, fate_of(e->s, t->scatter)->outputs[0], WRITTEN).base;
+    for (int i = 0; i < count; i++) {
+        Val cell = index_value(e, cells[i]),
+            missed = gen_load(g, slot_pointer(e, t->misses, ARR_U32, READ_ONLY), cell);
+        gen_store(g, dest, cell, gen_add(g, gen_load(g, dest, cell), gen_convert(g, ARR_I64, missed)));
+    }
+}
+
+void launch_misses(const Emitter *scatters) {
+    if (!scatters->bins) return;
+    EACH (t, scatters->bins->tables) {
+        if (t->misses < 0) continue;
+        Emitter *e = begin_kernel(scatters->planner, scatters->task, scatters->c->tuning.block);
+        walk_grid(e, cell_count(e, t), NULL, (Unroll){1, 2}, add_misses, t);
+        end_kernel(e, "map", "adds the counts that had no bin");
+    }
 }

@@ -12,3 +12,4 @@ bool add_to_bins(Emitter *e, const Node *scatter, const Point *cell, const Val *
 
 /* Combines them into the dests, and lowers `e->blocks` so that this is rare. */
 void close_bins(Emitter *e);
+void launch_misses(const Emitter *e); /* after the kernel; one of its own, if the bins left it any counts */

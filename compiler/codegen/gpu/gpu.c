@@ -36,6 +36,10 @@ Ptr gpu_shared(Gen *g, Type type, int count) {
     return (Ptr){array, type};
 }
 
+void gpu_fetch_into_cache(Gen *g, Ptr at) {
+    gen_intrinsic(g, "llvm.nvvm.prefetch.global.L2", NULL, 0, &at.ref, 1);
+}
+
 void gpu_block_fence(Gen *g) {
     unsigned scope = LLVMGetSyncScopeID(g->context, "block", strlen("block"));
     LLVMBuildFenceSyncScope(g->builder, LLVMAtomicOrderingAcquireRelease, scope, "");
@@ -43,6 +47,10 @@ void gpu_block_fence(Gen *g) {
 
 static LLVMValueRef word(Gen *g, int value) { return gen_number(g, ARR_I32, value).ref; }
 static LLVMValueRef all_lanes(Gen *g) { return word(g, -1); }
+
+void gpu_pause(Gen *g, int nanoseconds) {
+    gen_intrinsic(g, "llvm.nvvm.nanosleep", NULL, 0, (LLVMValueRef[]){word(g, nanoseconds)}, 1);
+}
 
 void gpu_barrier(Gen *g) {
     gen_intrinsic(g, "llvm.nvvm.barrier.cta.sync.aligned.all", NULL, 0, (LLVMValueRef[]){word(g, 0)}, 1);

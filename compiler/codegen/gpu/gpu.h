@@ -17,6 +17,9 @@ Val gpu_block_count(Gen *g);
 
 Ptr gpu_shared(Gen *g, Type type, int count); /* aligned to VECTOR_BYTES */
 
+void gpu_fetch_into_cache(Gen *g, Ptr at); /* of global memory; nothing waits for it */
+
+void gpu_pause(Gen *g, int nanoseconds);
 void gpu_block_fence(Gen *g); /* as gen_fence, among the block's threads */
 
 /* Every thread of the block must reach a barrier, and every lane of the warp the rest. */

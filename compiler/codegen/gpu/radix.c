@@ -74,11 +74,7 @@ void load_keys(Emitter *e, const Tile *tile, Ptr from, Val count) {
 
 Val sum_before_thread(Emitter *e, Val value) {
     Gen *g = e->g;
-    Val zero = gen_number(g, value.type, 0), through = value;
-    for (int by = 1; by < WARP; by *= 2) {
-        Val below = gpu_shuffle(g, SHUFFLE_UP, through, gen_int(g, by));
-        through = gen_add(g, through, gen_select(g, gen_with(g, OP_LT, lane_of_thread(g), by), zero, below));
-    }
+    Val zero = gen_number(g, value.type, 0), through = warp_running_sum(g, value);
     Ptr totals = gpu_shared(g, value.type, e->threads / WARP);
     GEN_IF (g, gen_with(g, OP_EQ, lane_of_thread(g), WARP - 1))
         gen_store(g, totals, warp_of_thread(g), through);

@@ -1,105 +1,57 @@
-/* A warp scans a strip: groups of 32 vectors, each thread holding one vector of every group, so that loads
- * and stores coalesce with no trip through shared memory. With many rows, a warp walks each one strip by
- * strip. With few, a block takes a tile of strips and looks back for its prefix, so each element is read
- * once. */
+/* A team scans a strip: groups of vectors, each thread holding one vector of every group, so that loads and
+ * stores coalesce with no trip through shared memory. With many rows, a team walks each one strip by strip.
+ * With few, a block takes a tile of strips and looks back for its prefix, so each element is read once. Rows
+ * that run across memory lie abreast, and then a team is a warp's lanes that have the same row. */
 #include "compiler/codegen/gpu/scan.h"
 
-#include "compiler/codegen/gpu/columns.h"
+#include "compiler/analysis/panels.h"
+#include "compiler/codegen/gpu/filter.h"
+#include "compiler/codegen/gpu/slab.h"
 
-enum { SHORT_ROW = 32, WARP_ROW = 2048, FEW_COLUMNS = 4, LONG_COLUMN = 128 };
+enum { WARP_ROW = 2048, LONG_COLUMN = 256, TEAM_ITEMS = 8, MOST_LANES = 4 };
 
 typedef struct Strip {
     Monoid monoid;
-    int lanes, groups;
-    bool slides; /* the last strip slides back to end with the row */
-    bool counts; /* the scan counts flags */
+    Held held;
     Point *points;
-    Val *exists;  /* by group: the thread's vector is this strip's to scan */
-    Val **within; /* by point: its prefix in its vector */
+    Val **within; /* by point: its prefix in its vector, or in the strip if it is the whole vector */
     Val **before; /* by group: all of the strip that comes before the thread's vector */
     Val *total;
-    Val votes, earlier; /* of a group, if it counts flags */
 } Strip;
 
-static int strip_length(Unroll unroll) { return WARP * unroll.lanes * unroll.groups; }
-
-static void place_group(Emitter *e, Strip *s, int group, const Point *row, const Node *along, Node *first) {
-    for (int lane = 0; lane < s->lanes; lane++) {
-        Point *p = &s->points[group * s->lanes + lane];
-        *p = *row;
-        p->at[along->is.number] = index_plus(e, first, lane);
-    }
+static int team_size(const Emitter *e) { return (int)e->team.size->high; }
+static int strip_length(const Emitter *e, Unroll unroll) {
+    return team_size(e) * unroll.lanes * unroll.groups;
 }
 
-/* Loads need no branch either way. A strip that slides has constant offsets, which saves many registers; in a
- * row that may be too short for that, a vector past the end stands on the row's first. */
-static void place_strip(Emitter *e, Strip *s, const Point *row, const Node *along, Val start) {
-    Gen *g = e->g;
-    int64_t step = (int64_t)WARP * s->lanes, whole = step * s->groups;
-    Val length = index_value(e, ir_extent(along)), own = gen_with(g, OP_MUL, lane_of_thread(g), s->lanes);
-    Val slid = s->slides ? gen_binary(g, OP_MIN, start, gen_with(g, OP_SUB, length, whole)) : start;
-    Val overlap =
-        gen_convert(g, ARR_I32, gen_sub(g, gen_with(g, OP_MIN, gen_sub(g, start, slid), whole), own));
-    Node *first = local(e, gen_add(g, slid, own), s->lanes);
-    for (int group = 0; group < s->groups; group++) {
-        Node *at = index_plus(e, first, group * step);
-        s->exists[group] =
-            s->slides ? gen_with(g, OP_LE, overlap, group * step) : gen_less(g, index_value(e, at), length);
-        if (!s->slides)
-            at = local(e, gen_select(g, s->exists[group], index_value(e, at), gen_int(g, 0)), s->lanes);
-        place_group(e, s, group, row, along, at);
-    }
+static bool surely_reaches(Emitter *e, const Node *extent, double least) {
+    Sizes *sizes = &e->c->sizes;
+    return size_is_known(sizes, extent) && size_reaches(sizes, size_of_extent(sizes, extent), least);
 }
 
-/* Whether the scan counts flags to pack what they keep, as a filter does. */
-static bool counts_flags(const Task *task) {
-    const Node *scan = task->node, *plain = ir_plain_member(ir_as_reduction(scan).combiner, 0),
-               *input = scan->in[0];
-    return task->scatters.count && scan->is.width == 1 && plain && plain->is.op == OP_ADD &&
-           input->low == 0 && input->high == 1;
+static Held lay_strip(Emitter *e, Unroll unroll, Node *start, Node *end) {
+    Held held = new_held(e, end, unroll.lanes, unroll.groups);
+    add_strip(e, &held, unroll.groups, start, end, surely_reaches(e, end, strip_length(e, unroll)));
+    return held;
 }
 
-/* Lane k keeps the votes of group k, so they cost one register in all. */
-static void count_strip(Emitter *e, Strip *s, const Val *flags) {
-    Gen *g = e->g;
-    Val count = gen_number(g, ARR_U32, 0);
-    s->votes = s->earlier = count;
-    for (int group = 0; group < s->groups; group++) {
-        Val votes = gpu_ballot(g, gen_and(g, s->exists[group], gen_with(g, OP_NE, flags[group], 0)));
-        Val keeps = gen_with(g, OP_EQ, lane_of_thread(g), group);
-        s->votes = gen_select(g, keeps, votes, s->votes);
-        s->earlier = gen_select(g, keeps, count, s->earlier);
-        count = gen_add(g, count, gen_unary(g, OP_POPCOUNT, votes));
-    }
-    s->total = COPY(e->arena, Val, (Val[]){gen_convert(g, flags->type, count)}, 1);
-}
-
-static void finish_counts(Emitter *e, const Strip *s, Val prefix) {
-    Gen *g = e->g;
-    Val own = gen_binary(g, OP_SHL, gen_number(g, ARR_U32, e->task->node->is.flags & EXCLUSIVE ? 1 : 2),
-                         lane_of_thread(g));
-    for (int group = 0; group < s->groups; group++) {
-        Val votes = gpu_shuffle(g, SHUFFLE_FROM, s->votes, gen_int(g, group));
-        Val earlier = gpu_shuffle(g, SHUFFLE_FROM, s->earlier, gen_int(g, group));
-        Val before =
-            gen_add(g, earlier, gen_unary(g, OP_POPCOUNT, gen_and(g, votes, gen_with(g, OP_SUB, own, 1))));
-        set_prefix(e, &s->points[group], (Val[]){gen_add(g, prefix, gen_convert(g, prefix.type, before))});
-        GEN_IF (g, s->exists[group]) run_sinks(e, &s->points[group], 1);
-    }
-}
+/* ---- A strip */
 
 static void scan_group(Emitter *e, Strip *s, int group, Val *inputs) {
     Monoid m = s->monoid;
-    int width = m.combiner.width;
+    int width = m.combiner.width, lanes = s->held.lanes, team = team_size(e);
+    bool exclusive = e->task->node->is.flags & EXCLUSIVE;
     Val *own = identity_of(e, m);
-    for (int i = group * s->lanes; i < (group + 1) * s->lanes; i++) {
+    for (int i = group * lanes; i < (group + 1) * lanes; i++) {
         Val *next = combine(e, m, own, inputs + (ptrdiff_t)i * width);
-        s->within[i] = e->task->node->is.flags & EXCLUSIVE ? own : next;
+        s->within[i] = exclusive ? own : next;
         own = next;
     }
-    const Val *through = warp_scan(e, m, choose(e, width, s->exists[group], own, identity_of(e, m)));
-    s->before[group] = combine(e, m, s->total, from_lane_below(e, m, through));
-    s->total = combine(e, m, s->total, shuffle_all(e, SHUFFLE_FROM, through, width, WARP - 1));
+    Val *through = team_scan(e, m, choose(e, width, s->held.exists[group], own, identity_of(e, m)), team);
+    Val *prefix =
+        combine(e, m, s->total, lanes > 1 || exclusive ? from_previous(e, m, through, team) : through);
+    *(lanes > 1 ? &s->before[group] : &s->within[group]) = prefix;
+    s->total = combine(e, m, s->total, from_last(e, m, through, team));
 }
 
 /* A combiner that can fail must not see elements out of their order. */
@@ -107,110 +59,189 @@ static void blank_strays(Emitter *e, const Strip *s, Val *inputs) {
     Combiner combiner = s->monoid.combiner;
     bool may_fail = false;
     for (int i = 0; i < combiner.width; i++) may_fail |= combiner.results[i]->may_fail;
-    for (int i = 0; may_fail && i < s->groups * s->lanes * combiner.width; i++)
-        inputs[i] = gen_select(e->g, s->exists[i / combiner.width / s->lanes], inputs[i],
+    for (int i = 0; may_fail && i < s->held.groups * s->held.lanes * combiner.width; i++)
+        inputs[i] = gen_select(e->g, s->held.exists[i / combiner.width / s->held.lanes], inputs[i],
                                identity_of(e, s->monoid)[i % combiner.width]);
 }
 
-static Strip scan_strip(Emitter *e, const Point *row, const Node *along, Val start, Unroll unroll) {
-    Sizes *sizes = &e->c->sizes;
-    Node *extent = ir_extent(along);
-    int count = unroll.lanes * unroll.groups;
-    Strip s = {scan_monoid(e, row), unroll.lanes, unroll.groups, .counts = counts_flags(e->task)};
-    s.slides = size_is_known(sizes, extent) &&
-               size_reaches(sizes, size_of_extent(sizes, extent), strip_length(unroll));
-    s.points = NEW(e->arena, Point, count);
-    s.exists = NEW(e->arena, Val, s.groups);
-    s.within = NEW(e->arena, Val *, count);
-    s.before = NEW(e->arena, Val *, s.groups);
+static Strip scan_strip(Emitter *e, const Point *row, const Node *along, Held held) {
+    int count = held.lanes * held.groups;
+    Strip s = {scan_monoid(e, row), held, held_points(e, held, row, along), NEW(e->arena, Val *, count),
+               NEW(e->arena, Val *, held.groups)};
     s.total = identity_of(e, s.monoid);
-    place_strip(e, &s, row, along, start);
     Val *inputs = scan_inputs(e, s.points, count);
     blank_strays(e, &s, inputs);
-    if (s.counts) count_strip(e, &s, inputs);
-    for (int group = 0; !s.counts && group < s.groups; group++) scan_group(e, &s, group, inputs);
+    for (int group = 0; group < held.groups; group++) scan_group(e, &s, group, inputs);
     return s;
 }
 
-static void finish_strip(Emitter *e, const Strip *s, const Val *prefix) {
-    if (s->counts) finish_counts(e, s, *prefix);
-    for (int group = 0; !s->counts && group < s->groups; group++) {
-        const Val *before = combine(e, s->monoid, prefix, s->before[group]);
-        int first = group * s->lanes;
-        for (int i = first; i < first + s->lanes; i++)
+static void finish_strip(Emitter *e, const Strip *s, const Val *prefix, Val row_exists) {
+    for (int group = 0, lanes = s->held.lanes; group < s->held.groups; group++) {
+        const Val *before = lanes > 1 ? combine(e, s->monoid, prefix, s->before[group]) : prefix;
+        int first = group * lanes;
+        for (int i = first; i < first + lanes; i++)
             set_prefix(e, &s->points[i], combine(e, s->monoid, before, s->within[i]));
-        GEN_IF (e->g, s->exists[group]) run_sinks(e, s->points + first, s->lanes);
+        GEN_IF (e->g, gen_and(e->g, row_exists, s->held.exists[group]))
+            run_sinks(e, s->points + first, lanes);
     }
 }
 
-static void scan_by_warps(Emitter *e, Nodes iotas, const Node *along, Unroll unroll) {
-    Gen *g = e->g;
-    int warps = e->threads / WARP;
-    Node *rows = ir_count(e->graph, iotas.items, iotas.count);
-    Val count = index_value(e, rows), length = index_value(e, ir_extent(along));
-    Val own = gen_add(g, gen_with(g, OP_MUL, gpu_block(g), warps), warp_of_thread(g));
-    e->blocks = blocks_for(e, rows, warps);
-    GEN_FOR (g, row, own, count, gen_with(g, OP_MUL, gpu_block_count(g), warps)) {
-        Point p = {0};
-        unflatten(e, iotas.items, iotas.count, local(e, row, 1), 1, &p);
-        begin_riding(e, &p);
-        Total carried = new_total(e, scan_monoid(e, &p), true);
-        GEN_FOR (g, start, gen_int(g, 0), length, gen_int(g, strip_length(unroll))) {
-            Strip strip = scan_strip(e, &p, along, start, unroll);
-            finish_strip(e, &strip, total_so_far(e, carried));
-            add_to_total(e, carried, strip.total);
-        }
-        end_riding(e, WARP);
-    }
-    end_kernel(e, "scan", "a warp a row");
-}
+/* ---- A team for each row */
 
-static void scan_by_tiles(Emitter *e, Nodes iotas, const Node *along, Unroll unroll) {
+static void scan_bundle(Emitter *e, Node *bundle, Val exists, void *env) {
     Gen *g = e->g;
-    e->resident = e->c->tuning.scan_blocks * (counts_flags(e->task) ? 2 : 1);
-    int tile_length = strip_length(unroll) * (e->threads / WARP);
-    Node *rows = ir_count(e->graph, iotas.items, iotas.count);
-    Node *tiles = ir_ceiling(e->graph, ir_extent(along), ir_int(e->graph, tile_length));
-    e->blocks = index_mul(e, rows, tiles);
-
-    Node *number = local(e, next_tile(e), 1);
-    Node *row = iotas.count ? ir_binary(e->graph, OP_IDIV, number, tiles) : ir_int(e->graph, 0);
-    Val tile = index_value(e, iotas.count ? ir_binary(e->graph, OP_IMOD, number, tiles) : number);
+    const Unroll *unroll = env;
+    Node *along;
     Point p = {0};
-    unflatten(e, iotas.items, iotas.count, row, 1, &p);
-    Val start = gen_add(g, gen_with(g, OP_MUL, tile, tile_length),
-                        gen_with(g, OP_MUL, warp_of_thread(g), strip_length(unroll)));
-    Strip strip = scan_strip(e, &p, along, start, unroll);
+    exists = gen_and(g, exists, enter_bundle(e, scan_rows(e, &along), bundle, &p));
+    Node *length = ir_extent(along);
+    begin_riding(e, &p);
+    Total carried = new_total(e, scan_monoid(e, &p), !is_short(length));
+    GEN_FOR (g, start, gen_int(g, 0), index_value(e, length), gen_int(g, strip_length(e, *unroll))) {
+        Strip strip = scan_strip(e, &p, along, lay_strip(e, *unroll, local(e, start, unroll->lanes), length));
+        finish_strip(e, &strip, total_so_far(e, carried), exists);
+        add_to_total(e, carried, strip.total);
+        if (e->abreast > 1) gpu_barrier(g); /* warps that keep step share their lines */
+    }
+    GEN_IF (g, exists) end_riding(e, team_size(e));
+}
 
+static void scan_by_teams(Emitter *e, Unroll unroll) {
+    Node *along;
+    Nodes iotas = scan_rows(e, &along);
+    bool is_last = along == e->task->shape.items[iotas.count];
+    if (!is_last || !walk_slabs(e, iotas.count, scan_bundle, &unroll))
+        walk_teams(e, count_bundles(e, iotas), scan_bundle, &unroll);
+    end_kernel(e, "scan", threads_a_row(e));
+}
+
+/* ---- Tiles */
+
+/* Neighbouring bundles run together. */
+static Relay relay_for(Emitter *e, Node *bundles, Node *tiles, Node *number) {
+    return (Relay){bundles, ir_binary(e->graph, OP_IMOD, number, bundles), tiles,
+                   ir_binary(e->graph, OP_IDIV, number, bundles)};
+}
+
+static Stretch find_tile(Emitter *e, Node *number, const void *env) {
+    const ScanTile *tile = env;
+    Relay relay = relay_for(e, tile->relay.bundles, tile->relay.tiles, number);
+    Node *along;
+    Point p = {0};
+    enter_bundle(e, scan_rows(e, &along), relay.bundle, &p);
+    return (Stretch){point_of(e, e->task->node, &p), index_times(e, relay.tile, tile->length)};
+}
+
+void fetch_later_tile(Emitter *e, const ScanTile *tile) {
+    fetch_next_wave(e, e->task->node, tile->number, tile->length, find_tile, tile);
+}
+
+ScanTile take_tile(Emitter *e, Unroll unroll, Node *end) {
+    ScanTile tile = {.end = end};
+    Nodes iotas = scan_rows(e, &tile.along);
+    Node *bundles = count_bundles(e, iotas);
+    int strip = strip_length(e, unroll), length = strip * (e->threads / WARP);
+    Node *tiles = ir_ceiling(e->graph, ir_extent(tile.along), ir_int(e->graph, length));
+    e->blocks = index_mul(e, bundles, tiles);
+    tile.number = local(e, next_tile(e), 1);
+    tile.relay = relay_for(e, bundles, tiles, tile.number);
+    tile.length = length;
+    tile.exists = enter_bundle(e, iotas, tile.relay.bundle, &tile.row);
+    Node *start = index_add(e, index_times(e, tile.relay.tile, length),
+                            index_times(e, local(e, warp_of_thread(e->g), 1), strip));
+    tile.strip = lay_strip(e, unroll, start, end);
+    return tile;
+}
+
+void scan_rest(Emitter *e, const ScanTile *tile, const Val *prefix) {
+    Gen *g = e->g;
+    Node *extent = ir_extent(tile->along);
+    if (tile->end == extent) return;
+    Val is_last = gen_binary(g, OP_EQ, index_value(e, index_plus(e, tile->relay.tile, 1)),
+                             index_value(e, tile->relay.tiles));
+    GEN_IF (g, gen_and(g, is_last, gen_with(g, OP_EQ, gpu_thread(g), 0))) {
+        Total total = new_total(e, scan_monoid(e, &tile->row), false);
+        set_total(e, total, prefix);
+        scan_part(e, &tile->row, tile->end, extent, total, (Unroll){1, 1});
+    }
+}
+
+static void scan_by_tiles(Emitter *e, Unroll unroll, Node *end) {
+    ScanTile tile = take_tile(e, unroll, end);
+    Strip strip = scan_strip(e, &tile.row, tile.along, tile.strip);
     Monoid m = strip.monoid;
     Val *total, *earlier_warps = scan_warps(e, m, strip.total, &total);
-    Lookback lookback = {m, lookback_words(e, m.combiner, rows, tiles, index_value(e, row)),
-                         index_value(e, tiles), tile};
-    const Val *prefix = combine(e, m, look_back(e, lookback, total), earlier_warps);
-    begin_riding(e, &p);
-    finish_strip(e, &strip, prefix);
-    const int *ridden = end_riding_tile(e, index_value(e, number));
+    fetch_later_tile(e, &tile);
+    const Val *earlier_tiles = look_back(e, m, tile.relay, total);
+    begin_riding(e, &tile.row);
+    finish_strip(e, &strip, combine(e, m, earlier_tiles, earlier_warps), tile.exists);
+    if (end != ir_extent(tile.along)) scan_rest(e, &tile, combine(e, m, earlier_tiles, total));
+    Node *place = index_add(e, index_mul(e, tile.relay.bundle, tile.relay.tiles), tile.relay.tile);
+    const int *ridden = end_riding_tile(e, index_value(e, place));
     end_kernel(e, "scan", "one pass, in tiles that look back");
-    if (ridden) fold_ridden_tiles(begin_kernel(e->planner, e->task, e->threads), ridden, tiles);
+    if (ridden) fold_ridden_tiles(begin_kernel(e->planner, e->task, e->threads), ridden, tile.relay.tiles);
+}
+
+/* ---- Choosing */
+
+static int lanes_for(Emitter *e, const Node *extent) {
+    Sizes *sizes = &e->c->sizes;
+    int lanes = e->abreast > 1 ? 1 : unroll_of(e, e->task->node, 1).lanes, stored = cost_of_sinks(e).bytes;
+    while (lanes > 1 && (lanes > MOST_LANES || (lanes * stored > VECTOR_BYTES) ||
+                         !size_reaches(sizes, size_of_extent(sizes, extent), team_size(e) * lanes / 2. + 1)))
+        lanes /= 2;
+    return lanes;
 }
 
 /* As many elements for each thread as its registers hold. */
-static Unroll strip_shape(Emitter *e, Node *extent, int most_items) {
+static Unroll strip_shape(Emitter *e, int lanes, int registers) {
     const Node *scan = e->task->node;
-    Sizes *sizes = &e->c->sizes;
-    Unroll unroll = unroll_of(e, scan, 1);
     int words = 0,
         work = cost_together(e->c, e->s->costs, scan->in, 2 * scan->is.width).work + cost_of_sinks(e).work;
-    for (int i = 0; i < scan->is.width; i++) words += arr_type_size(scan->in[i]->is.type) > 4 ? 2 : 1;
-    while (unroll.lanes > 4 || (unroll.lanes > 1 && !size_reaches(sizes, size_of_extent(sizes, extent),
-                                                                  WARP * unroll.lanes / 2. + 1)))
-        unroll.lanes /= 2;
-    if (counts_flags(e->task) || !is_multiple(e, extent, unroll.lanes)) unroll.lanes = 1;
-    int items = counts_flags(e->task) ? (most_items / 2 < WARP ? most_items / 2 : WARP)
-                                      : most_items / words / (unroll.lanes == 1 ? 2 : 1);
-    int affordable = 4 * e->c->tuning.unrolled_work / (work + 1);
-    while (2 * unroll.lanes * unroll.groups <= (items < affordable ? items : affordable)) unroll.groups *= 2;
+    for (int i = 0; i < scan->is.width; i++)
+        if (!ir_is_int(scan->in[i], true) || scan->in[i]->is.type != ARR_BOOL)
+            words += arr_type_size(scan->in[i]->is.type) > 4 ? 2 : 1;
+    int items = registers / (words ? words : 1), affordable = 4 * e->c->tuning.unrolled_work / (work + 1);
+    Unroll unroll = {lanes, 1};
+    while (2 * lanes * unroll.groups <= (items < affordable ? items : affordable)) unroll.groups *= 2;
     return unroll;
+}
+
+static void launch_teams(Emitter *e, Node *extent) {
+    Sizes *sizes = &e->c->sizes;
+    Size length = size_of_extent(sizes, extent);
+    int team = WARP / e->abreast;
+    while (e->abreast == 1 && !e->task->rider && team > 1 &&
+           !size_reaches(sizes, length, team * TEAM_ITEMS + (team == 2)))
+        team /= 2;
+    form_teams(e, team);
+    int lanes = lanes_for(e, extent);
+    while (!is_multiple(e, extent, lanes)) lanes /= 2;
+    Unroll unroll = strip_shape(e, lanes, e->c->tuning.team_scan_items);
+    if (team == 1 && is_short(extent) && extent->high > 0 && extent->high <= unroll.groups * lanes)
+        unroll.groups = (int)extent->high / lanes;
+    else if (e->abreast > 1 && unroll.groups > TEAM_ITEMS)
+        unroll.groups = TEAM_ITEMS;
+    while (unroll.groups > 1 && !size_reaches(sizes, length, strip_length(e, unroll))) unroll.groups /= 2;
+    scan_by_teams(e, unroll);
+}
+
+/* A single row starts at a vector, whatever its length. */
+static void launch_tiles(Emitter *e, Node *extent, bool is_single) {
+    const Tuning *tuning = &e->c->tuning;
+    form_teams(e, WARP / e->abreast);
+    int lanes = lanes_for(e, extent);
+    if (!is_single || !surely_reaches(e, extent, lanes))
+        while (!is_multiple(e, extent, lanes)) lanes /= 2;
+    Node *vectors = ir_binary(e->graph, OP_IDIV, extent, ir_int(e->graph, lanes));
+    Node *end = is_multiple(e, extent, lanes) ? extent : index_times(e, vectors, lanes);
+    int items = lanes > 1        ? tuning->scan_items
+                : e->abreast > 1 ? tuning->column_scan_items
+                                 : tuning->lone_scan_items;
+    e->resident = lanes > 1        ? tuning->scan_blocks
+                  : e->abreast > 1 ? tuning->column_scan_blocks
+                                   : tuning->lone_scan_blocks;
+    scan_by_tiles(e, strip_shape(e, lanes, items), end);
 }
 
 /* With nothing to load or store along a row, threads gain nothing by sharing it. */
@@ -225,21 +256,19 @@ bool scan_in_parallel(Emitter *e) {
     Sizes *sizes = &e->c->sizes;
     Node *along;
     Nodes iotas = scan_rows(e, &along);
-    Size length = size_of_extent(sizes, ir_extent(along)),
-         rows = size_of_iotas(sizes, iotas.items, iotas.count);
-    if (!size_reaches(sizes, length, SHORT_ROW)) return false;
-    bool many_rows = size_reaches(sizes, rows, (double)device_threads(e->c) / WARP);
-    if (along != e->task->shape.items[iotas.count] && size_reaches(sizes, rows, FEW_COLUMNS)) {
-        if (size_reaches(sizes, rows, device_threads(e->c) / 4.) || !size_reaches(sizes, length, LONG_COLUMN))
-            return false;
-        scan_columns(e);
-        return true;
-    }
-    if (is_all_on_chip(e) && size_reaches(sizes, rows, device_threads(e->c))) return false;
-    if (many_rows || !size_reaches(sizes, length, WARP_ROW))
-        scan_by_warps(e, iotas, along,
-                      strip_shape(e, ir_extent(along), size_reaches(sizes, length, WARP_ROW) ? 16 : 4));
-    else
-        scan_by_tiles(e, iotas, along, strip_shape(e, ir_extent(along), e->c->tuning.scan_items));
+    Node *extent = ir_extent(along);
+    Size length = size_of_extent(sizes, extent), rows = size_of_iotas(sizes, iotas.items, iotas.count);
+    int threads = device_threads(e->c);
+    if (!size_reaches(sizes, length, WARP) && (e->task->rider || !size_reaches(sizes, rows, threads / 4.)))
+        return false;
+    if (is_all_on_chip(e) && size_reaches(sizes, rows, threads)) return false;
+    if (along != e->task->shape.items[iotas.count])
+        e->abreast = abreast_for(e->c, size_of_iotas(sizes, iotas.items + iotas.count - 1, 1), WARP);
+    int team = WARP / e->abreast;
+    bool is_short_row = !size_reaches(sizes, length, e->abreast > 1 ? LONG_COLUMN * team : WARP_ROW);
+    if (is_short_row || size_reaches(sizes, rows, threads / 2. / team))
+        launch_teams(e, extent);
+    else if (!launch_filter(e, extent))
+        launch_tiles(e, extent, !iotas.count);
     return true;
 }

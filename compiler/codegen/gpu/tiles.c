@@ -4,6 +4,7 @@
 #include "compiler/codegen/gpu/tiles.h"
 
 #include "compiler/codegen/gpu/collective.h"
+#include "compiler/codegen/gpu/staged_tiles.h"
 
 enum { WARP_WIDTH = 8, BLOCK_WIDTH = 16, MOST_LANES = 4, LIGHT_WORK = 64 };
 
@@ -64,6 +65,18 @@ static Side side_for(Emitter *e, const Node *iota, int threads, Cost cost) {
     return side;
 }
 
+/* Whether both directions move whole vectors. */
+static bool has_squares(Emitter *e, int place, Cost cost) {
+    Sizes *sizes = &e->c->sizes;
+    Nodes shape = e->task->shape;
+    Node *sides[] = {ir_extent(shape.items[place]), ir_extent(shape.items[shape.count - 1])};
+    bool has = true;
+    for (int d = 0; has && d < 2; d++)
+        has = is_multiple(e, sides[d], VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4)) &&
+              size_reaches(sizes, size_of_extent(sizes, sides[d]), 2 * BLOCK_WIDTH);
+    return has;
+}
+
 bool walk_tiles(Emitter *e) {
     Nodes shape = e->task->shape, others = {0};
     Sizes *sizes = &e->c->sizes;
@@ -72,6 +85,8 @@ bool walk_tiles(Emitter *e) {
     if (place < 0 ||
         !size_reaches(sizes, size_of_iotas(sizes, shape.items, shape.count), device_threads(e->c)))
         return false;
+    if (!e->frame && cost.work <= LIGHT_WORK && !has_squares(e, place, cost) && walk_staged_tiles(e, place))
+        return true;
     for (int j = 0; j < shape.count; j++) {
         if (j != place && j != shape.count - 1)
             PUSH(e->arena, others, shape.items[j]);

@@ -1,0 +1,54 @@
+/* Gives held folds to the task that spreads their results, which then walks panels. */
+#include "compiler/analysis/panels.h"
+
+#include "compiler/schedule/internal.h"
+
+enum { DEPTH = 8 };
+
+/* One that the node is an element-wise function of. */
+static Node *held_fold_under(Node *node, int depth) {
+    NodeKind kind = node->is.kind;
+    if (is_held(node)) return node;
+    if (!depth || (kind != NODE_OP && kind != NODE_CHECK && kind != NODE_INDEX && kind != NODE_MEMBER))
+        return NULL;
+    Node *fold = NULL;
+    for (int i = 0; !fold && i < node->count; i++)
+        if (rank_of(node->in[i]->axes) == rank_of(node->axes)) fold = held_fold_under(node->in[i], depth - 1);
+    return fold;
+}
+
+static Node *length_of(const Node *fold) { return ir_extent(ir_as_reduction(fold).iota); }
+
+static bool can_take_panel(const Schedule *s, const Task *task, const Node *fold, int down) {
+    if (task->panel)
+        return task->down == down && length_of(task->panel) == length_of(fold) &&
+               task->panel->is.flags == fold->is.flags;
+    if (task->kind != TASK_ELEMENTS || task->node || task->scatters.count || task->rows >= 0 ||
+        task->region != s->regions.of[fold->id] || is_marching(task))
+        return false;
+    bool is_last = down == task->shape.count - 1;
+    return ir_extent(task->shape.items[down]) == length_of(fold) &&
+           is_last == !!(fold->is.flags & HELD_ALONG);
+}
+
+void give_panel(Task *task, Node *fold, int down) {
+    task->panel = fold;
+    task->down = down;
+    task->rows = rank_of(fold->axes);
+}
+
+bool claim_panel(Schedule *s, Node *node) {
+    Fate *fate = fate_of(s, node);
+    Use *use = fate->uses.items;
+    Task *task = use->task;
+    Node *fold = s->costs[node->id].loops && fate->uses.count == 1 ? held_fold_under(node, DEPTH) : NULL;
+    if (!fold || task->shape.count != rank_of(node->axes) + 1) return false;
+    for (int down = 0; down < task->shape.count; down++) {
+        if (!follows_task_but(node, *use, down) || !can_take_panel(s, task, fold, down)) continue;
+        give_panel(task, fold, down);
+        *use = computed_once(s, node, *use);
+        if (node == fold) PUSH(s->c->arena, task->folds, node);
+        return true;
+    }
+    return false;
+}
