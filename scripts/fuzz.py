@@ -26,7 +26,12 @@ def files(build: Path) -> Iterator[bytes]:
         npy = io.BytesIO()
         np.save(npy, array)
         yield b"\0\0" + npy.getvalue()
-    for table in ('\ufeffa,b\r\n1,"2.5"\r\n', "Title\n# c\nx;y\n1,5;\n\n2;3e4\n", " 1 2\n nan -inf\n", "1\t2j\n"):
+    for table in (
+        '\ufeffa,b\r\n1,"2.5"\r\n',
+        "Title\n# c\nx;y\n1,5;\n\n2;3e4\n",
+        " 1 2\n nan -inf\n",
+        "1\t2j\n",
+    ):
         yield from (bytes([reader, wanted]) + table.encode() for reader in (1, 2) for wanted in (15, 36, 45))
     for reader, name in ((3, "seed.png"), (4, "seed.wav")):
         subprocess.run([build / "arr", "eval", "fill([3, 2], 0.5)", "-o", build / name], check=True)
