@@ -7,8 +7,9 @@ import multiprocessing
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ class Row:
     def fraction(self) -> float:
         return self.floor_ms / self.ms if self.ms else 0
 
-    def time(self, worker: Worker) -> None:
+    def measure(self, worker: Worker) -> None:
         timings = worker.ask("time", self.ms if self.timings else None).result()
         self.timings |= {timing.label: timing for timing in timings}
 
@@ -90,15 +91,30 @@ def time_arr(workers: list[Worker], rows: list[Row], tunings: dict[str, str], wi
         ready = [worker.ask("ready_arr", row.name, tunings, with_eager) for worker, row in pairs]
         for (worker, row), moved in zip(pairs, [each.result() for each in ready], strict=True):
             row.bytes = moved
-            row.time(worker)
+            row.measure(worker)
 
 
-def time_peers(workers: list[Worker], rows: list[Row]) -> None:
-    for pairs in rounds(workers, rows):
-        for each in [worker.ask("ready_peers", row.name) for worker, row in pairs]:
+def time_peers(workers: list[Worker], rows: list[Row], deadline: float) -> None:
+    """No peer beats the floor, so rows that are near it are within the least ratio."""
+    far = sorted((row for row in rows if 0 < row.fraction < LEAST_RATIO), key=lambda row: row.bytes < LARGE)
+    left = len(far)
+    for pairs in rounds(workers, far):
+        ready = [worker.ask("ready_peers", row.name) for worker, row in pairs]
+        if wait(ready, max(0, deadline - time.monotonic())).not_done:
+            print(f"Time ran out: {left} of {len(far)} cases that need every peer have only eager PyTorch.")
+            return
+        for (worker, row), each in zip(pairs, ready, strict=True):
             each.result()
-        for worker, row in pairs:
-            row.time(worker)
+            row.measure(worker)
+        left -= len(pairs)
+
+
+def report(rows: list[Row], tunings: list[str]) -> None:
+    tuned = "".join(f"{label:>7}" for label in tunings)
+    print(f"  {'case':52}{'arr ms':>8}{'of floor':>9}{tuned}{'to peer':>8}")
+    for row in sorted(rows, key=lambda row: (not row.misses(), row.fraction)):
+        print(row.line(tunings))
+    print(f"{sum(row.misses() for row in rows)} of {len(rows)} miss a target.", flush=True)
 
 
 def parse_options() -> argparse.Namespace:
@@ -116,18 +132,23 @@ def parse_options() -> argparse.Namespace:
         metavar="SETTINGS",
         help="adds a column: arr with this ARR_TUNE",
     )
+    parser.add_argument(
+        "--seconds", type=float, default=600, help="then no more peers compile (default: 600)"
+    )
     parser.add_argument("--library", type=Path, default=default_library(), help="libarr.so")
     return parser.parse_args()
 
 
 def main() -> int:
     options = parse_options()
+    deadline = time.monotonic() + options.seconds
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # the workers fill the cores already
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["torch"])
     settings = options.seed, 1 << options.size, options.library
     workers = [Worker(1, context, start, settings) for _ in range(min(os.cpu_count() or 1, MOST_WORKERS))]
-    names = [each.result() for each in [worker.ask("names") for worker in workers]][0]  # noqa: RUF015
+    started = wait([worker.ask("names") for worker in workers]).done
+    names = started.pop().result()
     rows = [Row(*pair) for pair in names.items() if re.search("|".join(options.patterns), pair[0])]
     rate = workers[0].ask("copy_rate").result()
     print(f"The floor is a copy's {rate / 1e6:.0f} GB/s.", flush=True)
@@ -136,16 +157,11 @@ def main() -> int:
     time_arr(workers, rows, {"arr": os.environ.get("ARR_TUNE", "")} | tunings, options.peers != "none")
     for row in rows:
         row.floor_ms = row.bytes / rate
-    if options.peers == "all":  # no peer beats the floor, so the other rows are within the least ratio
-        time_peers(workers, [row for row in rows if 0 < row.fraction < LEAST_RATIO])
-
-    tuned = "".join(f"{label:>7}" for label in tunings)
+    if options.peers == "all":
+        time_peers(workers, rows, deadline)
+    report(rows, list(tunings))
     for worker in workers:
         worker.shutdown()
-    print(f"  {'case':52}{'arr ms':>8}{'of floor':>9}{tuned}{'to peer':>8}")
-    for row in sorted(rows, key=lambda row: (not row.misses(), row.fraction)):
-        print(row.line(list(tunings)))
-    print(f"{sum(row.misses() for row in rows)} of {len(rows)} miss a target.")
     return not all(row.ms for row in rows)
 
 

@@ -11,11 +11,12 @@ int abreast_for(Compilation *c, Size columns, int most) {
     return abreast;
 }
 
-static int items_for(Compilation *c, const Node *fold) {
+static int items_for(Compilation *c, const Node *fold, int arrays) {
     size_t bytes = sizeof(float);
     for (int i = 0; i < fold->is.width; i++)
         if (arr_type_size(fold->in[i]->is.type) > bytes) bytes = arr_type_size(fold->in[i]->is.type);
-    int items = (int)((size_t)c->tuning.held_items * sizeof(float) / bytes);
+    int items = (int)((size_t)c->tuning.held_items * sizeof(float) / bytes) / arrays;
+    items = 1 << top_bit((uint64_t)items | 1);
     return items > FEWEST_ITEMS ? items : FEWEST_ITEMS;
 }
 
@@ -41,13 +42,13 @@ static Panel along(Compilation *c, Size length, int items) {
 }
 
 /* All the tiles of a row must run at once, so they are no more than the multiprocessors. */
-Panel panel_of(Compilation *c, const Node *fold) {
+Panel panel_of(Compilation *c, const Node *fold, int arrays) {
     const Node *extent = ir_extent(ir_as_reduction(fold).iota);
     Size length = size_of_extent(&c->sizes, extent);
     bool is_across = fold->is.flags & HELD_ACROSS;
     if (is_across && is_short(extent)) return (Panel){c->tuning.block, 1};
-    Panel panel =
-        is_across ? across(c, fold, length, items_for(c, fold)) : along(c, length, items_for(c, fold));
+    int items = items_for(c, fold, arrays);
+    Panel panel = is_across ? across(c, fold, length, items) : along(c, length, items);
     int tiles = MOST_TOTALS / panel.abreast < device_processors(c) ? MOST_TOTALS / panel.abreast
                                                                    : device_processors(c);
     if (!fits(c, length, (double)tiles * panel.team * panel.items)) return (Panel){0};

@@ -15,7 +15,8 @@ static inline bool is_held(const Node *node) {
     return node->is.kind == NODE_FOLD && node->is.flags & (HELD_ALONG | HELD_ACROSS);
 }
 
-Panel panel_of(Compilation *c, const Node *fold); /* which is held */
+Panel panel_of(Compilation *c, const Node *fold,
+               int arrays); /* for a held fold, and so many arrays' elements */
 
 /* How many of so many neighbouring rows to lay side by side: a power of two up to `most`. */
 int abreast_for(Compilation *c, Size columns, int most);

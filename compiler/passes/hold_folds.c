@@ -54,7 +54,7 @@ static Node *mark(Rewrite *r, Node *old) {
     bool along = pattern_of(h->costs, old) == PATTERN_ALONG;
     if (!along && !(cost.along >> top_bit(old->axes) & 1)) return NULL;
     marked.is.flags |= along ? HELD_ALONG : HELD_ACROSS;
-    Panel panel = panel_of(c, &marked);
+    Panel panel = panel_of(c, &marked, 1);
     return (along ? panel.has_tiles || panel.team > c->tuning.block : panel.team) ? copied(r, &marked) : NULL;
 }
 

@@ -44,7 +44,7 @@ int team_for_fold(Schedule *s, const Node *tuple) {
     if (tuple->is.kind != NODE_FOLD || s->regions.of[tuple->id]->thread) return 1;
     Sizes *sizes = &s->c->sizes;
     if (has_segments(s, tuple)) return SEGMENT_TEAM;
-    if (is_held(tuple)) return panel_of(s->c, tuple).team;
+    if (is_held(tuple)) return panel_of(s->c, tuple, 1).team;
     Size length = size_of_extent(sizes, ir_extent(ir_as_reduction(tuple).iota));
     return team_for(s, size_of(sizes, tuple), length, pattern_of(s->costs, tuple) == PATTERN_ALONG);
 }

@@ -81,11 +81,20 @@ static void walk_short_columns(Emitter *e, Rows rows) {
     walk_grid(e, ir_count(e->graph, rows.iotas.items, rows.iotas.count), NULL, unroll, visit_columns, &rows);
 }
 
+/* Each array that the task reads whole takes its share of the registers, if the rows then still fit. */
+static Panel choose_panel(Emitter *e) {
+    const Task *task = e->task;
+    Map arrays = {0};
+    EACH (read, task->reads)
+        if (rank_of((*read)->axes) > task->rows) map_slot(e->arena, &arrays, &(*read)->id, sizeof(*read)->id);
+    Panel panel = panel_of(e->c, task->panel, arrays.count ? (int)arrays.count : 1);
+    return panel.team ? panel : panel_of(e->c, task->panel, 1);
+}
+
 const char *walk_panels(Emitter *e) {
     Gen *g = e->g;
-    const Task *task = e->task;
     Rows rows = rows_of(e);
-    Panel panel = panel_of(e->c, task->panel);
+    Panel panel = choose_panel(e);
     if (panel.team == 1) {
         walk_short_columns(e, rows);
         return "a thread a column";

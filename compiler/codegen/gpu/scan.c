@@ -202,9 +202,8 @@ static Unroll strip_shape(Emitter *e, int lanes, int registers) {
         if (!ir_is_int(scan->in[i], true) || scan->in[i]->is.type != ARR_BOOL)
             words += arr_type_size(scan->in[i]->is.type) > 4 ? 2 : 1;
     int items = registers / (words ? words : 1), affordable = 4 * e->c->tuning.unrolled_work / (work + 1);
-    Unroll unroll = {lanes, 1};
-    while (2 * lanes * unroll.groups <= (items < affordable ? items : affordable)) unroll.groups *= 2;
-    return unroll;
+    int groups = (items < affordable ? items : affordable) / lanes;
+    return (Unroll){lanes, groups ? groups : 1};
 }
 
 static void launch_teams(Emitter *e, Node *extent) {
@@ -241,6 +240,7 @@ static void launch_tiles(Emitter *e, Node *extent, bool is_single) {
     e->resident = lanes > 1        ? tuning->scan_blocks
                   : e->abreast > 1 ? tuning->column_scan_blocks
                                    : tuning->lone_scan_blocks;
+    if (e->task->rider) items -= items / 8; /* it may need the inputs too */
     scan_by_tiles(e, strip_shape(e, lanes, items), end);
 }
 
