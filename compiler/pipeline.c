@@ -22,11 +22,13 @@ static void run_stages(void *env) {
     if (!c->options.unfused) merge_folds(c);
     contract_products(c);
     place_loops(c);
+    if (!c->options.unfused) batch_loops(c);
     open_windows(c);
     if (can_fuse_stencils(c)) select_slices(c);
     if (can_fuse_stencils(c)) unroll_steps(c);
     if (!c->options.unfused) ride_scans(c);
     if (can_fuse_stencils(c)) ride_marches(c);
+    if (can_fuse_stencils(c)) ride_rows(c);
     if (for_gpu(c) && !c->options.unfused) hold_folds(c);
     split_folds(c);
     order_writes(c);

@@ -55,6 +55,9 @@
     X(phase_megabytes, 64, 1) /* the most traffic of a task in a loop that runs as one kernel */             \
     X(phase_items, 4, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
     X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \
+    X(ridden_fill, 32, 1)  /* the smallest matrix whose rows a fold rides, for each thread of the device */  \
+    X(ridden_items, 16, 1) /* of such a row, for each thread */                                              \
+    X(ridden_blocks, 3, 1) /* of 512 threads, that share those rows on each multiprocessor */                \
     X(fourier_fill, 4,                                                                                       \
       1) /* the fewest elements that are transformed on chip, for each thread of the device */               \
     X(replay_batch, 32, 1)   /* launches of a loop that go to the device as one graph */                     \

@@ -7,7 +7,7 @@ sample_files = run_command(list_files, meson.project_source_root() / 'samples', 
 algorithm_files = run_command(list_files, meson.current_source_dir() / 'algorithms', check: true).stdout().strip().split('\n')
 
 # These are large because they choose particular kernels, which neither oracle has.
-kernel_programs = ['bins', 'march', 'products', 'segments', 'sort_shapes', 'traversals']
+kernel_programs = ['bins', 'march', 'products', 'riders', 'segments', 'sort_shapes', 'traversals']
 
 sanitizers = get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize')
 

@@ -12,7 +12,7 @@ typedef struct Region {
     bool has_arrays; /* it updates an array, or holds a scan or a scatter: in a thread, it needs scratch */
 
     struct Task *task, *end; /* the schedule's: the task that runs it, and what follows its last task */
-    LIST(struct Task *) tasks;
+    LIST(struct Task *) tasks, ridden; /* the latter: those whose rows a fold rides */
 } Region;
 
 typedef struct Regions {

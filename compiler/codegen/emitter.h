@@ -302,8 +302,9 @@ void write_alone(Emitter *e, const Write *w, const Ptr *cells,
 
 /* ---- Traversals: rows.c, scan.c, loop.c, sort.c */
 
-const char *walk_rows(Emitter *e);   /* gives how, for the explanation */
-void run_in_every_block(Emitter *e); /* a task with no axes */
+const char *walk_rows(Emitter *e);                       /* gives how, for the explanation */
+void share_fold(Emitter *e, Node *node, const Point *p); /* one of the task's, among `e->team` */
+void run_in_every_block(Emitter *e);                     /* a task with no axes */
 void launch_rows(Planner *p, Task *task);
 
 /* The task's axes, but for the one that its scan runs along. */

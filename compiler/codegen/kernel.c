@@ -5,6 +5,7 @@
 #include "compiler/codegen/gpu/fourier.h"
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/codegen/gpu/march.h"
+#include "compiler/codegen/gpu/ridden_rows.h"
 #include "compiler/codegen/gpu/segments.h"
 
 #include <string.h>
@@ -215,6 +216,8 @@ void launch_task(Planner *p, Task *task) {
         (task->node ? launch_cpu_scan : launch_cpu_rows)(p, task);
     else if (is_marching(task))
         launch_march(p, task);
+    else if (has_ridden_rows(task))
+        launch_ridden_rows(p, task);
     else if (task->folds_segments)
         launch_segments(p, task);
     else if (task->node)

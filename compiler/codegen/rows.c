@@ -83,7 +83,7 @@ static void hold_if_reused(Emitter *e, Span span, Node *count) {
 }
 
 /* Later folds may read earlier ones, and were claimed first. */
-static void share_fold(Emitter *e, Node *node, const Point *p) {
+void share_fold(Emitter *e, Node *node, const Point *p) {
     Point own = point_of(e, node, p);
     GEN_IN (e->g, scope_at(e, node, &own)) remember(e, node, &own, fold(e, node, &own, e->team));
 }

@@ -68,6 +68,7 @@ enum NodeFlags {
     RIDES_MARCH = 2048,  /* one of the folds, one for each axis, that take all that a march makes */
     HELD_ALONG = 4096,   /* a fold that a panel holds, whose rows run along memory */
     HELD_ACROSS = 8192,  /* ... or across it */
+    RIDES_ROWS = 16384, /* a fold down columns that takes each row while that is folded */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */

@@ -1,4 +1,5 @@
-/* Folds at the same height, counted in tuples under them, cannot depend on each other. */
+/* Folds at the same height, counted in tuples under them or over them, cannot depend on each other. */
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/regions.h"
 #include "compiler/passes/passes.h"
 
@@ -67,20 +68,49 @@ static Place join_group(Compilation *c, Map *groups, Node *fold, const Region *r
     return (Place){*group, (*group)->width - fold->is.width};
 }
 
-void merge_folds(Compilation *c) {
+/* `costs` limits it to the folds down columns. */
+static void merge_alike(Compilation *c, const int *heights, const Cost *costs) {
     Regions regions = find_regions(c);
-    int *heights = NODE_TABLE_OF(c, int);
     Place *places = NODE_TABLE_OF(c, Place);
     Map groups = {0};
+    bool any = false;
     EACH (each, c->nodes) {
         Node *node = *each;
+        const Region *region = regions.of[node->id];
+        if (node->is.kind != NODE_FOLD || region->thread ||
+            (costs && pattern_of(costs, node) != PATTERN_ACROSS))
+            continue;
+        places[node->id] = join_group(c, &groups, node, region, heights[node->id]);
+        any |= places[node->id].first > 0;
+    }
+    if (any) rewrite(c, merge, places);
+}
+
+static int *heights_from_leaves(Compilation *c) {
+    int *heights = NODE_TABLE_OF(c, int);
+    EACH (each, c->nodes) {
+        const Node *node = *each;
         int height = 0;
         for (int i = 0; i < node->count; i++)
             if (heights[node->in[i]->id] > height) height = heights[node->in[i]->id];
         heights[node->id] = height + (node->is.width > 0);
-        const Region *region = regions.of[node->id];
-        if (node->is.kind == NODE_FOLD && !region->thread)
-            places[node->id] = join_group(c, &groups, node, region, height);
     }
-    rewrite(c, merge, places);
+    return heights;
+}
+
+static int *heights_from_roots(Compilation *c) {
+    int *heights = NODE_TABLE_OF(c, int);
+    for (int n = c->nodes.count - 1; n >= 0; n--) {
+        const Node *node = c->nodes.items[n];
+        int height = heights[node->id] + (node->is.width > 0);
+        for (int i = 0; i < node->count; i++)
+            if (height > heights[node->in[i]->id]) heights[node->in[i]->id] = height;
+    }
+    return heights;
+}
+
+/* A fold down columns is a pass of its own, so it is worth holding one back to meet another. */
+void merge_folds(Compilation *c) {
+    merge_alike(c, heights_from_leaves(c), NULL);
+    merge_alike(c, heights_from_roots(c), find_costs(c));
 }

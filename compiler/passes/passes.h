@@ -25,6 +25,9 @@ void contract_products(Compilation *c);
 /* Marks the loops that run inside a thread, and gives the rest one condition for the host to test. */
 void place_loops(Compilation *c);
 
+/* Moves a loop of element-wise turns from the host into threads. Needs loops placed. */
+void batch_loops(Compilation *c);
+
 /* Turns folds over a window of neighbours into shifts. It orders their operands, so unfused plans take it
  * too. */
 void open_windows(Compilation *c);
@@ -40,6 +43,9 @@ void ride_scans(Compilation *c);
 
 /* Marks the folds of all the elements of a large stencil. Needs loops placed. */
 void ride_marches(Compilation *c);
+
+/* Marks the folds down columns that need folds along rows. Needs loops placed. */
+void ride_rows(Compilation *c);
 
 /* Marks the folds that a GPU should hold in panels. Needs loops placed. */
 void hold_folds(Compilation *c);
@@ -70,6 +76,7 @@ struct Rewrite {
 };
 
 void rewrite(Compilation *c, Rule *rule, void *env);
+void mark_nodes(Compilation *c, const bool *chosen, int flag); /* by id */
 
 Node *rewritten(Rewrite *r, Node *old);
 Node **rewritten_all(Rewrite *r, Node *const *old, int count);

@@ -55,6 +55,25 @@ void rewrite(Compilation *c, Rule *rule, void *env) {
     c->nodes = ir_reachable(c->arena, function);
 }
 
+typedef struct Marking {
+    const bool *chosen;
+    int flag;
+} Marking;
+
+static Node *mark(Rewrite *r, Node *old) {
+    const Marking *marking = r->env;
+    if (!marking->chosen[old->id]) return NULL;
+    Node marked = *old;
+    marked.is.flags |= marking->flag;
+    return copied(r, &marked);
+}
+
+void mark_nodes(Compilation *c, const bool *chosen, int flag) {
+    bool any = false;
+    EACH (node, c->nodes) any |= chosen[(*node)->id];
+    if (any) rewrite(c, mark, &(Marking){chosen, flag});
+}
+
 Combiner combiner_of(Graph *g, Op op, Type type, Node *identity, uint64_t free) {
     Binder binder = ir_combiner_binder(g, top_bit(free) + 1);
     Node *left = ir_var(g, binder, 0, type, NULL, 0), *right = ir_var(g, binder, 1, type, NULL, 0);

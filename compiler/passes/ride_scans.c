@@ -29,14 +29,6 @@ static bool can_ride(const Regions *regions, const Node *fold, const Node *scan)
            (fold->axes | iota->axes) == scan->axes && region == regions->of[fold->id] && !region->thread;
 }
 
-static Node *mark(Rewrite *r, Node *old) {
-    const bool *rides = r->env;
-    if (!rides[old->id]) return NULL;
-    Node marked = *old;
-    marked.is.flags |= RIDES_SCAN;
-    return copied(r, &marked);
-}
-
 void ride_scans(Compilation *c) {
     Regions regions = find_regions(c);
     const Node **sinks = find_sinks(c);
@@ -45,5 +37,5 @@ void ride_scans(Compilation *c) {
         const Node *sink = sinks[(*node)->id];
         if ((*node)->is.kind == NODE_SCAN && can_ride(&regions, sink, *node)) rides[sink->id] = true;
     }
-    rewrite(c, mark, rides);
+    mark_nodes(c, rides, RIDES_SCAN);
 }

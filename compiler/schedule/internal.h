@@ -56,6 +56,13 @@ bool follows_task(const Node *node, Use use); /* its axes are the first of the t
 bool follows_task_but(const Node *node, Use use, int skipped); /* likewise, past the axis at that place */
 bool is_at_tasks_index(const Node *node, Use use); /* likewise for all of them, whatever the extents */
 
+/* schedule.c */
+void give_rider(Schedule *s, Task *task, Node *fold, const char *why); /* and stores its members there */
+
+/* riders.c */
+bool place_rider(Schedule *s, Node *fold);                                    /* false unless it is one */
+Task *ridden_rows_for(Schedule *s, const Node *node, Nodes shape, int level); /* that could store it too */
+
 /* march.c */
 void begin_ridden_march(Schedule *s, Task *task, const Node *innermost); /* of the rider's folds */
 bool pass_to_stages(Schedule *s, Node *node, Use *use); /* true if that is all there is to pass down */

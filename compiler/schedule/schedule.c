@@ -55,56 +55,9 @@ static void store(Schedule *s, Node *node, const char *why) {
     pass_down(s, node, use_by_task(s, task, shape));
 }
 
-/* The scan under a fold that rides it. */
-static Node *ridden_scan(Schedule *s, Map *seen, Node *node, const Node *iota) {
-    void **visited = map_slot(s->c->arena, seen, &node->id, sizeof node->id);
-    if (*visited || !(node->axes & iota->axes)) return NULL;
-    *visited = node;
-    NodeKind kind = node->is.kind;
-    if (kind == NODE_SCAN) return ir_as_reduction(node).iota == iota ? node : NULL;
-    Node *scan = NULL;
-    for (int i = 0;
-         !scan && i < node->count && (kind == NODE_OP || kind == NODE_CHECK || kind == NODE_MEMBER); i++)
-        scan = ridden_scan(s, seen, node->in[i], iota);
-    return scan;
-}
-
-static bool place_rider(Schedule *s, Node *fold) {
-    Reduction parts = ir_as_reduction(fold);
-    Node *scan = NULL;
-    Map seen = {0};
-    for (int i = 0; !scan && i < fold->is.width; i++)
-        scan = ridden_scan(s, &seen, parts.inputs[i], parts.iota);
-    if (!scan || scan->axes != (fold->axes | parts.iota->axes) || fate_of(s, scan)->task ||
-        !can_store(s, scan))
-        return false;
-    Task *task = new_task(s, TASK_ELEMENTS, s->regions.of[fold->id], level_before_uses(s, fold),
-                          ir_shape(s->c->function.graph, scan));
-    task->node = scan;
+void give_rider(Schedule *s, Task *task, Node *fold, const char *why) {
     task->rider = fold;
-    fate_of(s, scan)->task = task;
-    store_members(s, fold, task, "it is the total of a scan");
-    Use use = use_by_task(s, task, task->shape);
-    for (int i = 0; i < fold->count; i++) add_use(s, fold->in[i], use);
-    pass_down(s, scan, use);
-    return true;
-}
-
-static const Node *inner_rider(const Node *fold) {
-    const Node *inner = fold->in[0]->is.kind == NODE_MEMBER ? fold->in[0]->in[0] : NULL;
-    return inner && inner->is.kind == NODE_FOLD && inner->is.flags & RIDES_MARCH && inner->axes ? inner
-                                                                                                : NULL;
-}
-
-static void place_march_rider(Schedule *s, Node *fold) {
-    Nodes shape = {0};
-    const Node *innermost = fold;
-    for (const Node *next = fold; next; next = inner_rider(next))
-        PUSH(s->c->arena, shape, ir_as_reduction(innermost = next).iota);
-    Task *task = new_task(s, TASK_ELEMENTS, s->regions.of[fold->id], level_before_uses(s, fold), shape);
-    task->rider = fold;
-    store_members(s, fold, task, "it is the total of a stencil");
-    begin_ridden_march(s, task, innermost);
+    store_members(s, fold, task, why);
 }
 
 /* A scan that a fold rides has a task already. Any other reader gets a scan of its own. */
@@ -251,7 +204,7 @@ static void visit_host_value(Schedule *s, Node *node) {
 }
 
 static void visit_value(Schedule *s, Node *node) {
-    if (node->is.kind == NODE_FOLD && node->is.flags & RIDES_SCAN && place_rider(s, node)) return;
+    if (place_rider(s, node)) return;
     const char *why = why_store(s, node);
     if (why)
         store(s, node, why);
@@ -274,8 +227,6 @@ static void visit(Schedule *s, Node *node) {
         visit_member(s, node);
     else if (node->is.width && !is_inline_tuple(s, node))
         place_tuple(s, node);
-    else if (kind == NODE_FOLD && node->is.flags & RIDES_MARCH)
-        place_march_rider(s, node);
     else if (kind == NODE_PARAM)
         EACH (use, fate->uses) PUSH(s->c->arena, use->task->reads, node);
     else if (kind != NODE_IOTA && kind != NODE_VAR)

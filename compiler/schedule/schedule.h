@@ -59,7 +59,8 @@ struct Task {
     struct March *march; /* see march.h */
 
     Nodes stores, scatters;
-    Node *rider; /* a fold that is a sink of the scan or the march; its members are among the stores */
+    Node *rider; /* a fold that is a sink of the scan, the march or the rows; its members are among the stores
+                  */
     Nodes reads; /* stored nodes and parameters */
     LIST(Take) takes;
     LIST(Buffer *) dying;           /* those that no later task uses */
@@ -118,6 +119,10 @@ bool can_overwrite(const Buffer *buffer, const Task *task);
 
 /* The one fold whose members are all that the task stores, if it runs down columns of one length; or NULL. */
 Node *column_fold_of(const Schedule *s, const Task *task);
+
+static inline bool has_ridden_rows(const Task *task) {
+    return task->rider && task->rider->is.flags & RIDES_ROWS;
+}
 
 static inline Region *body_of(const Schedule *s, const Task *task) {
     return task->kind == TASK_THREAD_LOOP || task->kind == TASK_HOST_LOOP ? s->regions.inside[task->node->id]

@@ -41,7 +41,7 @@ int level_before_uses(const Schedule *s, const Node *node) {
 static bool can_host(Schedule *s, const Task *task, const Node *node) {
     if (task->kind != TASK_ELEMENTS || task->stores.count + task->scatters.count >= MAX_SINKS) return false;
     if (is_full(task) || is_too_much_for(s, task, node)) return false;
-    if (node->is.kind == NODE_SCAN) return !task->node && task->rows < 0;
+    if (node->is.kind == NODE_SCAN) return !task->node && !task->rider && task->rows < 0;
     return team_for_fold(s, node) == 1 || can_own_rows(s, task, node);
 }
 
@@ -54,7 +54,9 @@ static Task *first_reader(Schedule *s, const Node *node, int level) {
         if (reader || use->task->region != region || !follows_task(node, *use)) return NULL;
         reader = use->task;
     }
-    bool fits = reader && reader->shape.count == rank_of(node->axes) && level > level_of_hazards(s, node);
+    int rank = rank_of(node->axes);
+    bool fits = reader && (reader->shape.count == rank || (rank == 1 && has_ridden_rows(reader))) &&
+                level > level_of_hazards(s, node);
     return fits && can_host(s, reader, node) ? reader : NULL;
 }
 
@@ -69,6 +71,7 @@ Task *find_home(Schedule *s, Node *node, Nodes shape) {
     int level = level_before_uses(s, node);
     bool alone = s->c->options.unfused;
     Task *reader = alone || node->is.kind == NODE_SCATTER ? NULL : first_reader(s, node, level - 1);
+    if (!reader) reader = ridden_rows_for(s, node, shape, level);
     if (reader) return reader;
     EACH (iota, shape) alone |= (*iota)->ragged;
     if (alone || region->thread) return new_task(s, TASK_ELEMENTS, region, level, shape);
