@@ -39,12 +39,15 @@ static Node *batch(Rewrite *r, Node *old) {
 void batch_loops(Compilation *c) {
     Regions regions = find_regions(c);
     const Node **states = NODE_TABLE_OF(c, const Node *); /* by the id of a loop */
+    int *sizes = NODE_TABLE_OF(c, int);
     EACH (node, c->nodes) states[(*node)->id] = first_array(&regions, *node);
     EACH (each, c->nodes) {
         const Node *node = *each;
         const Region *region = regions.of[node->id];
         if (region->owner && states[region->owner->id] &&
             !is_elementwise(node, region, states[region->owner->id]))
+            states[region->owner->id] = NULL;
+        if (region->owner && ++sizes[region->owner->id] > c->tuning.batched_nodes)
             states[region->owner->id] = NULL;
         if (node->is.kind == NODE_MEMBER && !node->axes)
             states[node->in[0]->id] = NULL; /* no thread would leave it */

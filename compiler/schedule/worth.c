@@ -4,7 +4,6 @@
 enum {
     MAX_COPIES = 32,    /* of one node's code, which keeps code linear in the size of the graph */
     TRAFFIC_WORK = 100, /* operations that take as long as a write to memory and a read back */
-    PLAIN_WORK = 28,    /* ... and as a load, for which there is time while others are under way */
     MANY_VISITS = 1 << 15,
     REPEATS = 3,
     VAST = 1 << 30, /* elements: too many to store even with fusion off */
@@ -12,9 +11,10 @@ enum {
 
 /* Were it stored, each turn of a loop would read no fewer bytes; a bool this cheap mostly tests what is read
  * anyway. */
-static bool is_as_cheap_as_load(const Node *node, Cost cost) {
-    return cost.work <= PLAIN_WORK && !cost.loops && __builtin_popcountll(cost.streams) == 1 && node->axes &&
-           cost.along >> top_bit(node->axes) &&
+static bool is_as_cheap_as_load(const Schedule *s, const Node *node) {
+    Cost cost = s->costs[node->id];
+    return cost.work <= s->c->tuning.plain_work && !cost.loops && __builtin_popcountll(cost.streams) == 1 &&
+           node->axes && cost.along >> top_bit(node->axes) &&
            (node->is.type == ARR_BOOL || cost.bytes <= (int)arr_type_size(node->is.type));
 }
 
@@ -22,7 +22,7 @@ static bool is_repeated(Schedule *s, const Node *node, Use use) {
     Sizes *sizes = &s->c->sizes;
     Cost cost = s->costs[node->id];
     if (cost.work <= (node->axes || cost.loops ? 2 * LOAD_WORK : TRAFFIC_WORK)) return false;
-    if (use.task->region != s->regions.of[node->id] && !is_as_cheap_as_load(node, cost)) return true;
+    if (use.task->region != s->regions.of[node->id] && !is_as_cheap_as_load(s, node)) return true;
     Size visits = visits_of(node, use);
     if (cost.work == HEAVY_WORK) return size_outgrows(sizes, visits, size_of(sizes, node), 1.5);
     return size_outgrows(sizes, visits, size_of(sizes, node), REPEATS) &&
