@@ -3,6 +3,7 @@
  * test`. With `reference` as a third argument it runs them on the interpreter alone, and with `show` it
  * prints them. */
 #include "frontend/formats/literal.h"
+#include "runtime/executor.h"
 #include "tests/random/program.h"
 
 #include <arr/arr.h>
@@ -84,6 +85,9 @@ static Tensor to_tensor(Trial *t, const arr_array *array) {
     tensor.data = data;
     return tensor;
 }
+
+/* The interpreter's front end asks this. The runtime's own would bring a second copy of contexts with it. */
+bool context_implements(const arr_context *context UNUSED, const char *name UNUSED) { return false; }
 
 /* ---- Runs */
 
