@@ -68,7 +68,7 @@ typedef struct Kernel {
 typedef struct Unit {
     int kernel_count;
     const char *ptx;       /* for a GPU */
-    Blob binary;           /* the CPU's object code */
+    Blob binary;           /* the CPU's object code; or a cubin, once a GPU has loaded the PTX */
     const char *llvm;      /* the optimised module, if it was asked for */
     struct Object *loaded; /* by the CPU */
 } Unit;

@@ -156,6 +156,7 @@ static void build(void *env) {
 
 bool arr_build(arr_module *module, const char *path, const char *architecture, const arr_example *examples,
                int example_count) {
+    HOLD_FOR(module);
     if (!module) return false;
     Arena arena = {.error = context_begin(module->context)};
     Build b = {{&arena, path ? path : ""}, module, architecture, {examples, examples ? example_count : 0}};

@@ -7,10 +7,12 @@
 #include <inttypes.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Any thread can load a unit, so each has an error of its own. */
 typedef struct LoadedUnit {
     CUmodule handle;
+    char *cubin; /* if it was made here */
     Error error;
 } LoadedUnit;
 
@@ -145,13 +147,30 @@ bool gpu_launch(Gpu *gpu, CUfunction function, const char *name, const arr_launc
     return ok;
 }
 
+/* The driver shows a cubin only to those who link. If this fails, loading the PTX will say why. */
+static void assemble(Gpu *gpu, Unit *unit, LoadedUnit *loaded) {
+    arr_jit_report report;
+    JitOptions jit = jit_options(NULL, &report);
+    CUlinkState link;
+    if (TRY(gpu, cuLinkCreate, jit.count, jit.names, jit.values, &link) != CUDA_SUCCESS) return;
+    void *cubin;
+    size_t size;
+    if (TRY(gpu, cuLinkAddData, link, CU_JIT_INPUT_PTX, (void *)unit->ptx, strlen(unit->ptx) + 1, "arr", 0,
+            NULL, NULL) == CUDA_SUCCESS &&
+        TRY(gpu, cuLinkComplete, link, &cubin, &size) == CUDA_SUCCESS && (loaded->cubin = malloc(size)))
+        unit->binary = (Blob){memcpy(loaded->cubin, cubin, size), size};
+    TRY(gpu, cuLinkDestroy, link);
+}
+
 static void load_unit(void *env, int index) {
     const Module *module = env;
-    const Plan *plan = module->plan;
+    Unit *unit = &module->plan->units.items[index];
     LoadedUnit *loaded = &module->units[index];
     Gpu gpu = *module->gpu;
     gpu.device.error = &loaded->error;
-    gpu_load(&gpu, plan->units.items[index].ptx, NULL, &(arr_jit_report){0}, &loaded->handle);
+    if (!unit->binary.size && getenv("ARR_CUBIN")) assemble(&gpu, unit, loaded);
+    gpu_load(&gpu, unit->binary.size ? unit->binary.bytes : unit->ptx, NULL, &(arr_jit_report){0},
+             &loaded->handle);
 }
 
 static bool find_functions(Gpu *gpu, Module *module) {
@@ -180,8 +199,12 @@ static bool cuda_load(Device *device, Plan *plan, Module **loaded) {
 
 static void cuda_unload(Device *device, Module *module) {
     replay_free(gpu_of(device), module->replay);
-    for (int u = 0; module->units && u < module->plan->units.count; u++)
-        if (module->units[u].handle) gpu_unload(gpu_of(device), module->units[u].handle);
+    for (int u = 0; module->units && u < module->plan->units.count; u++) {
+        const LoadedUnit *loaded = &module->units[u];
+        if (loaded->handle) gpu_unload(gpu_of(device), loaded->handle);
+        if (loaded->cubin) module->plan->units.items[u].binary = (Blob){0};
+        free(loaded->cubin);
+    }
     free(module->units);
     free(module);
 }

@@ -45,6 +45,10 @@
     X(cuMemcpyHtoDAsync)                                                                                     \
     X(cuMemcpyDtoHAsync)                                                                                     \
     X(cuMemcpyDtoDAsync)                                                                                     \
+    X(cuLinkCreate)                                                                                          \
+    X(cuLinkAddData)                                                                                         \
+    X(cuLinkComplete)                                                                                        \
+    X(cuLinkDestroy)                                                                                         \
     X(cuModuleLoadDataEx)                                                                                    \
     X(cuModuleUnload)                                                                                        \
     X(cuModuleGetFunction)                                                                                   \
