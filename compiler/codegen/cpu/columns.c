@@ -1,9 +1,10 @@
-/* Folds down columns. A strip of columns keeps its totals in the cache and takes in one row at a time, so
+/* Folds down columns. A strip of columns keeps its totals in the cache and takes in a few rows at a time, so
  * memory is read in order. What a row's columns share, such as a fold along it, is computed just before. */
 #include "compiler/codegen/cpu/traversals.h"
 
 enum {
     LONG_COLUMN = 256, /* sums of more f32 are carried in f64 */
+    BAND = 4, /* memory serves several streams faster than one */
     MOST_TOTALS = 8,   /* for each column: they are on the stack */
 };
 
@@ -13,6 +14,7 @@ typedef struct Columns {
     Range strip;
     Ptr *totals;  /* an array for each member */
     Node *height; /* how far down the fold is */
+    int band; /* rows that it takes at once */
 } Columns;
 
 static Point task_point(const Emitter *e, const Columns *c, Node *column) {
@@ -38,9 +40,12 @@ static void begin_column(Emitter *e, Node *column, void *columns) {
 static void add_to_column(Emitter *e, Node *column, void *env) {
     const Columns *c = env;
     Total total = total_at(e, c, column);
-    Point p = *total.monoid.point;
-    p.at[ir_as_reduction(c->fold).iota->is.number] = c->height;
-    add_to_total(e, total, inputs_at(e, c->fold, &p, 1));
+    Point points[BAND];
+    for (int k = 0; k < c->band; k++) {
+        points[k] = *total.monoid.point;
+        points[k].at[ir_as_reduction(c->fold).iota->is.number] = index_plus(e, c->height, k);
+    }
+    add_to_total(e, total, as_tree(e, total.monoid, inputs_at(e, c->fold, points, c->band), c->band));
 }
 
 static void end_column(Emitter *e, Node *column, void *env) {
@@ -51,14 +56,25 @@ static void end_column(Emitter *e, Node *column, void *env) {
     run_sinks(e, &p, 1);
 }
 
-static void fold_strip(Emitter *e, Columns *c, int lanes) {
-    Point p = task_point(e, c, c->strip.first), own = point_of(e, c->fold, &p);
-    Range rows = up_to(e, position(e, ir_extent(ir_as_reduction(c->fold).iota), &own));
-    walk_lanes(e, c->strip, lanes, true, begin_column, c);
-    EACH_IN (e, row, rows) {
+static void add_rows(Emitter *e, Columns *c, Range rows, int band, int lanes) {
+    c->band = band;
+    Val first = index_value(e, rows.first), end = index_value(e, rows.end);
+    GEN_FOR (e->g, row, first, end, gen_int(e->g, band)) {
         c->height = local(e, row, 1);
         walk_lanes(e, c->strip, lanes, false, add_to_column, c);
     }
+}
+
+static void fold_strip(Emitter *e, Columns *c, int lanes) {
+    Graph *g = e->graph;
+    Point p = task_point(e, c, c->strip.first), own = point_of(e, c->fold, &p);
+    Node *height = position(e, ir_extent(ir_as_reduction(c->fold).iota), &own), *banded = ir_int(g, 0);
+    walk_lanes(e, c->strip, lanes, true, begin_column, c);
+    if (BAND * survey_inputs(e, c->fold).cost.work <= e->c->tuning.unrolled_work) {
+        banded = index_times(e, ir_binary(g, OP_IDIV, height, ir_int(g, BAND)), BAND);
+        add_rows(e, c, up_to(e, banded), BAND, lanes);
+    }
+    add_rows(e, c, (Range){banded, height}, 1, lanes);
     walk_lanes(e, c->strip, lanes, true, end_column, c);
 }
 
