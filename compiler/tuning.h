@@ -64,7 +64,7 @@
       1) /* the fewest elements that are transformed on chip, for each thread of the device */               \
     X(replay_batch, 32, 1)   /* launches of a loop that go to the device as one graph */                     \
     X(lanes, 0, 64)          /* the most that the CPU's vector code has */                                   \
-    X(strip, 0, 2048)        /* columns in a tile on the CPU */                                              \
+    X(strip, 0, 4096)        /* columns in a tile on the CPU */                                              \
     X(lane_work, 0, 32768)   /* the fewest operations in a kernel that repay compiling such code */          \
     X(block_work, 0, 262144) /* operations in a block of the CPU's */                                        \
     X(serial_work, 256, 256) /* elements that one thread walks in about the time of a launch */

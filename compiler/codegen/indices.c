@@ -1,5 +1,5 @@
 /* Indices: their arithmetic, the scope that each belongs to, and what divides them. */
-#include "compiler/codegen/emitter.h"
+#include "compiler/codegen/cpu/lanes.h"
 
 enum { MULTIPLE_DEPTH = 12 };
 
@@ -85,10 +85,15 @@ bool is_narrow(Emitter *e, const Node *index) {
 
 /* ---- Positions */
 
+/* Even where it adds data, so that a slice from a computed start is seen to be neighbours. */
+static bool is_sum_in_lanes(const Emitter *e, const Node *node) {
+    return in_lanes(e) && node->axes && ir_is_op(node, OP_ADD) && !is_loaded(e, node);
+}
+
 Node *position(Emitter *e, Node *node, const Point *p) {
     if (node->is.kind == NODE_IOTA) return p->at[node->is.number];
     if (is_on_host(e->planner, node)) return node;
-    if (!is_index_arithmetic(node)) {
+    if (!is_index_arithmetic(node) && !is_sum_in_lanes(e, node)) {
         Val value = element(e, node, p);
         return local_in(e, value, scope_at(e, node, p), 1);
     }

@@ -8,7 +8,6 @@ enum {
     TOTAL_REGISTERS = 4, /* enough to hide the time that an addition takes */
     STRIDED_WORK = 48,   /* less does not repay loading lanes one by one */
     SEGMENT_LANES = 8,
-    LONG_SEGMENT = STRETCH_TURNS,
 };
 
 Total total_in_lanes(Emitter *e, Monoid m, bool is_long, int lanes) {
@@ -101,23 +100,11 @@ void fold_range(Emitter *e, const Node *reduction, Total total, Range range) {
 }
 
 Val *fold_on_cpu(Emitter *e, Node *fold, const Point *p, Node *count) {
-    Gen *g = e->g;
     Reduction parts = ir_as_reduction(fold);
     int lanes = is_short(count) ? 1 : lanes_along(e, fold);
     if (is_short(count) || (lanes == 1 && !widens(parts.combiner)))
         return fold_first(e, fold, p, solo(e), count);
     Total total = new_total(e, (Monoid){parts.combiner, p}, true);
-    Folding f = {fold, lanes, total};
-    if (f.lanes > 1 && is_segment(parts.iota)) {
-        Val is_long = gen_less(g, gen_int(g, LONG_SEGMENT), index_value(e, count));
-        GEN_IF (g, is_long) fold_with(e, f, up_to(e, count));
-        GEN_IF (g, gen_unary(g, OP_NOT, is_long)) {
-            Total brief = new_total(e, total.monoid, false);
-            fold_with(e, (Folding){fold, 1, brief}, up_to(e, count));
-            set_total(e, total, total_so_far(e, brief));
-        }
-    } else {
-        fold_with(e, f, up_to(e, count));
-    }
+    fold_with(e, (Folding){fold, lanes, total}, up_to(e, count));
     return total_so_far(e, total);
 }

@@ -6,7 +6,7 @@ enum {
     TRANSPOSED_BAND = 64, /* rows in a tile, which all read the same lines of the cache */
     TRANSPOSED_LANES = 8, /* so many lines stay in the cache whatever their stride */
     STENCIL_BAND = 64,
-    WIDE_ROW = 8, /* strips; a few such rows of a few arrays overfill the cache */
+    WIDE_ROW = 4, /* strips; a few such rows of a few arrays overfill the cache */
     UNROLLED_WORK = 1024,
 };
 
