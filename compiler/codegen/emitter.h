@@ -221,9 +221,8 @@ void walk(Emitter *e, Team team, Node *first, Node *end, Unroll unroll, Visit *v
 
 Node *blocks_for(Emitter *e, Node *count, int64_t each); /* on a GPU, up to the most that a grid holds */
 
-/* Likewise for the whole launch, which it sizes unless `e->blocks` is set. On the CPU a block takes `grain`.
- */
-void walk_grid(Emitter *e, Node *count, Node *grain, Unroll unroll, Visit *visit, void *env);
+/* Likewise for a GPU's whole launch, which it sizes unless `e->blocks` is set. */
+void walk_grid(Emitter *e, Node *count, Unroll unroll, Visit *visit, void *env);
 
 /* On a GPU: gives each of the launch's teams a row, or a bundle of rows that lie abreast, and sizes the
  * launch. The row past the last stands on the last, so that whole blocks meet at shuffles and barriers. */

@@ -163,6 +163,11 @@ static void visit_element(Emitter *e, Node *const *positions, int count, int lan
 void launch_loop(Planner *p, Task *task) {
     Emitter *e = begin_kernel(p, task, for_gpu(p->c) ? LOOP_THREADS : 1);
     e->owners = ir_count(e->graph, task->shape.items, task->shape.count);
-    walk_grid(e, e->owners, uneven_grain(e, e->owners), (Unroll){1, 1}, visit_element, NULL);
+    if (for_gpu(p->c)) {
+        walk_grid(e, e->owners, (Unroll){1, 1}, visit_element, NULL);
+    } else {
+        Range share = share_of(e, e->owners, uneven_grain(e, e->owners));
+        walk(e, solo(e), share.first, share.end, (Unroll){1, 1}, visit_element, NULL);
+    }
     end_kernel(e, "loop", "a thread runs every turn");
 }

@@ -1,4 +1,4 @@
-/* The traversal for maps, folds and scatters. A team of threads owns each row: it shares the work of the
+/* A GPU's traversal for maps, folds and scatters. A team of threads owns each row: it shares the work of the
  * folds that belong to the row, and then walks the remaining axes. In a plain map a row is one element, and
  * its team one thread. */
 #include "compiler/codegen/emitter.h"
@@ -7,11 +7,6 @@
 #include "compiler/codegen/gpu/slab.h"
 #include "compiler/codegen/gpu/strips.h"
 #include "compiler/codegen/gpu/tiles.h"
-
-enum {
-    BLOCKS_PER_THREAD = 16, /* on the CPU, to balance uneven work */
-    CPU_LANES = 16,
-};
 
 /* Some of the task's axes, to be walked from a point. */
 typedef struct Span {
@@ -38,22 +33,16 @@ static Span inner_span(const Emitter *e, const Point *row) {
     return (Span){task->shape.items + task->rows, task->shape.count - task->rows, row};
 }
 
-/* On the CPU, folds that share a loop take a cache line's worth of neighbours, which LLVM makes into vectors.
- */
 static Unroll unroll_of_sinks(Emitter *e) {
-    Cost cost = cost_of_sinks(e);
-    bool shares_loops = !gen_on_gpu(e->g) && cost.loops && !cost.tangled && cost.work == HEAVY_WORK;
-    return shares_loops
-               ? (Unroll){CPU_LANES, 1}
-               : unroll_for(e, cost, true, e->bins ? e->c->tuning.bin_items : e->c->tuning.map_items);
+    return unroll_for(e, cost_of_sinks(e), true, e->bins ? e->c->tuning.bin_items : e->c->tuning.map_items);
 }
 
 /* Where vectors straddle rows a view is read singly, and more of those loads must be on their way. */
 static Unroll unroll_of_plain_map(Emitter *e, Cost cost) {
     Nodes shape = e->task->shape;
     Unroll unroll = unroll_of_sinks(e);
-    bool straddles = gen_on_gpu(e->g) && shape.count > 1 &&
-                     !is_multiple(e, ir_extent(shape.items[shape.count - 1]), unroll.lanes);
+    bool straddles =
+        shape.count > 1 && !is_multiple(e, ir_extent(shape.items[shape.count - 1]), unroll.lanes);
     return straddles && !e->frame && !e->bins ? unroll_for(e, cost, true, 2 * e->c->tuning.map_items)
                                               : unroll;
 }
@@ -125,18 +114,18 @@ const char *walk_rows(Emitter *e) {
     Node *rows = ir_count(e->graph, task->shape.items, task->rows);
     if (task->panel) return walk_panels(e);
     if (task->team > 1) form_teams(e, task->team);
-    if (gen_on_gpu(e->g) && walk_slabs(e, task->rows, run_row, NULL)) return threads_a_row(e);
+    if (walk_slabs(e, task->rows, run_row, NULL)) return threads_a_row(e);
     if (task->team > 1) {
         walk_teams(e, rows, run_row, NULL);
         return threads_a_row(e);
     }
     if (task->rows < task->shape.count || task->folds.count) {
-        walk_grid(e, rows, NULL, (Unroll){1, 1}, visit_row, NULL);
+        walk_grid(e, rows, (Unroll){1, 1}, visit_row, NULL);
         return "a thread a row";
     }
-    if (gen_on_gpu(e->g) && walk_tiles(e)) return "in tiles, to transpose";
+    if (walk_tiles(e)) return "in tiles, to transpose";
     Span all = {task->shape.items, task->rows, &(Point){.frame = e->frame}};
-    walk_grid(e, rows, NULL, unroll_of_elements(e), visit_points, &all);
+    walk_grid(e, rows, unroll_of_elements(e), visit_points, &all);
     return "element by element";
 }
 

@@ -84,11 +84,11 @@ static void visit_row(Emitter *e, Node *const *rows, int count, int lanes, void 
 }
 
 void launch_scan(Planner *p, Task *task) {
-    Emitter *e = begin_kernel(p, task, for_gpu(p->c) ? SCAN_THREADS : 1);
-    if (for_gpu(p->c) && scan_in_parallel(e)) return;
+    Emitter *e = begin_kernel(p, task, SCAN_THREADS);
+    if (scan_in_parallel(e)) return;
     Node *along;
     Nodes iotas = scan_rows(e, &along);
     Node *rows = ir_count(e->graph, iotas.items, iotas.count);
-    walk_grid(e, rows, NULL, (Unroll){1, 1}, visit_row, &iotas);
+    walk_grid(e, rows, (Unroll){1, 1}, visit_row, &iotas);
     end_kernel(e, "scan", "a thread a row");
 }

@@ -16,7 +16,7 @@ Unroll unroll_for(Emitter *e, Cost cost, bool along, int items) {
 }
 
 Unroll for_rows_of(Emitter *e, Unroll unroll, const Node *length) {
-    while (gen_on_gpu(e->g) && !is_multiple(e, length, unroll.lanes)) unroll.lanes /= 2, unroll.groups *= 2;
+    while (!is_multiple(e, length, unroll.lanes)) unroll.lanes /= 2, unroll.groups *= 2;
     return unroll;
 }
 
@@ -73,21 +73,14 @@ Node *blocks_for(Emitter *e, Node *count, int64_t each) {
     return ir_binary(e->graph, OP_MIN, blocks, ir_int(e->graph, INT32_MAX));
 }
 
-void walk_grid(Emitter *e, Node *count, Node *grain, Unroll unroll, Visit *visit, void *env) {
+void walk_grid(Emitter *e, Node *count, Unroll unroll, Visit *visit, void *env) {
     Gen *g = e->g;
-    if (gen_on_gpu(g)) {
-        if (!e->blocks) e->blocks = blocks_for(e, count, (int64_t)e->threads * unroll.lanes * unroll.groups);
-        Val block = gen_with(g, OP_IDIV, gpu_block(g), e->crowds),
-            blocks = gen_with(g, OP_IDIV, gpu_block_count(g), e->crowds);
-        Val thread = gen_add(g, gen_with(g, OP_MUL, block, e->threads), gpu_thread(g));
-        Team grid = {local(e, thread, 1), index_times(e, local(e, blocks, 1), e->threads)};
-        walk(e, grid, ir_int(e->graph, 0), count, unroll, visit, env);
-        return;
-    }
-    e->blocks = ir_ceiling(e->graph, count, grain);
-    Node *first = index_mul(e, local(e, e->first_block, 1), grain),
-         *end = index_mul(e, local(e, e->end_block, 1), grain);
-    walk_singly(e, solo(e), first, ir_binary(e->graph, OP_MIN, end, count), visit, env);
+    if (!e->blocks) e->blocks = blocks_for(e, count, (int64_t)e->threads * unroll.lanes * unroll.groups);
+    Val block = gen_with(g, OP_IDIV, gpu_block(g), e->crowds),
+        blocks = gen_with(g, OP_IDIV, gpu_block_count(g), e->crowds);
+    Val thread = gen_add(g, gen_with(g, OP_MUL, block, e->threads), gpu_thread(g));
+    Team grid = {local(e, thread, 1), index_times(e, local(e, blocks, 1), e->threads)};
+    walk(e, grid, ir_int(e->graph, 0), count, unroll, visit, env);
 }
 
 static void visit_teams(Emitter *e, Val first, Val count, RowVisit *visit, void *env) {

@@ -94,7 +94,7 @@ bool can_hold_rows(Schedule *s, const Task *task) {
            !size_reaches(sizes, length, longest + 1);
 }
 
-/* On the CPU a last axis that is a plain loop needs no divisions, and becomes vector code. */
+/* On the CPU a last axis that is a plain loop needs no divisions. */
 static int default_rows(Schedule *s, const Task *task) {
     Compilation *c = s->c;
     int rank = task->shape.count;

@@ -4,9 +4,8 @@
 #include "compiler/codegen/cpu/traversals.h"
 
 enum {
-    STRETCH_TURNS = 64,  /* so many additions in f32 lose nothing that matters */
-    TOTAL_REGISTERS = 4, /* enough to hide the time that an addition takes */
-    STRIDED_WORK = 48,   /* less does not repay loading lanes one by one */
+    STRETCH_TURNS = 64, /* so many additions in f32 lose nothing that matters */
+    STRIDED_WORK = 48,  /* less does not repay loading lanes one by one */
     SEGMENT_LANES = 8,
 };
 
@@ -81,16 +80,21 @@ static void fold_with(Emitter *e, Folding f, Range range) {
     }
 }
 
+/* A small total counts as half its size, and so gets twice the registers, to hide the time that adding takes.
+ */
+static int bytes_to_plan_for(const Node *reduction) {
+    size_t total = 0;
+    for (int i = 0; i < reduction->is.width; i++) total += arr_type_size(reduction->in[i]->is.type);
+    return total <= 4 ? 2 : total <= 8 ? 4 : 8;
+}
+
 static int lanes_along(Emitter *e, const Node *reduction) {
     Reduction parts = ir_as_reduction(reduction);
     const Node *extent = ir_extent(parts.iota);
     if (e->g->scope->lanes || !is_straight(e, parts.combiner)) return 1;
     Survey survey = survey_inputs(e, reduction);
     if (pattern_of(e->s->costs, reduction) == PATTERN_ACROSS && survey.cost.work < STRIDED_WORK) return 1;
-    int state = 0;
-    for (int i = 0; i < reduction->is.width; i++) state += (int)arr_type_size(reduction->in[i]->is.type);
-    for (survey.cost.bytes = 2; survey.cost.bytes < 8 && survey.cost.bytes * TOTAL_REGISTERS < 2 * state;)
-        survey.cost.bytes *= 2;
+    survey.cost.bytes = bytes_to_plan_for(reduction);
     int lanes = lanes_for(e, survey, size_of_extent(&e->c->sizes, extent));
     return is_segment(parts.iota) && lanes > SEGMENT_LANES ? SEGMENT_LANES : lanes;
 }

@@ -413,7 +413,7 @@ void launch_misses(const Emitter *scatters) {
     EACH (t, scatters->bins->tables) {
         if (t->misses < 0) continue;
         Emitter *e = begin_kernel(scatters->planner, scatters->task, scatters->c->tuning.block);
-        walk_grid(e, cell_count(e, t), NULL, (Unroll){1, 2}, add_misses, t);
+        walk_grid(e, cell_count(e, t), (Unroll){1, 2}, add_misses, t);
         end_kernel(e, "map", "adds the counts that had no bin");
     }
 }

@@ -78,7 +78,7 @@ static void walk_short_columns(Emitter *e, Rows rows) {
            2 * unroll.lanes * cost_of_sinks(e).bytes <= VECTOR_BYTES)
         unroll.lanes *= 2;
     unroll = for_rows_of(e, unroll, ir_extent(rows.iotas.items[rows.iotas.count - 1]));
-    walk_grid(e, ir_count(e->graph, rows.iotas.items, rows.iotas.count), NULL, unroll, visit_columns, &rows);
+    walk_grid(e, ir_count(e->graph, rows.iotas.items, rows.iotas.count), unroll, visit_columns, &rows);
 }
 
 /* Each array that the task reads whole takes its share of the registers, if the rows then still fit. */
