@@ -4,7 +4,8 @@
 #include "compiler/analysis/regions.h"
 #include "compiler/passes/passes.h"
 
-enum { SHORTEST_ROW = 64, WARPS_ROW = 512, LONGEST_ROW = 8192, ROWS_PER_PROCESSOR = 16, WIDEST = 4 };
+enum { SHORTEST_ROW = 64, WARPS_ROW = 512, LONGEST_ROW = 8192, ROWS_PER_PROCESSOR = 16 };
+enum { WIDEST = 16 }; /* bytes of a column's totals */
 
 static bool is_matrix_fold(const Cost *costs, const Node *node, Pattern pattern) {
     return node->is.kind == NODE_FOLD && rank_of(node->axes) == 1 && !ir_as_reduction(node).iota->ragged &&
@@ -16,9 +17,12 @@ static Node *length_of(const Node *fold) { return ir_extent(ir_as_reduction(fold
 
 static bool can_ride(Compilation *c, const Node *columns, const Node *rows, bool is_one_fold) {
     Combiner combiner = ir_as_reduction(columns).combiner;
-    if (columns->is.flags != COMMUTES || combiner.width > WIDEST) return false;
-    for (int i = 0; i < combiner.width; i++)
-        if (combiner.results[i]->axes) return false;
+    if (columns->is.flags != COMMUTES) return false;
+    size_t bytes = 0;
+    for (int i = 0; i < combiner.width; i++) {
+        bytes += arr_type_size(combiner.results[i]->is.type);
+        if (combiner.results[i]->axes || bytes > WIDEST) return false;
+    }
     if (length_of(columns) != row_count(rows) || length_of(rows) != row_count(columns)) return false;
     Sizes *sizes = &c->sizes;
     Size length = size_of_extent(sizes, length_of(rows)), count = size_of(sizes, rows);

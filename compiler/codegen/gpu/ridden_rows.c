@@ -86,7 +86,8 @@ static void fold_blocks(Emitter *e, Columns columns) {
             add_to_total(e, total,
                          load_tuple(e, block_totals(e, columns, READ_ONLY), width,
                                     gen_add(g, gen_mul(g, block, length), column)));
-    const Ptr *square = shared_tuples(e, m, WARP * WARP);
+    Ptr *square = NEW(e->arena, Ptr, width);
+    for (int i = 0; i < width; i++) square[i] = gpu_shared(g, m.combiner.results[i]->is.type, WARP * WARP);
     store_tuple(e, square, width, gen_add(g, gen_with(g, OP_MUL, lane, WARP), warp), total_so_far(e, total));
     gpu_barrier(g);
     const Val *values = team_fold(e, m, load_tuple(e, square, width, gpu_thread(g)), WARP);
