@@ -193,7 +193,7 @@ static Unroll strip_shape(Emitter *e, const Filter *f, Node *extent) {
     EACH (stream, f->streams) PUSH(e->arena, inputs, ir_as_scatter(stream->scatter).values[stream->place]);
     Cost cost = cost_together(e->c, e->s->costs, inputs.items, inputs.count);
     int widest = cost.bytes > f->bytes ? cost.bytes : f->bytes;
-    int items = e->c->tuning.filter_items * 4 / (widest > 4 ? widest : 4);
+    int items = e->c->tuning.filter_items * 4 / (widest > 2 ? widest : 2);
     int affordable = 4 * e->c->tuning.unrolled_work / (cost.work + 1) + 1;
     if (affordable < items) items = affordable;
     int lanes = cost.bytes > 4 ? VECTOR_BYTES / cost.bytes : LANES;
