@@ -6,7 +6,7 @@ set -eu
 archive=$1 object=$2
 shift 2
 "$@" -r -nostdlib -Wl,--whole-archive "$archive" -o "$object"
-objcopy --strip-debug --wildcard --keep-global-symbol='arr_built_*' "$object"
+${OBJCOPY:-objcopy} --strip-debug --wildcard --keep-global-symbol='arr_built_*' "$object"
 cat <<END
 /* $(cksum <"$object"), so that a compiler's cache sees a change */
 #include "runtime/base/arena.h"
