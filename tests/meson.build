@@ -60,6 +60,10 @@ foreach device, env : devices
       test(name + '-unfused', arr, args: ['test', '--unfused', file], suite: device, env: env, timeout: 300)
     endif
   endforeach
+  foreach name : device == 'cpu' ? ['control', 'guards', 'indexing', 'nesting', 'scans', 'scatter'] : []
+    test(name + '-in-lanes', arr, args: ['test', programs / name + '.arr'],
+         suite: device, env: env + {'ARR_TUNE': 'lanes=2,lane_work=1'}, timeout: 300)
+  endforeach
   # A budget of 1 is one element to a chunk, which is too many launches for the long sequences on a GPU.
   foreach name, budgets : {'passes': ['1', '100'], 'sequences': device == 'cpu' ? ['1', '3000', '1M'] : ['300K']}
     foreach budget : budgets

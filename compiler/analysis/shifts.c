@@ -109,8 +109,7 @@ static Form evaluate_between(Zone *z, const Node *node, Form first, Form last) {
     return evaluate(z, node);
 }
 
-/* What an extent differs from by a constant; NULL if it is one. */
-static const Node *length_under(const Node *extent) {
+const Node *length_under(const Node *extent) {
     while (extent->is.kind == NODE_CHECK ||
            ((ir_is_op(extent, OP_ADD) || ir_is_op(extent, OP_MAX)) && ir_is_const(extent->in[1])))
         extent = extent->in[0];
@@ -142,7 +141,7 @@ static bool set_usual(Offsets *offsets, int64_t usual) {
     return is_near(usual);
 }
 
-static bool find_offsets(const Node *position, const Node *iota, const Node *extent, Offsets *offsets) {
+bool find_offsets(const Node *position, const Node *iota, const Node *extent, Offsets *offsets) {
     offsets->resizes = extent != ir_extent(iota);
     if (position == iota) return true;
     if (position->axes != iota->axes) return false;
@@ -247,14 +246,6 @@ Shift **find_shifts(Compilation *c) {
         from_stencil[node->id] |= shift->is_stencil;
     }
     return shifts;
-}
-
-bool find_long_offsets(Compilation *c, const Node *position, const Node *iota, const Node *extent,
-                       Offsets *offsets) {
-    const Node *length = length_under(extent);
-    return find_offsets(position, iota, extent, offsets) &&
-           surely_reaches(&c->sizes, ir_extent(iota), LEAST_EXTENT) &&
-           (!length || surely_reaches(&c->sizes, length, LEAST_EXTENT));
 }
 
 static bool has_long_axes(Sizes *sizes, const Node *node) {

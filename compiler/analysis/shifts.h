@@ -38,9 +38,10 @@ Shift **find_shifts(Compilation *c); /* by id; NULL for other nodes */
 
 bool is_shift(const Node *node);
 
-/* Of one position, in a source of that extent, if it is near the iota and the axes are sure to be long. */
-bool find_long_offsets(Compilation *c, const Node *position, const Node *iota, const Node *extent,
-                       Offsets *offsets);
+const Node *length_under(const Node *extent); /* what it differs from by a constant; NULL if it is one */
+
+/* Of one position, in a source of that extent. They hold if the length under that is LEAST_EXTENT or more. */
+bool find_offsets(const Node *position, const Node *iota, const Node *extent, Offsets *offsets);
 
 bool suits_march(Compilation *c, const Node *node);     /* by its size */
 bool shift_is_large(Compilation *c, const Node *index); /* so does its source, as the shift assumes */

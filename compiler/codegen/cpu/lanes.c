@@ -54,6 +54,7 @@ typedef struct Line {
 } Line;
 
 static bool is_level(Line line) { return line.step && ir_is_int(line.step, 0); }
+static bool has_neighbours(Line line) { return line.step && ir_is_int(line.step, 1); }
 static Line level(Emitter *e, Node *index) { return (Line){index, ir_int(e->graph, 0)}; }
 static Line line_of(Emitter *e, Node *index);
 
@@ -68,7 +69,7 @@ static void assume_less(Emitter *e, Node *a, Node *b) {
 /* The row or the column of a flat position. */
 static Line line_in_row(Emitter *e, Node *index, Line flat, Node *length) {
     Sizes *sizes = &e->c->sizes;
-    if (!ir_is_int(flat.step, 1) ||
+    if (!has_neighbours(flat) ||
         !size_reaches(sizes, size_of_extent(sizes, length), ROW_TURNS * gen_lanes(e->g)))
         return (Line){0};
     Line column = {ir_binary(e->graph, OP_IMOD, flat.first, length), flat.step};
@@ -140,7 +141,7 @@ Val is_within(Emitter *e, Node *index, Node *length, const Point *p) {
     }
     Line line = line_of(e, index);
     Val extent = element(e, length, p);
-    if (line.step && ir_is_int(line.step, 1) && lanes_of(extent) == 1) {
+    if (has_neighbours(line) && lanes_of(extent) == 1) {
         Val starts = is_below(e, line.first, extent),
             all = gen_and(g, starts, is_below(e, last_of(e, line), extent));
         Val before = gen_with(g, OP_LT, index_value(e, last_of(e, line)), 0);
@@ -191,7 +192,7 @@ Val shared_quotient(Emitter *e, const Node *node, const Point *p) {
     int sharing = lanes_sharing(node), lanes = gen_lanes(g) / sharing;
     if (sharing == 1 || lanes < 2) return (Val){0};
     Line line = line_of(e, position(e, node->in[0], p));
-    if (!line.step || !ir_is_int(line.step, 1)) return (Val){0};
+    if (!has_neighbours(line)) return (Val){0};
     Val first = index_value(e, line.first);
     gen_assume(g, gen_with(g, OP_EQ, gen_with(g, OP_AND, first, sharing - 1), 0));
     return gen_add(g, gen_with(g, OP_IDIV, first, sharing), gen_lane_numbers(g, lanes));
@@ -207,18 +208,29 @@ static int margin_of(const Offsets *offsets, int end) {
     return margin;
 }
 
+static void assume_long(Emitter *e, const Node *extent) {
+    const Node *length = length_under(extent);
+    Node *too_short = ir_int(e->graph, LEAST_EXTENT - 1);
+    assume_less(e, too_short, (Node *)extent);
+    if (length) assume_less(e, too_short, (Node *)length);
+}
+
+/* The position of a near neighbour, as it is away from the ends; NULL for any other position. */
 static Node *inner_shift(Emitter *e, const Node *at, const Node *extent, const Point *p) {
-    if (rank_of(at->axes) != 1) return NULL;
-    const Node *iota = at->iotas[top_bit(at->axes)];
+    Sizes *sizes = &e->c->sizes;
+    const Node *iota = rank_of(at->axes) == 1 ? at->iotas[top_bit(at->axes)] : at;
+    if (at == iota || ir_extent(iota) != extent || !is_on_host(e->planner, extent)) return NULL;
     Node *own = p->at[iota->is.number];
-    Line line = at == iota ? (Line){0} : line_of(e, own);
+    Line line = line_of(e, own);
     Offsets offsets = {0};
-    if (!line.step || !ir_is_int(line.step, 1) || !find_long_offsets(e->c, at, iota, extent, &offsets) ||
-        offsets.resizes)
+    if (!has_neighbours(line) || !find_offsets(at, iota, extent, &offsets) ||
+        !size_reaches(sizes, size_of_extent(sizes, extent), LEAST_EXTENT))
         return NULL;
+
     int before = margin_of(&offsets, 0), after = margin_of(&offsets, 1);
+    if (!is_offset(at, iota)) assume_long(e, extent);
     if (before) assume_less(e, ir_int(e->graph, before - 1), line.first);
-    if (after) assume_less(e, last_of(e, line), index_plus(e, position(e, ir_extent(iota), p), -after));
+    if (after) assume_less(e, last_of(e, line), index_plus(e, ir_extent(iota), -after));
     Lanes *lanes = e->g->scope->lanes;
     int64_t ahead = after + constant_part(own);
     if (after && ahead > lanes->margin && ahead < lanes->count) lanes->margin = (int)ahead;

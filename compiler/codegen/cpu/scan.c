@@ -111,7 +111,7 @@ static Ptr *arrays_for(Emitter *e, const Node *reduction, const int *slots, Shar
 
 static void add_stored(Emitter *e, Total total, const Node *reduction, const int *slots, Range range) {
     const Ptr *arrays = arrays_for(e, reduction, slots, READ_ONLY);
-    EACH_IN(e, i, range) add_to_total(e, total, load_tuple(e, arrays, reduction->is.width, i));
+    EACH_IN (e, i, range) add_to_total(e, total, load_tuple(e, arrays, reduction->is.width, i));
 }
 
 static Range range_of(Emitter *e, Chunks chunks, Node *chunk) {
@@ -121,7 +121,7 @@ static Range range_of(Emitter *e, Chunks chunks, Node *chunk) {
 static void fold_chunks(Emitter *e, Chunks chunks) {
     const Node *scan = e->task->node;
     Range share = share_of(e, chunks.count, ir_int(e->graph, 1));
-    EACH_IN(e, c, share) {
+    EACH_IN (e, c, share) {
         Node *chunk = local(e, c, 1);
         Point p = row_point(e, chunks.rows, ir_binary(e->graph, OP_IDIV, chunk, chunks.each));
         Total total = new_total(e, scan_monoid(e, &p), true);
@@ -136,7 +136,7 @@ static void fold_chunks(Emitter *e, Chunks chunks) {
 static const int *scan_chunks(Emitter *e, Chunks chunks) {
     const int *ridden = NULL;
     Range share = share_of(e, chunks.count, ir_int(e->graph, 1));
-    EACH_IN(e, c, share) {
+    EACH_IN (e, c, share) {
         Node *chunk = local(e, c, 1), *row = ir_binary(e->graph, OP_IDIV, chunk, chunks.each);
         Point p = row_point(e, chunks.rows, row);
         Total total = new_total(e, scan_monoid(e, &p), true);
@@ -151,7 +151,7 @@ static const int *scan_chunks(Emitter *e, Chunks chunks) {
 
 static void fold_ridden(Emitter *e, Chunks chunks, const int *slots) {
     Range share = share_of(e, chunks.rows->count, ir_int(e->graph, PLANNED_THREADS));
-    EACH_IN(e, r, share) {
+    EACH_IN (e, r, share) {
         Node *row = local(e, r, 1);
         Point p = row_point(e, chunks.rows, row);
         begin_riding(e, &p);
@@ -206,7 +206,7 @@ void launch_cpu_scan(Planner *p, Task *task) {
     if (rows.lanes > LIGHT_LANES && rows.survey.sharing == 1) rows.lanes = LIGHT_LANES;
 
     if (across == 1 && !must_be_serial(e, task->shape.count) &&
-        size_reaches(sizes, length, 8. * e->c->tuning.chunk) && !size_reaches(sizes, count, PLANNED_THREADS))
+        size_reaches(sizes, length, 4. * e->c->tuning.chunk) && !size_reaches(sizes, count, PLANNED_THREADS))
         scan_in_chunks(e, &rows);
     else
         scan_whole_rows(e, &rows, across);
