@@ -11,10 +11,10 @@
     X(fold_items, 16, 8)        /* the most that a thread of a fold loads before it combines them */         \
     X(scan_items, 64, 1)        /* elements of a scan's tile that each thread holds, at 4 bytes each */      \
     X(scan_blocks, 2, 1)        /* tiles of a scan that a multiprocessor must have registers for */          \
-    X(lone_scan_items, 32, 1)   /* those two, where rows allow no vectors */                                 \
-    X(lone_scan_blocks, 3, 1)   /* ... */                                                                    \
-    X(column_scan_items, 16, 1) /* and where they run across memory */                                       \
-    X(column_scan_blocks, 4, 1) /* ... */                                                                    \
+    X(lone_scan_items, 32, 1)   /* as scan_items, where rows allow no vectors */                             \
+    X(lone_scan_blocks, 3, 1)   /* as scan_blocks, likewise */                                               \
+    X(column_scan_items, 16, 1) /* as scan_items, where they run across memory */                            \
+    X(column_scan_blocks, 4, 1) /* as scan_blocks, likewise */                                               \
     X(team_scan_items, 16, 1)   /* as scan_items, where a team walks a whole row */                          \
     X(filter_items, 32, 1)      /* as scan_items, for a filter */                                            \
     X(filter_blocks, 4, 1)      /* as scan_blocks */                                                         \

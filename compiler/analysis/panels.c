@@ -1,9 +1,16 @@
+/* The shape of a panel, from the length of its rows. */
 #include "compiler/analysis/panels.h"
 
 #include "compiler/analysis/cost.h"
 
 enum { LARGEST_BLOCK = 1024, FEWEST_ITEMS = 4 };
 enum { MOST_TOTALS = 2048 }; /* that each of a panel's blocks reads from the others */
+
+int bytes_of_total(const Node *reduction) {
+    size_t bytes = 0;
+    for (int i = 0; i < reduction->is.width; i++) bytes += arr_type_size(reduction->in[i]->is.type);
+    return (int)bytes;
+}
 
 int abreast_for(Compilation *c, Size columns, int most) {
     int abreast = 1;

@@ -18,5 +18,11 @@ static inline bool is_held(const Node *node) {
 Panel panel_of(Compilation *c, const Node *fold,
                int arrays); /* for a held fold, and so many arrays' elements */
 
+/* The totals of rows that lie abreast meet in shared memory, which has room for so many bytes from each
+ * thread. */
+enum { TOTAL_BYTES = 32 };
+
+int bytes_of_total(const Node *reduction);
+
 /* How many of so many neighbouring rows to lay side by side: a power of two up to `most`. */
 int abreast_for(Compilation *c, Size columns, int most);

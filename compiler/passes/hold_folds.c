@@ -40,8 +40,8 @@ static bool can_hold(Compilation *c, const Holding *h, const Node *fold) {
     Size length = size_of_extent(sizes, ir_extent(parts.iota));
     return fold->axes && fold->is.flags == COMMUTES && !fold->ragged && !parts.iota->ragged &&
            h->regions.of[fold->id] == h->regions.root && cost.axes == (fold->axes | parts.iota->axes) &&
-           cost.work < HEAVY_WORK && size_is_known(sizes, ir_extent(parts.iota)) &&
-           size_reaches(sizes, length, 2) &&
+           cost.work < HEAVY_WORK && bytes_of_total(fold) <= TOTAL_BYTES &&
+           size_is_known(sizes, ir_extent(parts.iota)) && size_reaches(sizes, length, 2) &&
            size_reaches(sizes, size_times(sizes, size_of(sizes, fold), length), device_threads(c));
 }
 

@@ -10,7 +10,7 @@
 #include "compiler/codegen/gpu/words.h"
 
 enum { MOST_AWAITED = 8 }; /* words that a thread loads at once */
-enum { LAG = 2 };
+enum { LAG = 2 };          /* leaves six levels of 32, for as many tiles as a launch has room for */
 
 #define READY ((int64_t)1 << 32)
 

@@ -1,3 +1,5 @@
+/* A block holds its tile of some rows in registers. For each fold its teams combine their totals, and then
+ * the blocks that share the rows do. */
 #include "compiler/codegen/gpu/panels.h"
 
 #include "compiler/analysis/panels.h"

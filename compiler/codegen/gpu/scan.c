@@ -187,10 +187,16 @@ static void scan_by_tiles(Emitter *e, Unroll unroll, Node *end) {
 static int lanes_for(Emitter *e, const Node *extent) {
     Sizes *sizes = &e->c->sizes;
     int lanes = e->abreast > 1 ? 1 : unroll_of(e, e->task->node, 1).lanes, stored = cost_of_sinks(e).bytes;
-    while (lanes > 1 && (lanes > MOST_LANES || (lanes * stored > VECTOR_BYTES) ||
+    while (lanes > 1 && (lanes > MOST_LANES || lanes * stored > VECTOR_BYTES ||
                          !size_reaches(sizes, size_of_extent(sizes, extent), team_size(e) * lanes / 2. + 1)))
         lanes /= 2;
     return lanes;
+}
+
+/* The `present` member of an operator with no known identity takes none. */
+static int registers_for(const Node *input) {
+    if (input->is.type == ARR_BOOL && ir_is_const(input)) return 0;
+    return arr_type_size(input->is.type) > 4 ? 2 : 1;
 }
 
 /* As many elements for each thread as its registers hold. */
@@ -198,21 +204,26 @@ static Unroll strip_shape(Emitter *e, int lanes, int registers) {
     const Node *scan = e->task->node;
     int words = 0,
         work = cost_together(e->c, e->s->costs, scan->in, 2 * scan->is.width).work + cost_of_sinks(e).work;
-    for (int i = 0; i < scan->is.width; i++)
-        if (!ir_is_int(scan->in[i], true) || scan->in[i]->is.type != ARR_BOOL)
-            words += arr_type_size(scan->in[i]->is.type) > 4 ? 2 : 1;
+    for (int i = 0; i < scan->is.width; i++) words += registers_for(scan->in[i]);
     int items = registers / (words ? words : 1), affordable = 4 * e->c->tuning.unrolled_work / (work + 1);
     int groups = (items < affordable ? items : affordable) / lanes;
     return (Unroll){lanes, groups ? groups : 1};
 }
 
+/* Each thread gets several elements of the row, and a short row is one thread's. */
+static int team_for(Emitter *e, Size length) {
+    Sizes *sizes = &e->c->sizes;
+    int team = WARP / e->abreast;
+    if (e->abreast > 1 || e->task->rider) return team;
+    if (!size_reaches(sizes, length, SHORT_EXTENT + 1)) return 1;
+    while (!size_reaches(sizes, length, team * TEAM_ITEMS)) team /= 2;
+    return team;
+}
+
 static void launch_teams(Emitter *e, Node *extent) {
     Sizes *sizes = &e->c->sizes;
     Size length = size_of_extent(sizes, extent);
-    int team = WARP / e->abreast;
-    while (e->abreast == 1 && !e->task->rider && team > 1 &&
-           !size_reaches(sizes, length, team * TEAM_ITEMS + (team == 2)))
-        team /= 2;
+    int team = team_for(e, length);
     form_teams(e, team);
     int lanes = lanes_for(e, extent);
     while (!is_multiple(e, extent, lanes)) lanes /= 2;
@@ -234,12 +245,14 @@ static void launch_tiles(Emitter *e, Node *extent, bool is_single) {
         while (!is_multiple(e, extent, lanes)) lanes /= 2;
     Node *vectors = ir_binary(e->graph, OP_IDIV, extent, ir_int(e->graph, lanes));
     Node *end = is_multiple(e, extent, lanes) ? extent : index_times(e, vectors, lanes);
-    int items = lanes > 1        ? tuning->scan_items
-                : e->abreast > 1 ? tuning->column_scan_items
-                                 : tuning->lone_scan_items;
-    e->resident = lanes > 1        ? tuning->scan_blocks
-                  : e->abreast > 1 ? tuning->column_scan_blocks
-                                   : tuning->lone_scan_blocks;
+    int items = tuning->scan_items;
+    e->resident = tuning->scan_blocks;
+    if (e->abreast > 1)
+        items = tuning->column_scan_items, e->resident = tuning->column_scan_blocks;
+    else if (lanes == 1)
+        items = tuning->lone_scan_items, e->resident = tuning->lone_scan_blocks;
+    if (bytes_of_total(e->task->node) > VECTOR_BYTES)
+        e->resident = tuning->scan_blocks;  /* or it would spill */
     if (e->task->rider) items -= items / 8; /* it may need the inputs too */
     scan_by_tiles(e, strip_shape(e, lanes, items), end);
 }
@@ -264,6 +277,7 @@ bool scan_in_parallel(Emitter *e) {
     if (is_all_on_chip(e) && size_reaches(sizes, rows, threads)) return false;
     if (along != e->task->shape.items[iotas.count])
         e->abreast = abreast_for(e->c, size_of_iotas(sizes, iotas.items + iotas.count - 1, 1), WARP);
+    while (e->abreast > 1 && e->abreast * bytes_of_total(e->task->node) > WARP * TOTAL_BYTES) e->abreast /= 2;
     int team = WARP / e->abreast;
     bool is_short_row = !size_reaches(sizes, length, e->abreast > 1 ? LONG_COLUMN * team : WARP_ROW);
     if (is_short_row || size_reaches(sizes, rows, threads / 2. / team))

@@ -24,7 +24,7 @@ typedef struct Slab {
     Map by_node;
 } Slab;
 
-static void move(Gen *g, Part part, Val at, int lanes, Val *values) {
+static void take(Gen *g, Part part, Val at, int lanes, Val *values) {
     gen_load_vector(g, gen_offset(g, part.is_written ? part.shared : part.global, at), lanes, values);
 }
 
@@ -40,7 +40,7 @@ static void copy_vectors(Emitter *e, Part part, int lanes, Val end) {
     Val *at = NEW(e->arena, Val, groups), *values = NEW(e->arena, Val, groups * lanes);
     for (int k = 0; k < groups; k++) {
         at[k] = gen_with(g, OP_ADD, own, (int64_t)k * WARP * lanes);
-        move(g, part, gen_binary(g, OP_MIN, at[k], gen_with(g, OP_SUB, end, lanes)), lanes,
+        take(g, part, gen_binary(g, OP_MIN, at[k], gen_with(g, OP_SUB, end, lanes)), lanes,
              values + (ptrdiff_t)k * lanes);
     }
     for (int k = 0; k < groups; k++)
@@ -56,7 +56,7 @@ static void copy_part(Emitter *e, Part part) {
     GEN_IF (g, gen_with(g, OP_NE, end, 0)) copy_vectors(e, part, lanes, end);
     Val rest = gen_add(g, end, gen_convert(g, ARR_I32, lane_of_thread(g))), value;
     GEN_IF (g, gen_less(g, rest, count)) {
-        move(g, part, rest, 1, &value);
+        take(g, part, rest, 1, &value);
         put(g, part, rest, 1, &value);
     }
 }

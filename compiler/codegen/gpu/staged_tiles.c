@@ -57,38 +57,58 @@ static Accesses loads_at(Emitter *e, const Point *p) { return loads_for(e, needs
 
 static Node *last_index(const Access *load) { return load->point.at[top_bit(load->node->axes)]; }
 
-/* Moves the loads that run down the tile, as many as there is room for. */
-static void stage_loads(Emitter *e, const Tile *t, const Item *reads, const Item *writes) {
-    Gen *g = e->g;
-    Accesses *from = NEW(e->arena, Accesses, t->items), *to = NEW(e->arena, Accesses, t->items);
-    for (int i = 0; i < t->items; i++)
-        from[i] = loads_at(e, &reads[i].point), to[i] = loads_at(e, &writes[i].point);
+/* One load of the task: of each item, as it is read and as it is then wanted. */
+typedef struct Staged {
+    Access from[TILE_ITEMS], to[TILE_ITEMS];
+    Ptr cells;
+} Staged;
+
+typedef LIST(Staged) Stageds;
+
+static Stageds list_loads(Emitter *e, const Tile *t, const Item *reads, const Item *writes) {
+    int count = loads_at(e, &writes->point).count;
+    Stageds loads = {NEW(e->arena, Staged, count), count};
+    for (int i = 0; i < t->items; i++) {
+        Accesses from = loads_at(e, &reads[i].point), to = loads_at(e, &writes[i].point);
+        if (from.count != count || to.count != count) return (Stageds){0};
+        for (int k = 0; k < count; k++)
+            loads.items[k].from[i] = from.items[k], loads.items[k].to[i] = to.items[k];
+    }
+    return loads;
+}
+
+/* Those whose neighbours in memory lie down the tile, as many as there is room for. */
+static Stageds choose_loads(Emitter *e, const Tile *t, const Item *reads, const Item *writes) {
+    Stageds all = list_loads(e, t, reads, writes), chosen = {0};
     Point next = writes->point;
     Node **down = &next.at[t->sides[DOWN].iotas.items[0]->is.number];
     *down = index_plus(e, *down, 1);
     Accesses below = loads_at(e, &next);
-    for (int i = 0; i < t->items; i++)
-        if (from[i].count != below.count || to[i].count != below.count) return;
-
     int cells = pitch_of(t) * t->sides[DOWN].length, room = TILE_BYTES;
-    Ptr *staged = NEW(e->arena, Ptr, below.count);
-    for (int k = 0; k < below.count; k++) {
+    for (int k = 0; k < all.count && below.count == all.count; k++) {
         Type type = below.items[k].node->is.type;
-        if (last_index(&below.items[k]) == last_index(&to->items[k]) ||
-            (room -= cells * (int)arr_type_size(type)) < 0)
-            continue;
-        staged[k] = gpu_shared(g, type, cells);
-        for (int i = 0; i < t->items; i++)
-            from[i].items[k].value = element(e, from[i].items[k].node, &from[i].items[k].point);
+        int bytes = cells * (int)arr_type_size(type);
+        if (last_index(&below.items[k]) == last_index(all.items[k].to) || bytes > room) continue;
+        room -= bytes;
+        all.items[k].cells = gpu_shared(e->g, type, cells);
+        PUSH(e->arena, chosen, all.items[k]);
     }
-    for (int k = 0; k < below.count; k++)
-        for (int i = 0; staged[k].ref && i < t->items; i++)
-            gen_store(g, staged[k], reads[i].cell, from[i].items[k].value);
+    return chosen;
+}
+
+static void stage_loads(Emitter *e, const Tile *t, const Item *reads, const Item *writes) {
+    Gen *g = e->g;
+    Stageds loads = choose_loads(e, t, reads, writes);
+    EACH (load, loads)
+        for (Access *from = load->from; from < load->from + t->items; from++)
+            from->value = element(e, from->node, &from->point);
+    EACH (load, loads)
+        for (int i = 0; i < t->items; i++) gen_store(g, load->cells, reads[i].cell, load->from[i].value);
     gpu_barrier(g);
-    for (int k = 0; k < below.count; k++)
-        for (int i = 0; staged[k].ref && i < t->items; i++)
-            remember(e, to[i].items[k].node, &to[i].items[k].point,
-                     (Val[]){gen_load(g, staged[k], writes[i].cell)});
+    EACH (load, loads)
+        for (int i = 0; i < t->items; i++)
+            remember(e, load->to[i].node, &load->to[i].point,
+                     (Val[]){gen_load(g, load->cells, writes[i].cell)});
 }
 
 static void run_tile(Emitter *e, const Tile *t) {

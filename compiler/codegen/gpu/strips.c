@@ -1,3 +1,4 @@
+/* Bundles of rows, and the strips of them that threads hold. */
 #include "compiler/codegen/gpu/strips.h"
 
 enum { LINE_BYTES = 128 }; /* of the cache */
