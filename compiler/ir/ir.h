@@ -54,21 +54,23 @@ typedef struct Binder {
 } Binder;
 
 enum NodeFlags {
-    COMMUTES = 1,        /* a combiner's operands may swap */
-    EXCLUSIVE = 2,       /* a scan leaves each element out of its own prefix */
-    UNIQUE = 4,          /* no two writes of a scatter meet, or only equal overwrites do */
-    COMBINES = 8,        /* a scatter has a combiner */
-    UNSET = 16,          /* a store whose elements are all overwritten before any is read */
-    IN_THREAD = 32,      /* a loop that each element of the batch runs by itself */
-    DESCENDING = 64,     /* a sort puts the greatest first */
-    CHUNKED = 128,       /* a loop over the chunks of a sequence */
-    CHUNK_ROWS = 256,    /* a param that is only a chunk's rows */
-    RIDES_SCAN = 512,    /* a fold that takes the prefixes of a scan as they are made */
-    ACROSS_RANKS = 1024, /* a chunked loop of which each rank runs only its own stint */
-    RIDES_MARCH = 2048,  /* one of the folds, one for each axis, that take all that a march makes */
-    HELD_ALONG = 4096,   /* a fold that a panel holds, whose rows run along memory */
-    HELD_ACROSS = 8192,  /* ... or across it */
-    RIDES_ROWS = 16384, /* a fold down columns that takes each row while that is folded */
+    COMMUTES = 1,            /* a combiner's operands may swap */
+    EXCLUSIVE = 2,           /* a scan leaves each element out of its own prefix */
+    UNIQUE = 4,              /* no two writes of a scatter meet, or only equal overwrites do */
+    COMBINES = 8,            /* a scatter has a combiner */
+    UNSET = 16,              /* a store whose elements are all overwritten before any is read */
+    IN_THREAD = 32,          /* a loop that each element of the batch runs by itself */
+    DESCENDING = 64,         /* a sort puts the greatest first */
+    CHUNKED = 128,           /* a loop over the chunks of a sequence */
+    CHUNK_ROWS = 256,        /* a param that is only a chunk's rows */
+    RIDES_SCAN = 512,        /* a fold that takes the prefixes of a scan as they are made */
+    ACROSS_RANKS = 1024,     /* a chunked loop of which each rank runs only its own stint */
+    RIDES_MARCH = 2048,      /* one of the folds, one for each axis, that take all that a march makes */
+    HELD_ALONG = 4096,       /* a fold that a panel holds, whose rows run along memory */
+    HELD_ACROSS = 8192,      /* ... or across it */
+    RIDES_ROWS = 16384,      /* a fold down columns that takes each row while that is folded */
+    SEVERAL_STEPS = 1 << 15, /* a loop whose turn is several of the program's */
+    BATCHED = 1 << 16,       /* a loop whose batch is the axes of its state */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */

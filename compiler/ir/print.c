@@ -24,9 +24,10 @@ static void print_operand(Arena *arena, Text *out, const Node *node) {
 
 static void print_attributes(Arena *arena, Text *out, const Attributes *is) {
     static const char *const properties[] = {"value", "extent", "stride", "dense", "remote"};
-    static const char *const flags[] = {"commutes",   "exclusive",  "unique",      "combines",
-                                        "unset",      "in_thread",  "descending",  "chunked",
-                                        "chunk_rows", "rides_scan", "across_ranks"};
+    static const char *const flags[] = {
+        "commutes",   "exclusive",   "unique",     "combines",      "unset",        "in_thread",
+        "descending", "chunked",     "chunk_rows", "rides_scan",    "across_ranks", "rides_march",
+        "held_along", "held_across", "rides_rows", "several_steps", "batched"};
     if (is->kind == NODE_PROPERTY) {
         text_add(arena, out, " %s(%d, %d)", properties[is->flags], is->number, is->axis);
         return;

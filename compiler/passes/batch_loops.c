@@ -33,7 +33,7 @@ static Node *batch(Rewrite *r, Node *old) {
     vars[0] = ir_bool(r->g, true);
     ir_substitute(r->g, nexts, loop.width, binder.level, vars);
     vars[0] = ir_var(r->g, binder, 0, ARR_BOOL, shape.items, shape.count);
-    return ir_loop(r->g, (Loop){loop.width, vars, loop.inits, nexts, .in_thread = true});
+    return with_flag(r->g, ir_loop(r->g, (Loop){loop.width, vars, loop.inits, nexts}), IN_THREAD | BATCHED);
 }
 
 void batch_loops(Compilation *c) {

@@ -76,6 +76,7 @@ struct Rewrite {
 };
 
 void rewrite(Compilation *c, Rule *rule, void *env);
+Node *with_flag(Graph *g, const Node *node, int flag);
 void mark_nodes(Compilation *c, const bool *chosen, int flag); /* by id */
 
 Node *rewritten(Rewrite *r, Node *old);

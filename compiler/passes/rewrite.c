@@ -55,6 +55,12 @@ void rewrite(Compilation *c, Rule *rule, void *env) {
     c->nodes = ir_reachable(c->arena, function);
 }
 
+Node *with_flag(Graph *g, const Node *node, int flag) {
+    Node marked = *node;
+    marked.is.flags |= flag;
+    return ir_rebuild(g, &marked, marked.in);
+}
+
 typedef struct Marking {
     const bool *chosen;
     int flag;
@@ -62,10 +68,7 @@ typedef struct Marking {
 
 static Node *mark(Rewrite *r, Node *old) {
     const Marking *marking = r->env;
-    if (!marking->chosen[old->id]) return NULL;
-    Node marked = *old;
-    marked.is.flags |= marking->flag;
-    return copied(r, &marked);
+    return marking->chosen[old->id] ? with_flag(r->g, copied(r, old), marking->flag) : NULL;
 }
 
 void mark_nodes(Compilation *c, const bool *chosen, int flag) {

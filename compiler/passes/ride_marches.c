@@ -49,9 +49,8 @@ static Node *ride(Rewrite *r, Node *old) {
     if (ir_count(g, grid.items, grid.count) != ir_extent(fold.iota)) return node;
     if (grid.count > 1) lift_inputs(g, fold, grid, inputs);
     for (int k = grid.count - 1; k >= 0; k--) {
-        Node marked = *ir_fold(g, fold.combiner, inputs, grid.count > 1 ? grid.items[k] : fold.iota);
-        marked.is.flags |= RIDES_MARCH;
-        node = ir_rebuild(g, &marked, marked.in);
+        node = with_flag(g, ir_fold(g, fold.combiner, inputs, grid.count > 1 ? grid.items[k] : fold.iota),
+                         RIDES_MARCH);
         for (int i = 0; i < node->is.width; i++) inputs[i] = ir_member(g, node, i);
     }
     return node;

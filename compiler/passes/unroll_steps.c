@@ -106,7 +106,7 @@ static Node *unrolled(Graph *g, Loop loop, int counter, Node **inits, int steps)
     Node *limit = ir_binary(g, OP_SUB, loop.nexts[0]->in[1], ir_int(g, steps - 1));
     inits[0] = ir_binary(g, OP_LT, inits[counter], limit);
     state[0] = ir_binary(g, OP_LT, state[counter], limit);
-    return ir_loop(g, (Loop){loop.width, vars, inits, state});
+    return with_flag(g, ir_loop(g, (Loop){loop.width, vars, inits, state}), steps > 1 ? SEVERAL_STEPS : 0);
 }
 
 static bool fills_its_state(Loop loop) {

@@ -1,7 +1,10 @@
 /* `random_test [SEED [COUNT]]` runs random programs on the device in $ARR_DEVICE: fused, unfused and with
  * strided arguments. For each that goes wrong it prints the first statement to do so, as a test for `arr
  * test`. With `reference` as a third argument it runs them on the interpreter alone, and with `show` it
- * prints them. */
+ * prints them.
+ *
+ * On the simulator it counts the programs that reach each aim. With no arguments it goes on until all are
+ * reached. */
 #include "frontend/formats/literal.h"
 #include "runtime/executor.h"
 #include "tests/random/program.h"
@@ -11,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUICK_COUNT = 30 };
+enum { QUICK_COUNT = 30, MOST_TRIES = 6 /* at one aim */, SMALL_GPU = 4 /* multiprocessors */ };
 
 typedef enum Mode { INTERPRETED, FUSED, UNFUSED, STRIDED } Mode;
 static const char *const mode_names[] = {"interpreted", "fused", "unfused", "with strided arguments"};
@@ -20,6 +23,7 @@ typedef struct Trial {
     arr_context *context; /* NULL for the interpreter alone */
     uint64_t seed;
     bool show;
+    int *reached; /* by aim; NULL not to count */
     Arena arena;
     Program program;
 
@@ -104,6 +108,14 @@ static void compare(Trial *t, int value, const Tensor *got) {
     }
 }
 
+static void count_aims(Trial *t, arr_array *const *arguments, int count) {
+    const arr_listing *listing = arr_inspect(t->compiled, NULL, arguments, count);
+    if (!listing) device_failed(t);
+    for (int k = 0; k < aim_count; k++)
+        t->reached[k] += strstr(listing->explanation, aims[k].sign) || strstr(listing->ir, aims[k].sign);
+    t->reached = NULL;
+}
+
 static Tensors run_on_device(Trial *t, const char *text, Tensors arguments) {
     if (!t->compiled) t->compiled = arr_compile_source(t->context, text);
     if (!t->compiled) device_failed(t);
@@ -111,6 +123,8 @@ static Tensors run_on_device(Trial *t, const char *text, Tensors arguments) {
     arr_array *in[MOST_VALUES], *out[MOST_VALUES];
     int count = __builtin_popcount(t->results);
     for (int k = 0; k < arguments.count; k++) in[k] = to_array(t, &arguments.items[k]);
+    if (t->reached && t->program.aim && t->mode == FUSED && t->size == SIZES - 1)
+        count_aims(t, in, arguments.count);
     if (!arr_run(t->compiled, in, arguments.count, out, count)) device_failed(t);
     for (int k = 0; k < count; k++) keep(t, out[k]);
 
@@ -227,20 +241,38 @@ static bool try_program(Trial *t) {
     bool ok = true;
     for (int size = 0; ok && size < SIZES; size++) ok = try_mode(t, INTERPRETED, size);
     if (!t->context) return ok;
+    if (t->program.aim) return ok && try_mode(t, FUSED, SIZES - 1) && try_mode(t, UNFUSED, SIZES - 1);
     for (int size = 0; ok && size < SIZES; size++) ok = try_mode(t, FUSED, size);
     return ok && try_mode(t, STRIDED, (int)(t->seed % SIZES)) &&
            try_mode(t, UNFUSED, (int)(t->seed / SIZES % SIZES));
 }
 
-static bool try_seed(arr_context *context, uint64_t seed, bool show) {
+static bool try_seed(arr_context *context, uint64_t seed, bool show, int *reached) {
     Error error = {0};
-    Trial t = {context, seed, show, {.error = &error}};
+    Trial t = {context, seed, show, reached, {.error = &error}};
     printf("# seed %" PRIu64 "\n", seed);
     fflush(stdout);
     bool ok = try_program(&t);
     arr_program_free(t.compiled);
     arena_free(&t.arena);
     return ok;
+}
+
+/* Adds to `count`, and gives how many more failed. An aim that stays out of reach is a failure. */
+static uint64_t reach_all(arr_context *context, int *reached, uint64_t *count) {
+    uint64_t failed = 0;
+    for (int k = 0; k < aim_count; k++) {
+        for (int round = 1; !reached[k] && round <= MOST_TRIES; round++, ++*count)
+            failed +=
+                !try_seed(context, (uint64_t)AIM_PERIOD * (uint64_t)(round * aim_count + k), false, reached);
+        if (!reached[k]) printf("# FAIL: no program reached '%s'\n", aims[k].sign), failed++;
+    }
+    return failed;
+}
+
+static bool is_simulator(const arr_context *context) {
+    const arr_device_info *device = context ? arr_context_device(context) : NULL;
+    return device && strcmp(device->id, "cpu") != 0 && device->processors <= SMALL_GPU;
 }
 
 int main(int argc, char **argv) {
@@ -251,8 +283,12 @@ int main(int argc, char **argv) {
         puts(arr_error(NULL));
         return 1;
     }
+    setenv("ARR_TUNE", "ridden_fill=1,fourier_fill=1", false); /* so that small arrays go those ways */
+    int counts[aim_count], *reached = is_simulator(context) ? memset(counts, 0, sizeof counts) : NULL;
     for (uint64_t k = 0; k < count; k++)
-        failed += !try_seed(context, seed + k, argc > 3 && !strcmp(argv[3], "show"));
+        failed += !try_seed(context, seed + k, argc > 3 && !strcmp(argv[3], "show"), reached);
+    if (reached && argc == 1) failed += reach_all(context, reached, &count);
+    for (int k = 0; reached && k < aim_count; k++) printf("# %d reached '%s'\n", reached[k], aims[k].sign);
     printf("# %" PRIu64 " passed, %" PRIu64 " failed\n", count - failed, failed);
     arr_context_free(context);
     return failed || !count;

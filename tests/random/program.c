@@ -46,6 +46,11 @@ static void choose_extents(Program *p, Extents extents) {
         extents[2][0] = ONE_OF(p, 64, 67, 80);
         extents[2][1] = ONE_OF(p, 256, 259, 272, 372, 1008);
     }
+    for (int k = 0; p->aim && k < NAMED_SIZES; k++) {
+        extents[0][k] = ONE_OF(p, 1, 2, 5);
+        extents[1][k] = near_power_of_two(p, 3, 5);
+        extents[2][k] = (p->aim->extents[k] ? p->aim->extents[k] : 2) + ONE_OF(p, 0, 0, 0, 1);
+    }
     for (int size = 0; size < SIZES; size++) extents[size][3] = 2, extents[size][4] = 3;
 }
 
@@ -76,10 +81,7 @@ static const char *argument_text(Program *p, Type type, const int64_t *extents, 
                         start, start + count, modulus, middle, list.chars);
 }
 
-static void add_parameter(Program *p, Extents extents, int rank) {
-    int shape[MOST_RANK];
-    while (!choose_shape(p, extents, rank, shape)) continue;
-    Type type = random_type(p);
+static void declare_parameter(Program *p, Extents extents, Type type, int rank, const int *shape) {
     Text text = {0};
     text_add(p->arena, &text, "%s", arr_type_name(type));
     for (int axis = 0; axis < rank; axis++)
@@ -93,6 +95,19 @@ static void add_parameter(Program *p, Extents extents, int rank) {
         value->tensors[size] = reference_evaluate(p->arena, value->arguments[size], NULL);
     }
     p->parameter_count = ++p->count;
+}
+
+static void add_parameter(Program *p, Extents extents, int rank) {
+    int shape[MOST_RANK];
+    while (!choose_shape(p, extents, rank, shape)) continue;
+    declare_parameter(p, extents, random_type(p), rank, shape);
+}
+
+static void add_aimed_parameter(Program *p, Extents extents) {
+    int rank = 0;
+    while (rank < NAMED_SIZES && p->aim->extents[rank]) rank++;
+    declare_parameter(p, extents, ONE_OF(p, ARR_I32, ARR_I32, ARR_U32, ARR_I64), rank,
+                      (const int[]){0, 1, 2});
 }
 
 /* ---- Statements */
@@ -163,12 +178,15 @@ static void choose_results(Program *p) {
 
 void program_generate(Program *p, Arena *arena, uint64_t seed) {
     *p = (Program){.arena = arena, .state = seed, .on_grid = seed % 5 == 0};
+    if (seed % AIM_PERIOD == 0) p->aim = &aims[seed / AIM_PERIOD % (uint64_t)aim_count];
     Extents extents;
     choose_extents(p, extents);
     add_parameter(p, extents, 0);
     add_parameter(p, extents, 1);
     for (int more = ONE_OF(p, 1, 2, 3); more > 0; more--) add_parameter(p, extents, ONE_OF(p, 1, 2, 2, 2, 3));
-    for (int count = p->count + ONE_OF(p, 2, 3, 4, 6, 9); p->count < count;) add_statement(p, false);
+    if (p->aim) add_aimed_parameter(p, extents);
+    for (int count = p->count + (p->aim ? ONE_OF(p, 1, 2, 3) : ONE_OF(p, 2, 3, 4, 6, 9)); p->count < count;)
+        add_statement(p, false);
     if (!random_below(p, 8)) add_statement(p, true);
     choose_results(p);
 }

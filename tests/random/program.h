@@ -3,6 +3,7 @@
  * whole, which no rewrite across statements has touched. */
 #pragma once
 
+#include "tests/random/rules.h"
 #include "tests/reference/script.h"
 
 /* A program comes with arguments of three sizes: tiny, about a warp or a block, and many tiles. */
@@ -27,9 +28,13 @@ typedef struct Program {
     int parameter_count, count;
     Binding values[MOST_VALUES];
     ValueSet results;
-    bool on_grid; /* its largest arrays are images, and its rules are mostly about neighbours */
-    int size;     /* the one being worked out */
+    bool on_grid;   /* its largest arrays are images, and its rules are mostly about neighbours */
+    const Aim *aim; /* or NULL; it is the first statement, about the last parameter */
+    int size;       /* the one being worked out */
 } Program;
+
+/* Every third seed has an aim, and they take the aims in turn. */
+enum { AIM_PERIOD = 3 };
 
 /* Throws if the interpreter refuses a statement, which is then the last, and the only result. */
 void program_generate(Program *program, Arena *arena, uint64_t seed);

@@ -37,3 +37,14 @@ typedef struct Rule {
 
 extern const Rule rules[];
 extern const int rule_count;
+
+/* A rule about an array of 32-bit or 64-bit integers, with extents at which the simulator's small GPU takes
+ * it a certain way. */
+typedef struct Aim {
+    const char *sign; /* of that way, in the plan's explanation or its graph */
+    int extents[3];
+    const char *text;
+} Aim;
+
+extern const Aim aims[];
+extern const int aim_count;

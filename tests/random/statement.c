@@ -301,13 +301,15 @@ static int choose_subject(Writer *w) {
 
 const char *random_statement(Program *program, bool may_fail, ValueSet *named) {
     Writer w = {program};
-    int value = choose_subject(&w);
+    bool is_aimed = program->aim && program->count == program->parameter_count;
+    int value = is_aimed ? program->count - 1 : choose_subject(&w);
     Type type = tensor_of(&w, value)->type;
     bool is_local = program->on_grid && draw(&w, 5);
-    say_rule(&w, (Subject){value_as(&w, type, value, 0), type, tensor_of(&w, value)->rank, .origin = value},
-             may_fail   ? FAILS
-             : is_local ? LOCAL
-                        : 0);
+    Subject subject = {value_as(&w, type, value, 0), type, tensor_of(&w, value)->rank, .origin = value};
+    if (is_aimed)
+        expand(&w, &subject, program->aim->text);
+    else
+        say_rule(&w, subject, may_fail ? FAILS : is_local ? LOCAL : 0);
     *named |= w.named;
     return w.text.chars;
 }

@@ -1,0 +1,41 @@
+/* An aim for each of the compiler's transformations that chance alone would seldom reach. */
+#include "tests/random/rules.h"
+
+#include "runtime/base/arena.h"
+
+#define STEP "stencil(s => s[$j] + $z * s[$j] - s[$j], u, $r)"
+#define TWICE "var u = $a; u = " STEP "; u = " STEP "; "
+
+const Aim aims[] = {
+    {"8 elements a lane", {30000}, "{ " TWICE "u }"},
+    {"4 elements a lane", {64, 256}, "{ " TWICE "u + $b }"},
+    {"16 elements a lane",
+     {64, 512},
+     "{ var u = materialize(u8($a[:, :512])); for t in range(2) { u = stencil(s => s[$j] + s[$j] ^ s[$j], u, "
+     "constant(0)) }; u }"},
+    {"planes at once", {32, 32, 64}, "{ " TWICE "u }"},
+    {"several_steps", {64, 256}, "{ var u = $a; for t in range($<2|3>) { u = " STEP " }; u }"},
+    {"rides_march", {64, 256}, "{ " TWICE "$<sum|max|argmin>(u - $w) }"},
+    {"rides_scan", {30000}, "$<sum|max>(scan($c, $z, $a) - $b)"},
+    {"which total its columns",
+     {64, 520},
+     "{ let u = $a - $<max|min>($b, axis=1, keepdims=true); $<sum|max>(u * $w, axis=0) }"},
+    {"batched",
+     {40, 300},
+     "{ var (p, q) = ($a, $b); for t in range($<5|i64($s) & 7>) { (p, q) = (p * $z + $w, p ^ q + $T(t)) }; p "
+     "- q }"},
+    {"the longest in pieces",
+     {30000},
+     "foldSeg($f, $z, $a, concat(([0], min(cumsum($B[:500] % 13 ** $<1|2|3>), len($a)))))"},
+    {"all blocks run every turn",
+     {40, 100},
+     "{ var u = $a; for t in range($k) { u = u * $z + $T(sum(u ^ $w)) }; u }"},
+    {"replayed as graphs",
+     {600},
+     "{ var u = $a; for t in range(40 + (i64($s) & 31)) { u = scan($f, $T(t), u) ^ $b }; u }"},
+    {"where it lies", {600}, "{ var u = $a; for t in range($k) { u[t % len(u)] = $s; u = sort(u) }; u }"},
+    {"transform a row", {130, 64}, "i32(round(real(ifft(2 * fft(f32($a[:, :64] % 9))))))"},
+    {"into bins on chip", {30000}, "permute($c, fill([$<7|100>], $z), $B % 7, $a$<|, where=$m>)"},
+};
+
+const int aim_count = COUNT_OF(aims);
