@@ -4,7 +4,7 @@
 
 enum {
     LONG_COLUMN = 256, /* sums of more f32 are carried in f64 */
-    BAND = 4, /* memory serves several streams faster than one */
+    BAND = 4,          /* memory serves several streams faster than one */
     MOST_TOTALS = 8,   /* for each column: they are on the stack */
 };
 
@@ -14,7 +14,7 @@ typedef struct Columns {
     Range strip;
     Ptr *totals;  /* an array for each member */
     Node *height; /* how far down the fold is */
-    int band; /* rows that it takes at once */
+    int band;     /* rows that it takes at once */
 } Columns;
 
 static Point task_point(const Emitter *e, const Columns *c, Node *column) {

@@ -1,3 +1,4 @@
+/* Walks across lanes, and how an index moves from each lane to the next. */
 #include "compiler/codegen/cpu/lanes.h"
 
 #include "compiler/analysis/shifts.h"

@@ -26,10 +26,9 @@ Node *in_all_lanes(Emitter *e, Node *index);                          /* assumes
 Val is_within(Emitter *e, Node *index, Node *extent, const Point *p); /* assumes the same answer for all */
 Node *renewed(Emitter *e, Node *index);      /* an equal index that belongs to the current scope */
 Node *straightened(Emitter *e, Node *index); /* `first + step * lane`, if it may be assumed to be */
+Ptr lanes_address(Emitter *e, Ptr base, Node *offset);
 
 /* ---- In lanes only */
-
-Ptr lanes_address(Emitter *e, Ptr base, Node *offset);
 
 /* As source_point, away from the ends of a stencil's rows. Takes off the axes that are then in range. */
 Point lanes_source_point(Emitter *e, const Node *index, const Point *p, Axes *partial);

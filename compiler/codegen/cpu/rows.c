@@ -3,10 +3,9 @@
 #include "compiler/codegen/cpu/traversals.h"
 
 enum {
-    TRANSPOSED_BAND = 64, /* rows in a tile, which all read the same lines of the cache */
+    BAND = 64,            /* rows in a tile */
     TRANSPOSED_LANES = 8, /* so many lines stay in the cache whatever their stride */
-    STENCIL_BAND = 64,
-    WIDE_ROW = 4, /* strips; a few such rows of a few arrays overfill the cache */
+    WIDE_ROW = 4,         /* strips; a few such rows of a few arrays overfill the cache */
     UNROLLED_WORK = 1024,
 };
 
@@ -123,8 +122,7 @@ static void walk_tiles(Emitter *e, Walk *w, int place, bool transposes) {
     for (int j = 0; j < shape.count - 1; j++)
         if (j != place) PUSH(e->arena, others, shape.items[j]);
     Node *height = ir_extent(shape.items[place]), *width = ir_extent(shape.items[shape.count - 1]);
-    Node *band = ir_int(g, transposes ? TRANSPOSED_BAND : STENCIL_BAND),
-         *strip = ir_int(g, e->c->tuning.strip);
+    Node *band = ir_int(g, BAND), *strip = ir_int(g, e->c->tuning.strip);
     Node *bands = ir_ceiling(g, height, band), *strips = ir_ceiling(g, width, strip),
          *each = index_mul(e, bands, strips);
     Node *count = index_mul(e, ir_count(g, others.items, others.count), each);
@@ -185,10 +183,7 @@ void launch_cpu_rows(Planner *p, Task *task) {
         walk_range(e, &w, share_of(e, rows, row_grain(e, &w, rows)));
     if (!how) how = w.split < task->shape.count ? "a thread a row" : "element by element";
     if (copies) how = arena_printf(e->arena, "%s, into copies of the bins", how);
-    end_kernel(e,
-               task->scatters.count                       ? "scatter"
-               : task->folds.count || w.survey.cost.loops ? "fold"
-                                                          : "map",
-               how);
+    const char *kind = task->folds.count || w.survey.cost.loops ? "fold" : "map";
+    end_kernel(e, task->scatters.count ? "scatter" : kind, how);
     if (copies) merge_copies(begin_kernel(p, task, 1), copies);
 }

@@ -1,3 +1,4 @@
+/* How much work some elements are, and so how many lanes and blocks they get. */
 #include "compiler/codegen/cpu/survey.h"
 
 enum {

@@ -1,3 +1,4 @@
+/* Operations, loads and stores on lanes. */
 #include "compiler/codegen/cpu/vectors.h"
 
 #include "compiler/codegen/backend.h"
