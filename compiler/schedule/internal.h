@@ -38,9 +38,13 @@ void find_host_values(Schedule *s);
 bool can_store(const Schedule *s, const Node *node);
 bool is_inline_tuple(const Schedule *s, const Node *tuple); /* a fold, or a loop on scalars */
 bool is_in_memory(const Schedule *s, const Node *node);     /* by its nature */
+bool lies_in_source(const Node *view);                      /* as its first elements, in order */
 void find_needs(Schedule *s);
 void find_hazards(Schedule *s);
 void find_lifetimes(Schedule *s);
+
+/* transforms.c */
+int length_to_transform(Schedule *s, Foreign call);
 
 /* uses.c */
 void add_use(Schedule *s, Node *node, Use use);

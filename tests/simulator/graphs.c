@@ -25,9 +25,10 @@ static Chain *chain_of(Kind kind, const void *handle) {
 
 static void *new_chain(Kind kind, const Chain *from) {
     Object *object = object_new(kind);
-    object->bytes = calloc(1, sizeof(Chain));
-    if (!object->bytes) abort();
-    if (from) *(Chain *)object->bytes = *from;
+    Chain *chain = calloc(1, sizeof *chain);
+    if (!chain) abort();
+    if (from) *chain = *from;
+    object->bytes = (char *)chain;
     return object;
 }
 
