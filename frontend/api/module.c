@@ -17,15 +17,10 @@ static arr_module *module_begin(arr_context *context, const char *text_or_path) 
 
 static void list_functions(void *env) {
     arr_module *module = env;
-    Source rest = *module->module->source; /* from the last function on, so that lines are counted once */
-    int line = 1;
-    EACH (item, module->module->items) {
-        if ((*item)->kind != AST_FN) continue;
-        size_t skipped = (size_t)(module->module->source->text + (*item)->loc.offset - rest.text);
-        line += loc_position((Loc){&rest, skipped}).line - 1;
-        rest = (Source){rest.name, rest.text + skipped, rest.size - skipped};
-        PUSH(&module->arena, module->functions, (arr_function){(*item)->text, line});
-    }
+    EACH (item, module->module->items)
+        if ((*item)->kind == AST_FN)
+            PUSH(&module->arena, module->functions,
+                 (arr_function){(*item)->text, loc_position((*item)->loc).line});
 }
 
 static arr_module *module_end(arr_module *module, const Module *loaded) {

@@ -44,6 +44,9 @@ const Source *source_new(Arena *arena, const char *name, const char *text, size_
     if (size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3)) text += 3, size -= 3;
     Source *source = NEW(arena, Source, 1);
     *source = (Source){arena_printf(arena, "%s", name), memcpy(NEW(arena, char, size + 1), text, size), size};
+    Position *marks = NEW(arena, Position, size / MARK_BYTES + 1);
+    source->marks = marks;
+    for (size_t k = 0; k <= size / MARK_BYTES; k++) marks[k] = loc_position((Loc){source, k * MARK_BYTES});
     return source;
 }
 

@@ -48,9 +48,10 @@ static bool ends_line(char c) { return c == '\n' || c == '\r'; }
 static bool starts_character(char c) { return ((unsigned char)c & 0xc0) != 0x80; }
 
 Position loc_position(Loc loc) {
-    Position at = {1, 1};
+    size_t mark = loc.source->marks && loc.offset ? (loc.offset - 1) / MARK_BYTES : 0;
+    Position at = mark ? loc.source->marks[mark] : (Position){1, 1};
     const char *text = loc.source->text;
-    for (size_t i = 0; i < loc.offset; i++) {
+    for (size_t i = mark * MARK_BYTES; i < loc.offset; i++) {
         if (text[i] == '\n' && i > 0 && text[i - 1] == '\r') continue;
         if (ends_line(text[i])) at = (Position){at.line + 1, 1};
         if (!ends_line(text[i]) && starts_character(text[i])) at.column++;

@@ -8,9 +8,17 @@
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define UNUSED __attribute__((unused))
 
+/* Both count from 1; a column is a character, not a byte. */
+typedef struct Position {
+    int line, column;
+} Position;
+
+enum { MARK_BYTES = 256 };
+
 typedef struct Source {
     const char *name, *text;
     size_t size;
+    const Position *marks; /* NULL, or that of every MARK_BYTES-th byte, so that others are soon found */
 } Source;
 
 typedef struct Loc {
@@ -46,11 +54,6 @@ _Noreturn void error_throw(Error *error, Loc loc, const char *format, ...) PRINT
 bool error_catch(Error *error, void (*body)(void *), void *env);
 
 void error_clear(Error *error);
-
-/* Both count from 1; a column is a character, not a byte. */
-typedef struct Position {
-    int line, column;
-} Position;
 
 Position loc_position(Loc loc);
 
