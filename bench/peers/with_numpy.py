@@ -1,4 +1,6 @@
-"""NumPy, where there is no GPU. It runs the workloads that it has a routine for, or that are few passes."""
+"""NumPy, where there is no GPU. It sits out the workloads whose temporaries would be vast, and those that
+it lacks a routine for.
+"""
 
 from collections.abc import Sequence
 from functools import partial

@@ -5,10 +5,21 @@
 
 enum { LOOP_THREADS = 64 }; /* small blocks spread a modest batch over the device */
 
+static Node *own_count(Emitter *e, Nodes shape, Axes fixed) {
+    Node *count = ir_int(e->graph, 1);
+    EACH (iota, shape)
+        if (!(fixed >> (*iota)->is.number & 1)) count = index_mul(e, count, ir_extent(*iota));
+    return count;
+}
+
+/* On the CPU a thread's part is one run of memory. A short one does better in single registers. */
+static bool takes_vectors(Emitter *e, Nodes shape, Axes fixed) {
+    return !gen_on_gpu(e->g) && !is_short(own_count(e, shape, fixed));
+}
+
 /* On a GPU the threads' parts interleave, so that their accesses coalesce. */
 static Storage new_storage(Emitter *e, const Node *like, Axes fixed) {
-    Node *size = ir_int(e->graph, 1);
-    EACH_AXIS (k, like->axes & ~fixed) size = index_mul(e, size, ir_extent(like->iotas[k]));
+    Node *size = own_count(e, ir_shape(e->graph, like), fixed);
     int slot = new_scratch(e->planner, like->is.type, index_mul(e, size, e->owners), false);
     Ptr base = slot_pointer(e, slot, like->is.type, WRITTEN);
     if (gen_on_gpu(e->g)) return (Storage){base, fixed, e->owner, e->owners};
@@ -27,8 +38,19 @@ static void copy_element(Emitter *e, const Point *p, void *env) {
     gen_set(e->g, address_in(e, copy->to, copy->shape, p), value);
 }
 
+static void copy_run(Emitter *e, Copy copy, Axes fixed, Point first) {
+    EACH_AXIS (k, copy.shape->axes & ~fixed) first.at[k] = ir_int(e->graph, 0);
+    Ptr from = copy.from.base.ref ? address_in(e, copy.from, copy.shape, &first) : (Ptr){0};
+    Ptr to = address_in(e, copy.to, copy.shape, &first);
+    gen_copy(e->g, to, from, index_value(e, own_count(e, ir_shape(e->graph, copy.shape), fixed)));
+}
+
 static Storage copy_to(Emitter *e, Copy copy, Axes fixed, const Point *p) {
-    walk_serially(e, ir_shape(e->graph, copy.shape), fixed, p, copy_element, &copy);
+    Nodes shape = ir_shape(e->graph, copy.shape);
+    if (takes_vectors(e, shape, fixed))
+        copy_run(e, copy, fixed, *p);
+    else
+        walk_serially(e, shape, fixed, p, copy_element, &copy);
     return copy.to;
 }
 
@@ -80,10 +102,10 @@ static void run_task(Emitter *e, Task *task, const Point *p) {
         walk_serially(e, task->shape, fixed, p, run_element, NULL);
     else if (task->node)
         walk_serially(e, scan_rows(e, &along), fixed, p, scan_row, NULL);
-    else if (gen_on_gpu(e->g))
-        walk_serially(e, task->shape, fixed, p, run_point, NULL);
-    else
+    else if (takes_vectors(e, task->shape, fixed))
         walk_own_part(e, fixed, p);
+    else
+        walk_serially(e, task->shape, fixed, p, run_point, NULL);
 }
 
 /* Moves each next array into its variable's place; first aside, if it lies in another variable's. */

@@ -207,3 +207,11 @@ void lanes_set(Gen *g, Ptr at, Val value) {
         gen_set(g, cell, gen_lane(g, value, gen_int(g, i)));
     }
 }
+
+void gen_copy(Gen *g, Ptr to, Ptr from, Val count) {
+    LLVMValueRef bytes = gen_with(g, OP_MUL, count, (int64_t)arr_type_size(to.type)).ref;
+    if (from.ref)
+        LLVMBuildMemMove(g->builder, to.ref, 1, from.ref, 1, bytes);
+    else
+        LLVMBuildMemSet(g->builder, to.ref, gen_number(g, ARR_U8, 0).ref, bytes, 1);
+}

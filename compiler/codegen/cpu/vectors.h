@@ -36,6 +36,7 @@ void gen_mark_unpredictable(Gen *g, LLVMValueRef select);
 Var lanes_var(Gen *g, Type type, int lanes);
 Ptr gen_lane_pointer(Gen *g, Ptr at, Val lane);
 bool is_contiguous(Ptr at);
+void gen_copy(Gen *g, Ptr to, Ptr from, Val count); /* zeros, if `from` has no `ref` */
 
 /* ---- For gen.h's own functions, when they meet lanes */
 
