@@ -13,7 +13,9 @@ static void drop_status(arr_context *context, Watch *watch) {
 static bool make_status(arr_context *context, Watch *watch) {
     Device *device = context->device;
     watch->buffer = pool_take(&context->pool, sizeof(Status));
-    if (watch->buffer && device->ops->zero(device, watch->buffer->address, sizeof(Status))) return true;
+    static const Status clear; /* a zeroing might be held back for a replay, and lost if that fails */
+    if (watch->buffer && device->ops->copy(device, watch->buffer->address, &clear, sizeof clear, UPLOAD))
+        return true;
     drop_status(context, watch);
     return false;
 }

@@ -128,6 +128,23 @@ static bool run_stream(arr_context *context, arr_program *program) {
     return ok;
 }
 
+/* A loop that never waits, with zeroings, a check, and operands that change from turn to turn. */
+static arr_program *compile_replayed(arr_context *context) {
+    return arr_compile_source(context, "fn main(x: i64[n]) {\n"
+                                       "  var y = x\n"
+                                       "  for t in range(50) { y = sort(y[x] + t + histogram(x, n)) }\n"
+                                       "  y\n"
+                                       "}\n");
+}
+
+static bool run_replayed(arr_context *context, arr_program *program) {
+    arr_array *in = arr_array_new(context, ARR_I64, 1, (int64_t[]){3}, (int64_t[]){1, 2, 0}), *out = NULL;
+    bool ok = in && arr_run(program, &in, 1, &out, 1) && holds(out, (int64_t[]){1275, 1276, 1277}, 3);
+    arr_array_free(out);
+    arr_array_free(in);
+    return ok;
+}
+
 static const Use uses[] = {
     {compile_loop, run_loop}, {compile_graph, run_later}, {compile_stream, run_stream}};
 
@@ -196,6 +213,15 @@ static void each_driver_call_may_fail(void **state) {
     }
 }
 
+/* With exact memory, each buffer that is freed would end a batch. */
+static void each_call_of_a_replay_may_fail(void **state) {
+    unsetenv("ARR_EXACT_MEMORY");
+    Use use = {compile_replayed, run_replayed};
+    once_compiled(fail_driver_call, use);
+    setenv("ARR_EXACT_MEMORY", "1", true);
+    assert_true(*(long *)dlsym(loaded_driver(), "simulator_graph_launches") > 0);
+}
+
 /* ---- Other faults */
 
 static void a_failed_check_leaves_the_device_usable(void **state) {
@@ -242,10 +268,10 @@ int main(void) {
     const struct CMUnitTest cpu[] = {cmocka_unit_test(a_failed_check_leaves_the_device_usable),
                                      cmocka_unit_test(each_host_allocation_may_fail),
                                      cmocka_unit_test(the_cpu_never_loads_the_driver)};
-    const struct CMUnitTest simulator[] = {cmocka_unit_test(a_failed_check_leaves_the_device_usable),
-                                           cmocka_unit_test(each_host_allocation_may_fail),
-                                           cmocka_unit_test(each_driver_call_may_fail),
-                                           cmocka_unit_test(what_is_kept_gives_way)};
+    const struct CMUnitTest simulator[] = {
+        cmocka_unit_test(a_failed_check_leaves_the_device_usable),
+        cmocka_unit_test(each_host_allocation_may_fail), cmocka_unit_test(each_driver_call_may_fail),
+        cmocka_unit_test(each_call_of_a_replay_may_fail), cmocka_unit_test(what_is_kept_gives_way)};
     setenv("ARR_SIMULATOR_MEGABYTES", "16", true);
     return on_simulator() ? cmocka_run_group_tests(simulator, NULL, NULL)
                           : cmocka_run_group_tests(cpu, NULL, NULL);

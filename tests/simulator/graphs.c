@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+__attribute__((visibility("default"))) long simulator_graph_launches;
+
 enum { MOST_NODES = 256, MOST_WORDS = 4096 };
 
 /* A node's handle is 1 + its place. */
@@ -118,6 +120,7 @@ static CUresult run_link(Chain *chain, const Link *link, CUstream stream) {
 
 static CUresult find_instance(CUgraphExec executable, Chain **chain) {
     ENTER(WORKS);
+    simulator_graph_launches++;
     return (*chain = chain_of(INSTANCE, executable)) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
