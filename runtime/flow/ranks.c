@@ -59,7 +59,7 @@ bool ranks_end(arr_context *context, bool ok) {
     ok = (!ranks->failure && ranks->meet(ranks, END_OF_RUN, ok ? NULL : arr_error(context))) ||
          adopt_failure(context);
     context->ranks = NULL;
-    return ok;
+    return ok || context_fail(context);
 }
 
 /* ---- Routines */
