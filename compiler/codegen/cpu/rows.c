@@ -59,8 +59,8 @@ static bool can_unroll_rows(Emitter *e, const Walk *w) {
     Node *length = ir_count(e->graph, axes_from(e, w->split), e->task->shape.count - w->split);
     bool are_short = is_short(length) && (length->high < SHORT_EXTENT / 2 || e->task->folds.count);
     EACH (fold, e->task->folds) are_short &= is_short(ir_extent(ir_as_reduction(*fold).iota));
-    return are_short && is_repeatable(e) &&
-           (w->survey.cost.loops || length->high * w->survey.cost.work <= UNROLLED_WORK);
+    EACH (scatter, e->task->scatters) are_short &= ir_as_scatter(*scatter).unique;
+    return are_short && (w->survey.cost.loops || length->high * w->survey.cost.work <= UNROLLED_WORK);
 }
 
 static Walk plan_walk(Emitter *e, int first, int split) {
