@@ -34,9 +34,10 @@ def compiling_ahead(names: list[str], scale: Scale, jobs: int) -> Iterator[None]
     if jobs < 1:
         yield
         return
-    forking = multiprocessing.get_context("forkserver")
-    forking.set_forkserver_preload(["torch._inductor.compile_fx"])
-    with ProcessPoolExecutor(jobs, forking) as pool:
+    spawning = multiprocessing.get_context(
+        "spawn"
+    )  # importing torch's compiler starts CUDA, which cannot fork
+    with ProcessPoolExecutor(jobs, spawning) as pool:
         pool.submit(build_cub, names)
         for name in reversed(names):  # the programs come last, and take longest
             pool.submit(compile_torch, name, scale)
