@@ -53,7 +53,7 @@ def main() -> int:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         problems = [
             *pool.map(lambda program: assemble_benchmark(ptxas, arr, program), programs),
-            *pool.map(lambda ptx: assemble(ptxas, ptx), sorted(Path(dump).glob("*.ptx"))),
+            *pool.map(lambda ptx: assemble(ptxas, ptx, "-O0"), sorted(Path(dump).glob("*.ptx"))),
         ]
     passed = problems.count("")
     print(*problems, f"{passed} passed, {len(problems) - passed} failed", sep="")
