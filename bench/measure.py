@@ -8,15 +8,14 @@ import statistics
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import torch
 
-import libarr
+from binding import arrlang
 from peers import with_torch
 from peers.portable import Fn
 from report import Scale, Timing
@@ -79,11 +78,17 @@ def median_ms(call: Callable[[], Any], wait: Fn) -> tuple[float, Any]:
     return statistics.median(times), result
 
 
+def bind_arr(source: str, inputs: Sequence[Any]) -> Callable[[], Any]:
+    """A call of `main` that gives tensors, even if no input is one."""
+    like = None if any(map(torch.is_tensor, inputs)) else torch.empty(0, device="cuda" if GPU else "cpu")
+    return partial(arrlang.compile(source, like=like).main, *inputs)
+
+
 class Bench:
     """Holds the inputs and the reference answer of the workload at hand."""
 
-    def __init__(self, scale: Scale, library: Path) -> None:
-        self.scale, self.library, self.name = scale, library, ""
+    def __init__(self, scale: Scale) -> None:
+        self.scale, self.name = scale, ""
         self.inputs: Sequence[Any] = ()
         self.reference: list[torch.Tensor] = []
 
@@ -136,19 +141,19 @@ class Bench:
 
     def arr(self, name: str) -> Timing:
         self.load(name)
-        source = Path(__file__).parent / "programs" / f"{name}.arr"
+        start = time.perf_counter()
         try:
-            with ExitStack() as cleanup:
-                start = time.perf_counter()
-                call = libarr.Call(self.library, source, self.inputs, cleanup)
-                batch_ms(call.run, call.wait, 1)
-                first = (time.perf_counter() - start) * 1e3
-                problem = self.judge(call.results())
-                ms = median_ms(call.run, call.wait)[0]
-                return Timing("arr", ms, first, problem or self.judge(call.results()))
-        except libarr.RefusedError as failure:
+            call = bind_arr((Path(__file__).parent / "programs" / f"{name}.arr").read_text(), self.inputs)
+        except arrlang.Error as failure:
             return Timing("arr", problem=f"does not compile: {describe(failure)}", refused=True)
-        except libarr.ArrError as failure:
+        try:
+            result = batch_ms(call, with_torch.wait, 1)[1]
+            first = (time.perf_counter() - start) * 1e3
+            problem = self.judge(result)
+            del result
+            ms, result = median_ms(call, with_torch.wait)
+            return Timing("arr", ms, first, problem or self.judge(result))
+        except arrlang.Error as failure:
             return Timing("arr", problem=f"FAILED: {describe(failure)}")
 
     def healthy(self) -> bool:

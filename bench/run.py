@@ -15,14 +15,13 @@ from typing import Any
 from ahead import compiling_ahead
 from report import HEADING, Row, Scale, Timing, mean_lines, row_lines
 
-ROOT = Path(__file__).resolve().parent.parent
 PEERS_SECONDS = 600
 
 
-def serve(pipe: Connection, scale: Scale, library: Path) -> None:
+def serve(pipe: Connection, scale: Scale) -> None:
     from measure import Bench, describe
 
-    bench = Bench(scale, library)
+    bench = Bench(scale)
     while request := pipe.recv():
         try:
             pipe.send(getattr(bench, request[0])(*request[1:]))
@@ -37,14 +36,14 @@ class WorkerError(Exception):
 class Worker:
     """The process that measures. If a workload crashes it, hangs it or spoils its GPU, another takes over."""
 
-    def __init__(self, scale: Scale, library: Path) -> None:
-        self.scale, self.library = scale, library
+    def __init__(self, scale: Scale) -> None:
+        self.scale = scale
         self.process: Any = None
 
     def start(self) -> None:
         spawning = multiprocessing.get_context("spawn")
         self.pipe, theirs = spawning.Pipe()
-        self.process = spawning.Process(target=serve, args=(theirs, self.scale, self.library))
+        self.process = spawning.Process(target=serve, args=(theirs, self.scale))
         self.process.start()
         theirs.close()
 
@@ -89,11 +88,6 @@ def measure_row(worker: Worker, row: Row, options: argparse.Namespace) -> None:
             row.arr = Timing("arr", problem=f"FAILED: {failure}")
 
 
-def default_library() -> Path:
-    bundled = ROOT / "lib/libarr.so"
-    return bundled if bundled.exists() else ROOT / "build/frontend/libarr.so.0"
-
-
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -114,12 +108,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--timeout", type=float, default=30, metavar="S", help="for arr on a workload (default: 30)"
     )
-    parser.add_argument("--library", type=Path, default=default_library(), help="libarr.so")
     options = parser.parse_args()
     if options.shrink < 1:
         parser.error("--shrink must be at least 1")
-    if not options.peers_only and not options.library.exists():
-        parser.error(f"{options.library} is missing: run ./dev build")
     return options
 
 
@@ -145,7 +136,7 @@ def run(worker: Worker, options: argparse.Namespace) -> list[Row]:
 
 def main() -> int:
     options = parse_options()
-    worker = Worker(Scale(options.shrink, options.odd), options.library.resolve())
+    worker = Worker(Scale(options.shrink, options.odd))
     try:
         rows = run(worker, options)
     except WorkerError as failure:

@@ -11,11 +11,9 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from report import Timing
-from run import default_library
 
 MOST_WORKERS = 16
 LARGE = 64 << 20  # bytes
@@ -135,7 +133,6 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--seconds", type=float, default=600, help="then no more peers compile (default: 600)"
     )
-    parser.add_argument("--library", type=Path, default=default_library(), help="libarr.so")
     return parser.parse_args()
 
 
@@ -145,7 +142,7 @@ def main() -> int:
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # the workers fill the cores already
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["torch"])
-    settings = options.seed, 1 << options.size, options.library
+    settings = options.seed, 1 << options.size
     workers = [Worker(1, context, start, settings) for _ in range(min(os.cpu_count() or 1, MOST_WORKERS))]
     started = wait([worker.ask("names") for worker in workers]).done
     names = started.pop().result()

@@ -2,20 +2,17 @@
 
 import importlib
 import os
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor
 
-import libarr
+from binding import arrlang
 from cases import Case, data, draw_cases
-from measure import batch_ms, describe, distance, leaves, median_ms, peer_modules
+from measure import batch_ms, bind_arr, describe, distance, leaves, median_ms, peer_modules
 from peers import with_torch
 from peers.portable import Fn
 from report import Timing
@@ -57,9 +54,8 @@ def compiled_peers(case: Case) -> Iterator[tuple[str, ModuleType, Fn]]:
 
 
 class Trials:
-    def __init__(self, seed: int, size: int, library: Path) -> None:
-        self.size, self.library, self.cases = size, library, draw_cases(seed, size)
-        self.cleanup = ExitStack()
+    def __init__(self, seed: int, size: int) -> None:
+        self.size, self.cases = size, draw_cases(seed, size)
         self.contenders: list[tuple[str, Callable[[], Any], Fn]] = []
         self.problems: list[Timing] = []
 
@@ -83,15 +79,13 @@ class Trials:
         """Compiles and checks arr under each tuning. Gives the bytes that must move."""
         case = self.cases[name]
         inputs, reference = self.load(case)
-        source = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()), "case.arr")
-        source.write_text(f"fn main({', '.join('xy'[: len(inputs)])}) = {case.program}\n")
+        source = f"fn main({', '.join('xy'[: len(inputs)])}) = {case.program}"
         for label, tuning in tunings.items():
             os.environ["ARR_TUNE"] = tuning
             try:
-                call = libarr.Call(self.library, source, inputs, self.cleanup)
-                batch_ms(call.run, call.wait, 1)
-                self.admit(label, call.run, call.wait, is_right(call.results(), reference))
-            except libarr.ArrError as failure:
+                call = bind_arr(source, inputs)
+                self.admit(label, call, with_torch.wait, is_right(call(), reference))
+            except arrlang.Error as failure:
                 self.problems.append(Timing(label, problem=f"FAILED: {describe(failure)}"))
         if with_eager:
             self.admit("torch eager", partial(case.torch, *inputs), with_torch.wait, True)
@@ -115,13 +109,12 @@ class Trials:
     def time(self, arr_ms: float | None) -> list[Timing]:
         """Times all that is ready, and lets go of it."""
         timings, self.problems = self.problems, []
-        with self.cleanup:
-            for label, call, wait in self.contenders:
-                ms = batch_ms(call, wait, 1)[0]
-                if arr_ms is None or ms < HOPELESS * arr_ms + 1:
-                    ms = median_ms(call, wait)[0]
-                timings.append(Timing(label, ms))
-                arr_ms = arr_ms or ms
-            self.contenders = []
+        for label, call, wait in self.contenders:
+            ms = batch_ms(call, wait, 1)[0]
+            if arr_ms is None or ms < HOPELESS * arr_ms + 1:
+                ms = median_ms(call, wait)[0]
+            timings.append(Timing(label, ms))
+            arr_ms = arr_ms or ms
+        self.contenders = []
         torch.cuda.empty_cache()
         return timings
