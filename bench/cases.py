@@ -217,8 +217,8 @@ def sorts(draw: random.Random, size: int) -> Iterator[Case]:
         around(draw, 1024),
         around(draw, 1 << 14),
     )
-    shapes = [("f32", math.ceil(size / n), n) for n in lengths]
-    for kind, *shape in (*shapes, *((kind, around(draw, size)) for kind in ("u8", "f32", "f64"))):
+    rows = [("f32", [math.ceil(size / n), n]) for n in lengths]
+    for kind, shape in rows + [(kind, [around(draw, size)]) for kind in ("u8", "f32", "f64")]:
         keys = partial(data, kind, *shape)
         workload = "sort" if (kind, len(shape)) == ("f32", 1) else ""
         by_key, by_place = (lambda xp, x: xp.sort(x)), (lambda xp, x: xp.argsort(x))
