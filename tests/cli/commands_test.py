@@ -144,7 +144,7 @@ def test_explain(arr, program):
 
 @pytest.mark.parametrize("arch", ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"])
 def test_ptx_for_each_architecture(arr, program, arch):
-    source = program("fn energy(x: f32[n]) = sum(x * x)")
+    source = program("fn energy(x: f32[n]) = (sum(x * x), cumsum(x), histogram(i32(x), 9))")
     arr("ptx", source, "--entry", "energy", "--arch", arch, "-o", "p.ptx")
     ptx = Path("p.ptx").read_text()
     assert f".target {arch}" in ptx and re.search(r"\.entry \w*energy", ptx)

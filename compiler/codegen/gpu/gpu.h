@@ -17,6 +17,7 @@ Val gpu_block_count(Gen *g);
 
 Ptr gpu_shared(Gen *g, Type type, int count); /* aligned to VECTOR_BYTES */
 
+static inline bool gpu_can_fetch(const Gen *g) { return g->target.capability >= 90; } /* as LLVM has it */
 void gpu_fetch_into_cache(Gen *g, Ptr at); /* of global memory; nothing waits for it */
 
 void gpu_pause(Gen *g, int nanoseconds);

@@ -79,7 +79,7 @@ void fetch_next_wave(Emitter *e, const Node *reduction, Node *number, int length
                      const void *env) {
     Gen *g = e->g;
     Cost cost = cost_of_all(e->s->costs, reduction->in, reduction->is.width);
-    if (!cost.bytes || e->abreast > 1) return;
+    if (!cost.bytes || e->abreast > 1 || !gpu_can_fetch(g)) return;
     int ahead = device_processors(e->c) * e->resident * e->c->tuning.fetch_percent / 100;
     int room = e->c->options.target.cache_bytes / 4 / (length * cost.bytes), step = LINE_BYTES / cost.bytes;
     Val later = index_value(e, index_plus(e, number, ahead < room ? ahead : room));
