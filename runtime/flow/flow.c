@@ -60,9 +60,9 @@ bool still_sound(arr_context *context) {
 
 /* ---- Lanes */
 
-Lane *next_lane(Port *port) {
+Lane *next_lane(Port *port, int lanes) {
     if (!port->side) port->side = cuda_open_beside(port->context->device);
-    return port->side ? &port->lanes[port->turns++ % 2] : NULL;
+    return port->side ? &port->lanes[port->turns++ % lanes] : NULL;
 }
 
 static void unpin(Port *port, Lane *lane) {

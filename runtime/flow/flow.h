@@ -1,12 +1,15 @@
 /* The run-time side of sequences: the size of chunks, and their way in and out.
  *
- * On a GPU, chunks cross through two lanes in turn, on a stream of their own. So while the device works on
+ * On a GPU, chunks cross through a few lanes in turn, on a stream of their own. So while the device works on
  * one chunk, the next is being filled and uploaded, and the last downloaded and written. */
 #pragma once
 
 #include "runtime/context.h"
 
 #include <pthread.h>
+
+/* With a third lane out, the host seldom waits for a download when it could be starting an upload. */
+enum { LANES_IN = 2, LANES_OUT = 3 };
 
 typedef struct Lane {
     Buffer *buffer;
@@ -31,7 +34,7 @@ typedef struct Delivery {
 typedef struct Port {
     arr_context *context;
     Device *side; /* the stream for its copies */
-    Lane lanes[2];
+    Lane lanes[LANES_OUT];
     int64_t turns, rows;
     size_t row_bytes;
 
@@ -57,7 +60,7 @@ bool callback_failed(arr_context *context, const char *doing, const char *name);
 /* Fails if a kernel has, so that a pass ends soon and nothing wrong is written. */
 bool still_sound(arr_context *context);
 
-Lane *next_lane(Port *port); /* NULL on failure */
+Lane *next_lane(Port *port, int lanes); /* NULL on failure */
 bool lane_pin(Port *port, Lane *lane, size_t bytes);
 bool lane_copy(Port *port, Lane *lane, void *to, const void *from, size_t bytes, Direction direction);
 bool lane_wait(Port *port, const Lane *lane);

@@ -70,7 +70,7 @@ static bool ready_lane(Port *port, Lane *lane, size_t bytes) {
 static Buffer *take_through_lane(Port *port, int64_t first, int64_t rows, int64_t *length) {
     arr_context *context = port->context;
     Device *device = context->device;
-    Lane *lane = next_lane(port);
+    Lane *lane = next_lane(port, LANES_IN);
     size_t most = (size_t)rows * port->row_bytes;
     if (!lane || !ready_lane(port, lane, most) || (context->downloading && !context_wait(context)))
         return NULL;

@@ -106,17 +106,17 @@ static bool empty_lane(Port *port, Lane *lane) {
     return start_delivery(port, lane->host, lane->bytes);
 }
 
-/* Starts this chunk's download, and meanwhile writes the one before. */
+/* Starts this chunk's download, and meanwhile writes the oldest. */
 static bool write_through_lane(Port *port, Buffer *buffer, size_t bytes) {
     Device *device = port->context->device;
-    Lane *lane = next_lane(port);
+    Lane *lane = next_lane(port, LANES_OUT);
     if (!lane) return false;
     buffer->references++;
     lane->buffer = buffer;
     lane->soundings = port->context->soundings;
     return lane_pin(port, lane, bytes) && device->ops->events->record(device, &lane->reached) &&
            lane_copy(port, lane, lane->host, buffer->address, bytes, DOWNLOAD) &&
-           empty_lane(port, &port->lanes[port->turns % 2]);
+           empty_lane(port, &port->lanes[port->turns % LANES_OUT]);
 }
 
 /* A lane holds the buffer for as long as it may be being written. */
@@ -138,7 +138,8 @@ bool outlet_write(Port *port, Buffer *buffer, int64_t rows) {
 }
 
 bool outlet_close(Port *port) {
-    return finish_delivery(port) &&
-           (!has_lanes(port) || empty_lane(port, &port->lanes[(port->turns + 1) % 2])) &&
-           finish_delivery(port) && end(port->context, port->sink, port->rows);
+    for (int k = 1; has_lanes(port) && k < LANES_OUT; k++)
+        if (!finish_delivery(port) || !empty_lane(port, &port->lanes[(port->turns + k) % LANES_OUT]))
+            return false;
+    return finish_delivery(port) && end(port->context, port->sink, port->rows);
 }

@@ -7,7 +7,11 @@
 
 #include <string.h>
 
-enum { TILE_BYTES = 1 << 20, MOST_SIDE = 64 };
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { TILE_BYTES = 256 << 10, MOST_SIDE = 64, LONG_RUN = 4096, WORTH_THREADS = 1 << 20 };
 
 /* Some of an array's axes. */
 typedef struct Lattice {
@@ -58,9 +62,25 @@ static void lengthen_runs(Slicing *s) {
     s->rows = 1;
 }
 
+/* Only the bus will read the chunk, so it need not be fetched into the cache to be written. */
+static void copy_past_cache(char *to, const char *from, size_t bytes) {
+    size_t done = 0;
+#ifdef __SSE2__
+    memcpy(to, from, done = -(uintptr_t)to % sizeof(__m128i));
+    for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
+    _mm_sfence();
+#endif
+    memcpy(to + done, from + done, bytes - done);
+}
+
 static inline void copy_runs(char *to, const char *from, const int64_t *offsets, int64_t count,
                              size_t bytes) {
-    for (int64_t k = 0; k < count; k++) memcpy(to + (size_t)k * bytes, from + offsets[k], bytes);
+    for (int64_t k = 0; k < count; k++)
+        if (bytes < LONG_RUN)
+            memcpy(to + (size_t)k * bytes, from + offsets[k], bytes);
+        else
+            copy_past_cache(to + (size_t)k * bytes, from + offsets[k], bytes);
 }
 
 /* A tile that has only part of a run has no other. */
@@ -96,8 +116,9 @@ void copy_slices(void *to, const arr_array *array, unsigned axes, int64_t first,
     while (s.side > 1 && s.run_bytes > TILE_BYTES / (s.side * s.side)) s.side /= 2;
     int64_t down = parts(s.rows, s.side), across = parts(s.runs.count, s.side),
             deep = parts(s.run_bytes, TILE_BYTES);
-    bool is_large = s.rows * s.runs.count * s.run_bytes > TILE_BYTES;
-#pragma omp parallel for collapse(3) schedule(static) num_threads(threads) if (is_large)
+    bool is_large = s.rows * s.runs.count * s.run_bytes > WORTH_THREADS;
+    threads -= threads / 8; /* the driver and the sinks need cores too */
+#pragma omp parallel for collapse(3) schedule(dynamic) num_threads(threads) if (is_large)
     for (int64_t j = 0; j < across; j++)
         for (int64_t i = 0; i < down; i++)
             for (int64_t k = 0; k < deep; k++) copy_tile(&s, i * s.side, j * s.side, k * TILE_BYTES);

@@ -85,7 +85,7 @@ static void results_leave_as_the_source_comes(void **state) {
         Ends ends = new_ends();
         assert_true(runs(*state, source_of(&ends, known ? ROWS : ARR_UNKNOWN), &ends));
         assert_int_equal(ends.announced, known ? ROWS : ARR_UNKNOWN);
-        assert_in_range(ends.most_ahead, 1, sizeof ends.in / 3);
+        assert_in_range(ends.most_ahead, 1, sizeof ends.in / 2);
     }
 }
 
