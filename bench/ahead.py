@@ -1,12 +1,13 @@
 """Fills the disk caches of the peers that are slow to compile, in many processes at once."""
 
+import importlib
 import multiprocessing
 import shutil
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 
 from report import Scale
+
+SLOWEST = ("mandelbrot", "lorenz", "kmeans", "bollinger", "sinkhorn", "logistic", "groupby", "cg")
 
 
 def build_cub(names: list[str]) -> None:
@@ -28,17 +29,24 @@ def compile_torch(name: str, scale: Scale) -> None:
     torch.cuda.empty_cache()
 
 
-@contextmanager
-def compiling_ahead(names: list[str], scale: Scale, jobs: int) -> Iterator[None]:
-    """Ends once all is compiled. A failure here comes again when its peer is timed, and is reported then."""
-    if jobs < 1:
-        yield
-        return
-    spawning = multiprocessing.get_context(
-        "spawn"
-    )  # importing torch's compiler starts CUDA, which cannot fork
-    with ProcessPoolExecutor(jobs, spawning) as pool:
-        pool.submit(build_cub, names)
-        for name in reversed(names):  # the programs come last, and take longest
-            pool.submit(compile_torch, name, scale)
-        yield
+def load_torch() -> None:
+    importlib.import_module("torch._inductor.compile_fx")
+
+
+class Compilers:
+    """They start at once, since loading torch takes as long as compiling a workload."""
+
+    def __init__(self, jobs: int) -> None:
+        spawning = multiprocessing.get_context("spawn")  # torch's compiler starts CUDA, which cannot fork
+        self.pool = ProcessPoolExecutor(jobs, spawning)
+        for _ in range(jobs):
+            self.pool.submit(load_torch)
+
+    def compile(self, names: list[str], scale: Scale) -> None:
+        """A failure here comes again when its peer is timed, and is reported then."""
+        self.pool.submit(build_cub, names)
+        for name in sorted(names, key=lambda name: name not in SLOWEST):
+            self.pool.submit(compile_torch, name, scale)
+
+    def wait(self) -> None:
+        self.pool.shutdown()

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from ahead import compiling_ahead
+from ahead import Compilers
 from report import HEADING, Row, Scale, Timing, mean_lines, row_lines
 
 PEERS_SECONDS = 600
@@ -115,13 +115,15 @@ def parse_options() -> argparse.Namespace:
 
 
 def run(worker: Worker, options: argparse.Namespace) -> list[Row]:
+    compilers = Compilers(options.jobs) if options.jobs > 0 and not options.arr_only else None
     groups, device = worker.ask("groups"), worker.ask("device")
     if unknown := set(options.names) - {*groups, *groups.values()}:
         sys.exit(f"unknown workloads: {' '.join(sorted(unknown))}; there are: {' '.join(groups)}")
     rows = [Row(*pair) for pair in groups.items() if not options.names or set(pair) & set(options.names)]
-    if not options.arr_only:
-        with compiling_ahead([row.name for row in rows], worker.scale, options.jobs):
-            worker.ask("start_peers")
+    if compilers:
+        compilers.compile([row.name for row in rows], worker.scale)
+        worker.ask("start_peers")
+        compilers.wait()
     print(device, HEADING, sep="\n", flush=True)
     for done, row in enumerate(rows, 1):
         measure_row(worker, row, options)

@@ -138,6 +138,9 @@ static Share share_of(Emitter *e, Range range, int team) {
     Unroll unroll = unroll_of(e, fold_of(e), e->fold_items);
     int most = team < WARP ? e->c->tuning.segment_items : e->c->tuning.piece_items,
         items = unroll.lanes * unroll.groups;
+    Cost cost = cost_of_all(e->s->costs, fold_of(e)->in, fold_of(e)->is.width);
+    if (team == WARP && __builtin_popcountll(cost.streams) > 1 && most > 1)
+        most /= 2; /* each item is several loads */
     return (Share){gen_add(g, range.first, start), gen_sub(g, end, start), commutes ? team : 1,
                    items < most ? items : most};
 }
