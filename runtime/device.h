@@ -42,7 +42,7 @@ typedef struct DeviceOps {
     void (*unpin)(Device *device, void *address);
     const EventOps *events;
 
-    void (*identify)(Device *device, Packer *key); /* all that a loaded plan's `binary` depends on */
+    void (*identify)(Device *device, Packer *key); /* what tells it and its driver from others */
 
     /* Comes before each turn of a loop that never waits, with the number of launches that the device may
      * gather and send together; and with 0 after the last. Only a GPU's plans ask for it. */

@@ -64,11 +64,11 @@ typedef struct Kernel {
     int bytes; /* if so, an f64 register: what a launch reads and writes */
 } Kernel;
 
-/* Neighbouring kernels that were compiled together. */
+/* Neighbouring kernels that were compiled together. A GPU's plan has only one. */
 typedef struct Unit {
     int kernel_count;
     const char *ptx;       /* for a GPU */
-    Blob binary;           /* the CPU's object code; or a cubin, once a GPU has loaded the PTX */
+    Blob binary;           /* the CPU's object code */
     const char *llvm;      /* the optimised module, if it was asked for */
     struct Object *loaded; /* by the CPU */
 } Unit;

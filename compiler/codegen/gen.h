@@ -57,7 +57,10 @@ static inline bool gen_on_gpu(const Gen *g) { return g->target.capability != 0; 
 void gen_open(Gen *g, Arena *arena, Target target);
 void gen_close(Gen *g);
 
-/* Optimises the module, and gives its `ptx` or `binary` in the arena. With `listing`, also `llvm`. */
+void gen_polish(Gen *g);                 /* verifies and optimises the module */
+void gen_join(Gen *g, const Gen *other); /* adds a copy of another; both have been polished */
+
+/* Then gives its `ptx` or `binary`, in the arena. With `listing`, also `llvm`. */
 Unit gen_finish(Gen *g, bool listing);
 
 /* ---- Line tables (gpu/lines.c). These do nothing on the CPU, or for what has no place in a text. */

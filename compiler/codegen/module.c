@@ -4,7 +4,10 @@
 #include "compiler/codegen/codegen.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Linker.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -80,8 +83,9 @@ static void start_llvm(void) {
     LLVMInitializeNativeAsmPrinter();
     LLVMInstallFatalErrorHandler(on_fatal_error);
     throw_bad_alloc_from_now();
-    /* Otherwise libdevice takes approximate square roots. */
-    const char *options[] = {"arr", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"};
+    /* Otherwise libdevice takes approximate square roots, and a module that gen_join copies gets other code.
+     */
+    const char *options[] = {"arr", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1", "-preserve-bc-uselistorder"};
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }
 
@@ -153,12 +157,30 @@ LLVMMemoryBufferRef gen_emit(Gen *g, LLVMCodeGenFileType kind) {
     return backend->output;
 }
 
-Unit gen_finish(Gen *g, bool listing) {
+void gen_polish(Gen *g) {
     current = g;
     if (g->backend->lines) LLVMDIBuilderFinalize(g->backend->lines);
     if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, gen_message(g)))
         gen_fail(g, "internal error: the generated code is invalid: %s", g->backend->message);
     (gen_on_gpu(g) ? nvptx_optimise : jit_optimise)(g);
+}
+
+/* The two are in different contexts, so one goes by way of its bitcode. */
+static void link_copy(Gen *g, LLVMModuleRef into, LLVMModuleRef module) {
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    bool failed = LLVMParseBitcodeInContext2(g->context, bitcode, &module);
+    LLVMDisposeMemoryBuffer(bitcode);
+    if (failed || LLVMLinkModules2(into, module)) gen_fail(g, "internal error: two modules cannot be joined");
+}
+
+void gen_join(Gen *g, const Gen *other) {
+    current = g;
+    link_copy(g, g->module, other->module);
+    if (g->backend->portable) link_copy(g, g->backend->portable, other->backend->portable);
+}
+
+Unit gen_finish(Gen *g, bool listing) {
+    current = g;
     if (listing) *gen_message(g) = LLVMPrintModuleToString(g->module);
     Unit unit = {.llvm = listing ? arena_printf(g->arena, "%s", g->backend->message) : NULL};
     if (gen_on_gpu(g))

@@ -1,5 +1,5 @@
-/* Shares a plan's kernels out among modules, so that LLVM, and then a GPU's driver, compile them side by
- * side. */
+/* Shares a plan's kernels out among modules, so that LLVM can work on them side by side. A GPU's are joined
+ * again once they are optimised, since its driver compiles one module at a time. */
 #include "compiler/codegen/emitter.h"
 #include "runtime/base/jobs.h"
 
@@ -27,9 +27,9 @@ static int count_instructions(LLVMModuleRef module) {
     return count;
 }
 
-/* A listing is of one module. Once every thread has one, they grow. */
+/* A listing is of one unit. Once every thread has one, they grow. */
 static bool is_long_enough(const Planner *p, const Draft *draft) {
-    if (draft->listing || job_threads() < LEAST_THREADS) return false;
+    if ((p->c->options.listings && !for_gpu(p->c)) || job_threads() < LEAST_THREADS) return false;
     return count_instructions(draft->gen.module) >=
            LEAST_INSTRUCTIONS * (1 + p->drafts.count / job_threads());
 }
@@ -47,25 +47,37 @@ Gen *module_for_kernel(Planner *p) {
     return &draft->gen;
 }
 
-static void finish(void *env) {
+static void polish(void *env) {
     Draft *draft = env;
     draft->gen.arena = &draft->arena;
-    draft->unit = gen_finish(&draft->gen, draft->listing);
-    draft->unit.kernel_count = draft->kernel_count;
+    gen_polish(&draft->gen);
+    if (!gen_on_gpu(&draft->gen)) draft->unit = gen_finish(&draft->gen, draft->listing);
 }
 
-static void finish_job(void *planner, int index) {
+static void polish_job(void *planner, int index) {
     Draft *draft = ((Planner *)planner)->drafts.items[index];
-    gen_catch(&draft->error, finish, draft);
-    gen_close(&draft->gen);
+    gen_catch(&draft->error, polish, draft);
+}
+
+static void add_unit(Planner *p, Unit unit, int kernel_count) {
+    unit.kernel_count = kernel_count;
+    PUSH(&p->plan->arena, p->plan->units, unit);
+}
+
+static void add_joined_unit(Planner *p) {
+    Gen *first = &p->drafts.items[0]->gen;
+    first->arena = p->c->arena;
+    for (int k = 1; k < p->drafts.count; k++) gen_join(first, &p->drafts.items[k]->gen);
+    add_unit(p, gen_finish(first, p->c->options.listings), p->plan->kernels.count);
 }
 
 void finish_kernels(Planner *p) {
-    run_jobs(finish_job, p, p->drafts.count);
+    run_jobs(polish_job, p, p->drafts.count);
     EACH (draft, p->drafts) {
         if ((*draft)->error.failed) error_throw(p->c->arena->error, NOWHERE, "%s", (*draft)->error.message);
-        PUSH(&p->plan->arena, p->plan->units, (*draft)->unit);
+        if (!for_gpu(p->c)) add_unit(p, (*draft)->unit, (*draft)->kernel_count);
     }
+    if (for_gpu(p->c) && p->drafts.count) add_joined_unit(p);
 }
 
 void close_kernels(Planner *p) {

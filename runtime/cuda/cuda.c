@@ -7,19 +7,10 @@
 #include <inttypes.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* Any thread can load a unit, so each has an error of its own. */
-typedef struct LoadedUnit {
-    CUmodule handle;
-    char *cubin; /* if it was made here */
-    Error error;
-} LoadedUnit;
 
 struct Module {
     const Plan *plan;
-    const Gpu *gpu;
-    LoadedUnit *units;
+    CUmodule handle;
     Replay *replay;
     CUfunction functions[];
 };
@@ -123,6 +114,10 @@ static JitOptions jit_options(const arr_jit_options *options, arr_jit_report *re
 bool gpu_load(Gpu *gpu, const void *image, const arr_jit_options *options, arr_jit_report *report,
               CUmodule *module) {
     JitOptions jit = jit_options(options, report);
+#if CUDA_VERSION >= 13000 /* then it can compile the kernels side by side */
+    if (!options && gpu->device.info.driver_version >= 13000)
+        add_option(&jit, CU_JIT_SPLIT_COMPILE, (uintptr_t)job_threads());
+#endif
     CUresult result = TRY(gpu, cuModuleLoadDataEx, module, image, jit.count, jit.names, jit.values);
     if (result == CUDA_SUCCESS) return true;
     *module = NULL;
@@ -147,65 +142,23 @@ bool gpu_launch(Gpu *gpu, CUfunction function, const char *name, const arr_launc
     return ok;
 }
 
-/* The driver shows a cubin only to those who link. If this fails, loading the PTX will say why. */
-static void assemble(Gpu *gpu, Unit *unit, LoadedUnit *loaded) {
-    arr_jit_report report;
-    JitOptions jit = jit_options(NULL, &report);
-    CUlinkState link;
-    if (TRY(gpu, cuLinkCreate, jit.count, jit.names, jit.values, &link) != CUDA_SUCCESS) return;
-    void *cubin;
-    size_t size;
-    if (TRY(gpu, cuLinkAddData, link, CU_JIT_INPUT_PTX, (void *)unit->ptx, strlen(unit->ptx) + 1, "arr", 0,
-            NULL, NULL) == CUDA_SUCCESS &&
-        TRY(gpu, cuLinkComplete, link, &cubin, &size) == CUDA_SUCCESS && (loaded->cubin = malloc(size)))
-        unit->binary = (Blob){memcpy(loaded->cubin, cubin, size), size};
-    TRY(gpu, cuLinkDestroy, link);
-}
-
-static void load_unit(void *env, int index) {
-    const Module *module = env;
-    Unit *unit = &module->plan->units.items[index];
-    LoadedUnit *loaded = &module->units[index];
-    Gpu gpu = *module->gpu;
-    gpu.device.error = &loaded->error;
-    if (!unit->binary.size && getenv("ARR_CUBIN")) assemble(&gpu, unit, loaded);
-    gpu_load(&gpu, unit->binary.size ? unit->binary.bytes : unit->ptx, NULL, &(arr_jit_report){0},
-             &loaded->handle);
-}
-
-static bool find_functions(Gpu *gpu, Module *module) {
-    const Plan *plan = module->plan;
-    for (int u = 0, k = 0; u < plan->units.count; u++) {
-        const LoadedUnit *unit = &module->units[u];
-        if (unit->error.failed) return error_set(gpu->device.error, NOWHERE, "%s", unit->error.message);
-        for (int end = k + plan->units.items[u].kernel_count; k < end; k++)
-            if (!CALL(gpu, cuModuleGetFunction, &module->functions[k], unit->handle,
-                      plan->kernels.items[k].name))
-                return false;
-    }
-    return true;
-}
-
 static bool cuda_load(Device *device, Plan *plan, Module **loaded) {
+    Gpu *gpu = gpu_of(device);
     if (!plan->units.count || !plan->units.items->ptx)
         return error_set(device->error, NOWHERE, "the program was compiled for the CPU, not a GPU");
     Module *module = *loaded = calloc(1, sizeof *module + (size_t)plan->kernels.count * sizeof(CUfunction));
-    if (module)
-        *module = (Module){plan, gpu_of(device), calloc((size_t)plan->units.count, sizeof(LoadedUnit))};
-    if (!module || !module->units) return error_set(device->error, NOWHERE, "out of memory");
-    run_jobs(load_unit, module, plan->units.count);
-    return find_functions(gpu_of(device), module);
+    if (!module) return error_set(device->error, NOWHERE, "out of memory");
+    module->plan = plan;
+    bool ok = gpu_load(gpu, plan->units.items->ptx, NULL, &(arr_jit_report){0}, &module->handle);
+    for (int k = 0; ok && k < plan->kernels.count; k++)
+        ok = CALL(gpu, cuModuleGetFunction, &module->functions[k], module->handle,
+                  plan->kernels.items[k].name);
+    return ok;
 }
 
 static void cuda_unload(Device *device, Module *module) {
     replay_free(gpu_of(device), module->replay);
-    for (int u = 0; module->units && u < module->plan->units.count; u++) {
-        const LoadedUnit *loaded = &module->units[u];
-        if (loaded->handle) gpu_unload(gpu_of(device), loaded->handle);
-        if (loaded->cubin) module->plan->units.items[u].binary = (Blob){0};
-        free(loaded->cubin);
-    }
-    free(module->units);
+    if (module->handle) gpu_unload(gpu_of(device), module->handle);
     free(module);
 }
 

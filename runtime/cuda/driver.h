@@ -45,10 +45,6 @@
     X(cuMemcpyHtoDAsync)                                                                                     \
     X(cuMemcpyDtoHAsync)                                                                                     \
     X(cuMemcpyDtoDAsync)                                                                                     \
-    X(cuLinkCreate)                                                                                          \
-    X(cuLinkAddData)                                                                                         \
-    X(cuLinkComplete)                                                                                        \
-    X(cuLinkDestroy)                                                                                         \
     X(cuModuleLoadDataEx)                                                                                    \
     X(cuModuleUnload)                                                                                        \
     X(cuModuleGetFunction)                                                                                   \

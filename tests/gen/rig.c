@@ -91,6 +91,7 @@ void rig_end(Rig *rig) {
 }
 
 void rig_compile(Rig *rig) {
+    gen_polish(&rig->g);
     rig->unit = gen_finish(&rig->g, true);
     rig->unit.kernel_count = rig->plan.kernels.count;
     PUSH(&rig->arena, rig->plan.units, rig->unit);

@@ -193,36 +193,6 @@ static bool translate_as_dumped(const char *ptx, Translation *translation, Error
     return ok;
 }
 
-/* Here the cubin of some PTX is that PTX. */
-CUresult cuLinkCreate(unsigned count UNUSED, CUjit_option *options UNUSED, void **values UNUSED,
-                      CUlinkState *link) {
-    ENTER(NEEDS_CONTEXT);
-    *link = (CUlinkState)object_new(LINK);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuLinkAddData(CUlinkState link, CUjitInputType type, void *data, size_t size,
-                       const char *name UNUSED, unsigned count UNUSED, CUjit_option *options UNUSED,
-                       void **values UNUSED) {
-    ENTER(NEEDS_CONTEXT);
-    REQUIRE(object_is_here(LINK, link), INVALID_HANDLE);
-    REQUIRE(type == CU_JIT_INPUT_PTX && size == strlen(data) + 1, INVALID_VALUE);
-    ((Object *)link)->bytes = strdup(data);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuLinkComplete(CUlinkState link, void **cubin, size_t *size) {
-    ENTER(NEEDS_CONTEXT);
-    REQUIRE(object_is_here(LINK, link), INVALID_HANDLE);
-    *size = strlen(*cubin = ((Object *)link)->bytes) + 1;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuLinkDestroy(CUlinkState link) {
-    ENTER(NEEDS_CONTEXT);
-    return object_destroy(LINK, link);
-}
-
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *ptx, unsigned count, CUjit_option *options,
                             void **values) {
     ENTER(WORKS);

@@ -17,7 +17,7 @@ struct CUctx_st {
     unsigned flags;
 };
 
-typedef enum Kind { STREAM, EVENT, LINK, MODULE, PINNED, GRAPH, INSTANCE } Kind;
+typedef enum Kind { STREAM, EVENT, MODULE, PINNED, GRAPH, INSTANCE } Kind;
 
 /* What a handle points at. */
 typedef struct Object {
