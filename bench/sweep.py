@@ -147,11 +147,11 @@ def main() -> int:
     started = wait([worker.ask("names") for worker in workers]).done
     names = started.pop().result()
     rows = [Row(*pair) for pair in names.items() if re.search("|".join(options.patterns), pair[0])]
-    rate = workers[0].ask("copy_rate").result()
-    print(f"The floor is a copy's {rate / 1e6:.0f} GB/s.", flush=True)
 
     tunings = {f"arr {number}": tuning for number, tuning in enumerate(options.tune, 1)}
     time_arr(workers, rows, {"arr": os.environ.get("ARR_TUNE", "")} | tunings, options.peers != "none")
+    rate = workers[0].ask("copy_rate").result()  # now that the device is warm
+    print(f"The floor is a copy's {rate / 1e6:.0f} GB/s.", flush=True)
     for row in rows:
         row.floor_ms = row.bytes / rate
     if options.peers == "all":

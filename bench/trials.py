@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import ModuleType
@@ -16,6 +17,8 @@ from measure import batch_ms, bind_arr, describe, distance, leaves, median_ms, p
 from peers import with_torch
 from peers.portable import Fn
 from report import Timing
+
+warnings.filterwarnings("ignore", r"\s*Online softmax")
 
 TOLERANCE = 2e-3
 PIECE = 1 << 24  # elements that are compared at once
@@ -63,9 +66,13 @@ class Trials:
         return {name: case.streams for name, case in self.cases.items()}
 
     def copy_rate(self) -> float:
-        """In bytes a millisecond."""
+        """In bytes a millisecond, by the driver or by a kernel, whichever is faster."""
         large = data("f32", 4 * self.size)
-        return 2 * bytes_spanned(large) / median_ms(large.clone, with_torch.wait)[0]
+        return (
+            2
+            * bytes_spanned(large)
+            / min(median_ms(copy, with_torch.wait)[0] for copy in (large.clone, large.neg))
+        )
 
     def load(self, case: Case) -> tuple[tuple[Tensor, ...], list[Tensor]]:
         torch.manual_seed(0)

@@ -64,9 +64,17 @@ static Node *parts_for(Graph *g, Node *whole, int64_t total) {
         g, ir_binary(g, OP_IDIV, ir_int(g, total), at_least(g, ir_count(g, rows.items, rows.count), 1)), 1);
 }
 
+/* A block's own fold of its threads' totals is dear unless each member is one operation. */
+static int most_chunks(Compilation *c, const Node *fold) {
+    for (int i = 0; for_gpu(c) && i < fold->is.width; i++)
+        if (!ir_plain_member(ir_as_reduction(fold).combiner, i)) return (c->tuning.chunks + 1) / 2;
+    return c->tuning.chunks;
+}
+
 static Node *split_rows(Compilation *c, Graph *g, Node *whole) {
     Node *extent = ir_extent(ir_as_reduction(whole).iota);
-    Node *size = at_least(g, ir_ceiling(g, extent, parts_for(g, whole, c->tuning.chunks)), c->tuning.chunk);
+    Node *size =
+        at_least(g, ir_ceiling(g, extent, parts_for(g, whole, most_chunks(c, whole))), c->tuning.chunk);
     size = rounded_up(g, size, CHUNK_STEP);
     return in_stages(g, whole, runs_of(g, top_bit(whole->axes) + 1, extent, size), 0);
 }
@@ -101,8 +109,8 @@ static bool is_all_pairs(Compilation *c, const Node *fold) {
 }
 
 static bool can_split(const Splitting *s, const Node *fold) {
-    if (fold->is.kind != NODE_FOLD || fold->is.flags & (RIDES_SCAN | RIDES_MARCH | RIDES_ROWS) || is_held(fold) ||
-        fold->ragged || s->regions.of[fold->id]->thread)
+    if (fold->is.kind != NODE_FOLD || fold->is.flags & (RIDES_SCAN | RIDES_MARCH | RIDES_ROWS) ||
+        is_held(fold) || fold->ragged || s->regions.of[fold->id]->thread)
         return false;
     Reduction parts = ir_as_reduction(fold);
     Axes captured = parts.iota->ragged;

@@ -1,5 +1,6 @@
 /* Compiles a module to PTX. */
 #include "compiler/codegen/backend.h"
+#include "compiler/codegen/gpu/gpu.h"
 #include "runtime/base/map.h"
 
 #include <inttypes.h>
@@ -40,14 +41,45 @@ static bool is_negation(LLVMValueRef value) {
 
 /* ptxas 13.0 can lose a negation that feeds a three-way minimum or maximum on sm_90. So each becomes a
  * subtraction from a 0 that it cannot see: the block's second coordinate. */
-static void hide_negations(Gen *g, LLVMValueRef function) {
+static void hide_negation(Gen *g, LLVMValueRef at) {
+    LLVMPositionBuilderBefore(g->builder, at);
+    LLVMValueRef zero = gen_intrinsic(g, "llvm.nvvm.read.ptx.sreg.ctaid.y", NULL, 0, NULL, 0);
+    LLVMSetOperand(at, 0, LLVMBuildIntCast2(g->builder, zero, LLVMTypeOf(at), false, ""));
+}
+
+static bool is_unread_sum(LLVMValueRef value) {
+    if (!LLVMIsAAtomicRMWInst(value) || LLVMGetFirstUse(value)) return false;
+    LLVMAtomicRMWBinOp op = LLVMGetAtomicRMWBinOp(value);
+    return (op == LLVMAtomicRMWBinOpAdd || op == LLVMAtomicRMWBinOpFAdd) &&
+           LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(value, 0))) == GLOBAL_SPACE;
+}
+
+/* In a kernel with a fence, as any that can fail has, ptxas has every atomic send its old value back. */
+static void ask_for_no_answer(Gen *g, LLVMValueRef at) {
+    LLVMValueRef args[] = {LLVMGetOperand(at, 0), LLVMGetOperand(at, 1)};
+    LLVMTypeRef types[] = {LLVMTypeOf(args[0]), LLVMTypeOf(args[1])};
+    bool is_float = LLVMGetAtomicRMWBinOp(at) == LLVMAtomicRMWBinOpFAdd;
+    bool is_wide = types[1] == gen_type(g, is_float ? ARR_F64 : ARR_U64);
+    const char *code = arena_printf(g->arena, "red.relaxed.gpu.global.add.%c%d [$0], $1;", "uf"[is_float],
+                                    is_wide ? 64 : 32);
+    const char *operands = arena_printf(g->arena, "l,%c,~{memory}", (is_float ? "fd" : "rl")[is_wide]);
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 2, false);
+    LLVMValueRef callee = LLVMGetInlineAsm(type, code, strlen(code), operands, strlen(operands), true, false,
+                                           LLVMInlineAsmDialectATT, false);
+    LLVMPositionBuilderBefore(g->builder, at);
+    LLVMBuildCall2(g->builder, type, callee, args, 2, "");
+    LLVMInstructionEraseFromParent(at);
+}
+
+static void suit_ptxas(Gen *g, LLVMValueRef function) {
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
-        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
-            if (!is_negation(at)) continue;
-            LLVMPositionBuilderBefore(g->builder, at);
-            LLVMValueRef zero = gen_intrinsic(g, "llvm.nvvm.read.ptx.sreg.ctaid.y", NULL, 0, NULL, 0);
-            LLVMSetOperand(at, 0, LLVMBuildIntCast2(g->builder, zero, LLVMTypeOf(at), false, ""));
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block), next; at; at = next) {
+            next = LLVMGetNextInstruction(at);
+            if (is_negation(at))
+                hide_negation(g, at);
+            else if (is_unread_sum(at))
+                ask_for_no_answer(g, at);
         }
 }
 
@@ -57,7 +89,7 @@ void nvptx_optimise(Gen *g) {
     gen_optimise(g, g->module, passes);
     for (LLVMValueRef function = LLVMGetFirstFunction(g->module); function;
          function = LLVMGetNextFunction(function))
-        hide_negations(g, function);
+        suit_ptxas(g, function);
 }
 
 /* Writes HASH.ptx, and as HASH.bc the optimised module with its calls to libdevice left as calls. */
