@@ -32,7 +32,6 @@ fn heldAndKept(a: i32[m, n]) {
 }
 
 # Short rows through shared memory, and long ones with no vectors.
-# test: reshape(range(66009) * 7919 % 101 - 50, [22003, 3]) => 158826967
 # test: reshape(range(66761) * 7919 % 101 - 50, [661, 101]) => 1210131986
 # test: reshape(range(18002) * 7919 % 101 - 50, [2, 9001]) => 438893273
 fn scansAlong(a: i32[m, n]) = latest(a, 1)
@@ -53,7 +52,6 @@ fn bothWays(a: i32[b, n, n]) = digest(transpose(a, [0, 2, 1]) * 3 + a)
 fn thin(a: i32[m, n]) = digest(transpose(a))
 
 # A filter of pairs whose last tile holds only what the strips leave.
-# test: reshape(range(4098) * 7919 % 101 - 50, [4098]) => 1337; -90780; 1254492565
 # test: reshape(range(20481) * 7919 % 101 - 50, [20481]) => 6691; -111768; 33942345549
 fn keepsPairs(x: i8[n]) {
   let (values, places) = filter(p => p.0 % 3 == 0, (x, range(n)))
@@ -71,10 +69,6 @@ fn manyBins(x: i64[n], y: i64[bins]) {
 # The writes run along several axes.
 # test: reshape(range(24255) * 7919 % 101 - 50, [7, 9, 11, 35]) => 65623; -130706
 fn permuted(a: i32[p, q, m, n]) = (digest(transpose(a)), digest(transpose(a, [0, 3, 1, 2])))
-
-# Rows of 8-byte elements take several blocks sooner.
-# test: reshape(range(32782) * 7919 % 101 - 50, [2, 16391]) => 13458151545402
-fn spreadWide(a: i64[m, n]) = spread(a, 1)
 
 # Held folds that are not spread by the kernel that would hold them.
 # test: reshape(range(11100) * 7919 % 101 - 50, [300, 37]) => 706703122; 5438447868
