@@ -72,6 +72,10 @@ static Point domain_point(const Emitter *e, const Node *node, const Point *p) {
     return point_for(e, scatter.domain, scatter.domain_rank, p);
 }
 
+static bool is_surely_inside(Scatter scatter, int k) {
+    return scatter.at[k]->is.kind == NODE_IOTA && ir_extent(scatter.at[k]) == ir_extent(scatter.shape[k]);
+}
+
 Write plan_write(Emitter *e, Node *node, const Point *at) {
     Scatter scatter = ir_as_scatter(node);
     Write w = {node, domain_point(e, node, at), {.frame = at->frame}};
@@ -79,7 +83,7 @@ Write plan_write(Emitter *e, Node *node, const Point *at) {
     for (int k = 0; k < scatter.rank; k++) {
         Node *place = w.cell.at[scatter.shape[k]->is.number] = position(e, scatter.at[k], &w.from),
              *extent = ir_extent(scatter.shape[k]);
-        if (scatter.at[k]->is.kind == NODE_IOTA && ir_extent(scatter.at[k]) == extent) continue;
+        if (is_surely_inside(scatter, k)) continue;
         w.happens = gen_and(e->g, w.happens, is_within(e, place, extent, &(Point){0}));
     }
     w.values = elements(e, scatter.values, scatter.width, &w.from);
@@ -140,6 +144,34 @@ void run_held_sinks(Emitter *e, const Point *points) {
         GEN_IF (e->g, held.exists[group]) run_sinks(e, points, held.lanes);
 }
 
+/* Whether plain writes at these points all happen or all do not, so that they are as good as stores. */
+static bool go_together(Emitter *e, const Node *node, const Point *points, int count) {
+    Scatter scatter = ir_as_scatter(node);
+    bool together = count > 1 && scatter.unique && !scatter.combiner.width && !scatter.mask->axes &&
+                    !e->task->region->thread && e->abreast <= 1 && !e->steps_rows && !e->slab;
+    for (int i = 0; i < scatter.width; i++) together &= fate_of(e->s, node)->members[i] != NULL;
+    for (int k = 0; together && k < scatter.rank; k++) {
+        if (is_surely_inside(scatter, k)) continue;
+        for (int j = 0; j < scatter.domain_rank; j++) {
+            int axis = e->task->shape.items[j]->is.number;
+            if (!(scatter.at[k]->axes >> scatter.domain[j]->is.number & 1)) continue;
+            for (int i = 1; i < count; i++) together &= points[i].at[axis] == points->at[axis];
+        }
+    }
+    return together;
+}
+
+static void write_together(Emitter *e, Node *node, const Point *points, int count) {
+    Accesses stores = {0};
+    Write w = {0};
+    for (const Point *p = points; p < points + count; p++) {
+        w = plan_write(e, node, p);
+        for (int i = 0; i < node->is.width; i++)
+            PUSH(e->arena, stores, (Access){fate_of(e->s, node)->members[i], w.cell, .value = w.values[i]});
+    }
+    GEN_IF (e->g, w.happens) store_all(e, stores);
+}
+
 void run_sinks(Emitter *e, const Point *points, int count) {
     if (!gen_on_gpu(e->g)) {
         run_cpu_sinks(e, points, count);
@@ -150,8 +182,14 @@ void run_sinks(Emitter *e, const Point *points, int count) {
     EACH (store, stores) store->value = compute(e, store->node, &store->point);
     store_all(e, stores);
     ride(e, points, count);
+    Nodes apart = {0};
+    EACH (node, e->task->scatters)
+        if (go_together(e, *node, points, count))
+            write_together(e, *node, points, count);
+        else
+            PUSH(e->arena, apart, *node);
     for (const Point *p = points; p < points + count; p++)
-        EACH (node, e->task->scatters) {
+        EACH (node, apart) {
             Write w = plan_write(e, *node, p);
             GEN_IF (e->g, w.happens) write_cells(e, &w);
         }
