@@ -226,13 +226,14 @@ def main() -> None:
         with getattr(bench, kind)(rows) as (address, argument):
             copy = bench.copy_rate(address, rows)
             for workload in bench.statistics, bench.spectrogram:
-                with argument() as array:
-                    used = at_start - bench.peak(partial(workload, array, rows))
-                times = []
+                times: list[float] = []
                 for _ in range(RUNS):
                     with argument() as array:
                         start = time.perf_counter()
-                        workload(array, rows)
+                        if times:
+                            workload(array, rows)
+                        else:  # the first run compiles too, and is watched
+                            used = at_start - bench.peak(partial(workload, array, rows))
                         times.append(time.perf_counter() - start)
                 rate = size / median(times)
                 figures = f"{rate / 1e9:6.1f}{copy / 1e9:12.1f}{rate / copy:7.2f}{used >> 20:9} MiB"

@@ -117,8 +117,8 @@ void copy_slices(void *to, const arr_array *array, unsigned axes, int64_t first,
     int64_t down = parts(s.rows, s.side), across = parts(s.runs.count, s.side),
             deep = parts(s.run_bytes, TILE_BYTES);
     bool is_large = s.rows * s.runs.count * s.run_bytes > WORTH_THREADS;
-    threads -= threads / 8; /* the driver and the sinks need cores too */
-#pragma omp parallel for collapse(3) schedule(dynamic) num_threads(threads) if (is_large)
+    /* The driver and the sinks need cores too. */
+#pragma omp parallel for collapse(3) schedule(dynamic) num_threads(threads - threads / 8) if (is_large)
     for (int64_t j = 0; j < across; j++)
         for (int64_t i = 0; i < down; i++)
             for (int64_t k = 0; k < deep; k++) copy_tile(&s, i * s.side, j * s.side, k * TILE_BYTES);
