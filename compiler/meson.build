@@ -10,7 +10,7 @@ compiler_lib = static_library(
   'passes/place_loops.c', 'passes/rewrite.c', 'passes/ride_scans.c',
   'analysis/panels.c', 'passes/hold_folds.c', 'schedule/panels.c', 'passes/split_folds.c', 'passes/store_operands.c',
   'analysis/shifts.c', 'passes/open_windows.c', 'passes/select_slices.c', 'passes/unroll_steps.c',
-  'passes/batch_loops.c', 'passes/ride_rows.c', 'schedule/riders.c', 'schedule/transforms.c',
+  'passes/batch_loops.c', 'passes/ride_rows.c', 'schedule/riders.c', 'schedule/staged_scans.c', 'schedule/transforms.c',
   'passes/ride_marches.c', 'passes/widen_sums.c', 'schedule/march.c',
   'passes/stream_sequences.c', 'plan/chunks.c',
   'schedule/host.c', 'schedule/memory.c', 'schedule/schedule.c', 'schedule/tasks.c', 'schedule/teams.c',

@@ -60,6 +60,7 @@
     X(ridden_blocks, 3, 1) /* of 512 threads, that share those rows on each multiprocessor */                \
     X(plain_work, 28, 16)  /* operations on a load that a loop repeats rather than store their result */     \
     X(batched_nodes, 4096, 4096) /* the most in an element-wise turn whose state is to stay in registers */  \
+    X(staged_kilobytes, 36, 0)   /* of shared memory, for the scans of a block's row */                      \
     X(fourier_fill, 4,                                                                                       \
       1) /* the fewest elements that are transformed on chip, for each thread of the device */               \
     X(replay_batch, 32, 1)   /* launches of a loop that go to the device as one graph */                     \

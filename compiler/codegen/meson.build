@@ -52,6 +52,7 @@ kernel_sources = files(
   'gpu/lookback.c',
   'gpu/fourier.c',
   'gpu/march.c',
+  'gpu/staged_scan.c',
   'gpu/stages.c',
   'gpu/ridden_rows.c',
   'gpu/packed.c',

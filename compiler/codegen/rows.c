@@ -5,6 +5,7 @@
 #include "compiler/codegen/gpu/bins.h"
 #include "compiler/codegen/gpu/panels.h"
 #include "compiler/codegen/gpu/slab.h"
+#include "compiler/codegen/gpu/staged_scan.h"
 #include "compiler/codegen/gpu/strips.h"
 #include "compiler/codegen/gpu/tiles.h"
 
@@ -66,13 +67,17 @@ static void hold_if_reused(Emitter *e, Span span, Node *count) {
         span.count || !task->folds.count ? count : ir_extent(ir_as_reduction(task->folds.items[0]).iota);
     int walks = span.count > 0;
     EACH (fold, task->folds) walks += ir_extent(ir_as_reduction(*fold).iota) == length;
-    if (task->team > 1 && is_on_host(e->planner, length) &&
+    if (task->team > 1 && !task->staged_bytes && is_on_host(e->planner, length) &&
         (task->holds_rows || (walks > 1 && (!span.count || cost.work < HEAVY_WORK))))
         GEN_IN (e->g, e->root) hold_row(e, length, cost, NULL);
 }
 
 /* Later folds may read earlier ones, and were claimed first. */
 void share_fold(Emitter *e, Node *node, const Point *p) {
+    if (node->is.kind == NODE_SCAN) {
+        scan_into_shared(e, node, p);
+        return;
+    }
     Point own = point_of(e, node, p);
     GEN_IN (e->g, scope_at(e, node, &own)) remember(e, node, &own, fold(e, node, &own, e->team));
 }
@@ -114,7 +119,7 @@ const char *walk_rows(Emitter *e) {
     Node *rows = ir_count(e->graph, task->shape.items, task->rows);
     if (task->panel) return walk_panels(e);
     if (task->team > 1) form_teams(e, task->team);
-    if (walk_slabs(e, task->rows, run_row, NULL)) return threads_a_row(e);
+    if (!task->staged_bytes && walk_slabs(e, task->rows, run_row, NULL)) return threads_a_row(e);
     if (task->team > 1) {
         walk_teams(e, rows, run_row, NULL);
         return threads_a_row(e);
@@ -135,6 +140,7 @@ void launch_rows(Planner *p, Task *task) {
     open_bins(e);
     const char *how = walk_rows(e);
     close_bins(e);
+    if (task->staged_bytes) how = arena_printf(e->arena, "%s, with scans on chip", how);
     end_kernel(e, task->scatters.count ? "scatter" : kind,
                e->bins ? arena_printf(e->arena, "%s, into bins on chip", how) : how);
     launch_misses(e);

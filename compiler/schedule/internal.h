@@ -43,6 +43,9 @@ void find_needs(Schedule *s);
 void find_hazards(Schedule *s);
 void find_lifetimes(Schedule *s);
 
+/* staged_scans.c */
+bool stage_scan(Schedule *s, Node *scan); /* false if it cannot be, or need not */
+
 /* transforms.c */
 int length_to_transform(Schedule *s, Foreign call);
 

@@ -75,7 +75,7 @@ Task *ridden_rows_for(Schedule *s, const Node *node, Nodes shape, int level) {
 static bool can_carry(const Schedule *s, const Task *task, const Node *fold, Nodes shape) {
     bool can = has_shape(task, shape) && !task->node && !task->rider && !task->scatters.count &&
                !task->reads.count && !is_marching(task) && !task->holds_rows && !task->panel &&
-               (task->rows < 0 || task->rows == 1);
+               !task->staged_bytes && (task->rows < 0 || task->rows == 1);
     EACH (use, fate_of(s, fold)->uses) can &= use->task != task;
     EACH (other, task->region->tasks)
         can &= (*other)->kind != TASK_HOST_LOOP; /* whose numbers are no reads */

@@ -65,7 +65,7 @@ static void place_scan(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     bool is_placed = fate->task && !fate->needed;
     EACH (use, fate->uses) is_placed &= use->task == fate->task && follows_task(node, *use);
-    if (!is_placed) store(s, node, "a scan is read elsewhere");
+    if (!is_placed && !stage_scan(s, node)) store(s, node, "a scan is read elsewhere");
 }
 
 static void take(Schedule *s, Task *task, Node *source, Node *tuple, int place) {

@@ -48,6 +48,7 @@ struct Task {
     Nodes folds;
     bool holds_rows;     /* the last axis stays in the team's registers, and folds along it may stand inside
                             others */
+    int staged_bytes;    /* of scans among its folds, whose rows stay in shared memory */
     bool folds_segments; /* its one fold has rows whose lengths are data, and it has no further axes */
 
     Node *panel; /* one of its folds, if they are held; see analysis/panels.h */
@@ -80,6 +81,7 @@ typedef struct Fate {
     bool blank;   /* all zeros, or unset: whoever takes it needs only a new buffer */
     Node *alias;  /* its elements are the first ones of this node's buffer */
     int users;
+    int room;               /* for a row of a staged scan */
     int transformed_length; /* of the rows of a Fourier transform that computes them itself, and of its input
                              */
     Buffer *buffer;

@@ -111,6 +111,7 @@ void choose_team(Schedule *s, Task *task) {
     task->team = team_for(
         s, rows, size_of_iotas(sizes, task->shape.items + task->rows, task->shape.count - task->rows), true);
     if (task->holds_rows && for_gpu(s->c)) task->team = HELD_TEAM;
+    if (task->staged_bytes) task->team = s->c->tuning.block;
     task->folds_segments = task->folds.count && is_left_to_segments(s, task, task->folds.items[0]);
     EACH (fold, task->folds) {
         int team = team_for_fold(s, *fold);

@@ -16,6 +16,10 @@ const Aim aims[] = {
     {"planes at once", {32, 32, 64}, "{ " TWICE "u }"},
     {"several_steps", {64, 256}, "{ var u = $a; for t in range($<2|3>) { u = " STEP " }; u }"},
     {"rides_march", {64, 256}, "{ " TWICE "$<sum|max|argmin>(u - $w) }"},
+    {"with scans on chip",
+     {9, 700},
+     "{ let u = scan($f, $z, $a - max($b, axis=1, keepdims=true), exclusive=$?); let d = u[:, 3:] - u[:, "
+     ":-3] * u[:, -1][:, None]; $<d|sum(d, axis=1)> }"},
     {"rides_scan", {30000}, "$<sum|max>(scan($c, $z, $a) - $b)"},
     {"which total its columns",
      {64, 520},

@@ -20,7 +20,7 @@ enum {
     CELLS = 4,    /* in a lane; twice as many where there is only one row */
     UNROLLED = 3, /* turns, after which the three rows of the usual window are back in their registers */
     LEAST_BAND = 6,
-    RIDDEN_BAND = 16, /* each tile leaves a total */
+    LONG_BAND = 16, /* the least where each tile leaves a total, or reads planes beyond its own */
     TOTALS_BLOCK = 1024,
     STRETCH = 3, /* how many times fewer tiles than wanted will do, to save on warming up */
 };
@@ -206,7 +206,8 @@ static Node *band_for(const Marcher *m, Node *rows_in_all) {
     Node *stretched = ir_binary(g, OP_MIN, index_times(m->e, share, STRETCH), ir_int(g, thrifty));
     Node *band =
         ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, share, stretched), ir_int(g, thrifty + m->march->work / 2));
-    return ir_binary(g, OP_MAX, band, ir_int(g, m->march->ridden ? RIDDEN_BAND : LEAST_BAND));
+    return ir_binary(g, OP_MAX, band,
+                     ir_int(g, m->march->ridden || m->march->is_deep ? LONG_BAND : LEAST_BAND));
 }
 
 /* The task's axes, but with a place for each tile's worth of planes. */
