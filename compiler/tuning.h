@@ -34,27 +34,25 @@
     X(march_fill, 200, 25600)   /* the smallest array that marches, in percent of the device's threads */    \
     X(march_steps, 10, 1)       /* the most time steps in one march */                                       \
     X(march_registers, 144, 1)  /* that a thread of a march keeps rows in */                                 \
-    X(march_planes, 4, 1)       /* the most that a tile of a march stores */                                 \
-    X(march_deep_registers, 176, 1) /* that it may keep rows in, to have that many */                        \
-    X(march_work, 72, 1)            /* operations on each element of a march */                              \
-    X(march_band, 5, 1)             /* rows in a tile, for each that it takes to warm up */                  \
-    X(march_tiles, 48, 1)           /* tiles that a march wants for each multiprocessor */                   \
-    X(unrolled_work, 512, 256)      /* operations in an unrolled loop body */                                \
-    X(row_items, 16, 1)       /* the most elements of a row for each thread, until its team is a block */    \
-    X(held_items, 32, 1)      /* the most elements of a row that a thread keeps in registers */              \
-    X(segment_mean, 8, 1)     /* the most elements of a segment of mean length for each thread */            \
-    X(segment_share, 16, 1)   /* and of any segment, before its warp takes it over */                        \
-    X(segment_items, 4, 1)    /* that each of those threads loads at once */                                 \
-    X(piece_items, 8, 1)      /* likewise where a warp has the segment */                                    \
-    X(segment_waves, 8, 1)    /* how many times over a fold of segments fills the device */                  \
-    X(tile_turns, 1, 1)       /* squares of a transposing tile that each thread moves */                     \
-    X(chunk, 4096, 16384)     /* the fewest elements in a chunk of a split fold */                           \
-    X(chunks, 8192, 1024)     /* the most chunks in a split fold */                                          \
-    X(column_waves, 2, 1)     /* how many times over a split column fold fills the device */                 \
-    X(pair_waves, 8, 1)       /* likewise for all pairs, whose blocks are fewer at once and take longer */   \
-    X(phase_megabytes, 64, 1) /* the most traffic of a task in a loop that runs as one kernel */             \
-    X(phase_items, 4, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
-    X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \
+    X(march_work, 72, 1)        /* operations on each element of a march */                                  \
+    X(march_band, 5, 1)         /* rows in a tile, for each that it takes to warm up */                      \
+    X(march_tiles, 48, 1)       /* tiles that a march wants for each multiprocessor */                       \
+    X(unrolled_work, 512, 256)  /* operations in an unrolled loop body */                                    \
+    X(row_items, 16, 1)         /* the most elements of a row for each thread, until its team is a block */  \
+    X(held_items, 32, 1)        /* the most elements of a row that a thread keeps in registers */            \
+    X(segment_mean, 8, 1)       /* the most elements of a segment of mean length for each thread */          \
+    X(segment_share, 16, 1)     /* and of any segment, before its warp takes it over */                      \
+    X(segment_items, 4, 1)      /* that each of those threads loads at once */                               \
+    X(piece_items, 8, 1)        /* likewise where a warp has the segment */                                  \
+    X(segment_waves, 8, 1)      /* how many times over a fold of segments fills the device */                \
+    X(tile_turns, 1, 1)         /* squares of a transposing tile that each thread moves */                   \
+    X(chunk, 4096, 16384)       /* the fewest elements in a chunk of a split fold */                         \
+    X(chunks, 8192, 1024)       /* the most chunks in a split fold */                                        \
+    X(column_waves, 2, 1)       /* how many times over a split column fold fills the device */               \
+    X(pair_waves, 8, 1)         /* likewise for all pairs, whose blocks are fewer at once and take longer */ \
+    X(phase_megabytes, 64, 1)   /* the most traffic of a task in a loop that runs as one kernel */           \
+    X(phase_items, 4, 1)        /* as fold_items there, where all the tasks share one budget of registers */ \
+    X(phase_blocks, 2, 1)       /* of such a kernel, that a multiprocessor must have registers for */        \
     X(ridden_fill, 32, 1)  /* the smallest matrix whose rows a fold rides, for each thread of the device */  \
     X(ridden_items, 16, 1) /* of such a row, for each thread */                                              \
     X(ridden_blocks, 3, 1) /* of 512 threads, that share those rows on each multiprocessor */                \

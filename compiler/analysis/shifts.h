@@ -6,7 +6,7 @@
 enum {
     MAX_OFFSET = 8,    /* also how far from either end of an axis a position may be unusual */
     LEAST_EXTENT = 32, /* of an axis that is shifted along */
-    LEAST_PLANES = 2,  /* that a tile stores, if its shifts cross them */
+    PLANES = 2,        /* that a tile stores, if its shifts cross them; more would spill */
 };
 
 /* The last three axes, or those of them that there are. A shift leaves all others alone. */

@@ -65,7 +65,7 @@ static void add_node(Survey *survey, Footprint *step, const Node *node, const Sh
 
 /* Each earlier step of a turn needs more planes round those that are stored. */
 static bool fits_march(const Compilation *c, Footprint step, int steps) {
-    int stored = step.is_deep ? LEAST_PLANES : 1, kept = step.is_deep ? stored + (steps + 1) * step.reach : 1;
+    int stored = step.is_deep ? PLANES : 1, kept = step.is_deep ? stored + (steps + 1) * step.reach : 1;
     return steps * step.reach <= MAX_HALO && steps * kept * step.registers <= c->tuning.march_registers &&
            steps * stored * step.work <= c->tuning.march_work;
 }

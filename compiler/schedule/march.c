@@ -27,12 +27,12 @@ static void add_reader(Schedule *s, March *march, Node *node, const Stage *reade
     stage->padded |= reader->shift && reader->node->is.partial;
 }
 
-int registers_of_march(const March *march, int planes) {
+static int registers_of(const March *march) {
     int registers = 0;
     EACH (each, march->stages) {
         const Stage *stage = *each;
         registers += registers_for(stage->node, depth_of(stage), stage->beside) *
-                     (planes + stage->needed[DEEP].high - stage->needed[DEEP].low);
+                     (planes_stored(march) + stage->needed[DEEP].high - stage->needed[DEEP].low);
     }
     return registers;
 }
@@ -46,9 +46,8 @@ static bool reaches_beyond(const Stage *stage, int halo) {
 /* Past its budget a march takes no more stencils, but finishes those that it has, up to half as much again.
  */
 static bool is_over(const Schedule *s, const March *march, double budgets) {
-    int planes = march->is_deep ? LEAST_PLANES : 1;
-    return registers_of_march(march, planes) > budgets * s->c->tuning.march_registers ||
-           march->work * planes > budgets * s->c->tuning.march_work;
+    return registers_of(march) > budgets * s->c->tuning.march_registers ||
+           march->work * planes_stored(march) > budgets * s->c->tuning.march_work;
 }
 
 static bool can_march(const Schedule *s, const Task *task) {

@@ -35,8 +35,7 @@ static inline Stage *stage_of(const March *march, const Node *node) {
     return march ? map_get(&march->by_node, &node->id, sizeof node->id) : NULL;
 }
 
-/* That a lane keeps rows in, if a tile stores so many planes. */
-int registers_of_march(const March *march, int planes);
+static inline int planes_stored(const March *march) { return march->is_deep ? PLANES : 1; }
 
 /* The row that a turn computes, and how many before it are kept. */
 static inline int lead_of(const Stage *stage) { return stage->needed[DOWN].high; }

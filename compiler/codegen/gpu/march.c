@@ -161,20 +161,12 @@ static int by_age(const void *left, const void *right) {
     return (*(Stage *const *)left)->node->id - (*(Stage *const *)right)->node->id;
 }
 
-static int planes_for(const Compilation *c, const March *march) {
-    int planes = march->is_deep ? c->tuning.march_planes : 1;
-    while (planes > LEAST_PLANES && (registers_of_march(march, planes) > c->tuning.march_deep_registers ||
-                                     planes * march->work > 2 * c->tuning.march_work))
-        planes--;
-    return planes;
-}
-
 static Marcher new_marcher(Emitter *e) {
     March *march = e->task->march;
     Nodes shape = e->task->shape;
     Marcher m = {e, march, ir_unset(e->graph, ARR_BOOL, shape.items, shape.count), shape.count > 1};
     m.windows = NEW(e->arena, Window *, march->stages.count);
-    m.planes = planes_for(e->c, march);
+    m.planes = planes_stored(march);
     m.pack = can_pack(e, march, CELLS * PACK) ? PACK : 1;
     m.cells = m.has_rows || m.pack > 1 ? CELLS : 2 * CELLS;
     m.span = m.cells * m.pack;
