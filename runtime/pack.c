@@ -29,6 +29,11 @@ void pack_bytes(Packer *p, void *bytes, size_t size) {
     if (size && !p->unpacks) memcpy(extend(p, size), bytes, size);
 }
 
+void pack_bool(Packer *p, void *flag, size_t size) {
+    pack_bytes(p, flag, size);
+    expect(p, *(uint8_t *)flag <= 1);
+}
+
 void *pack_room(Packer *p, size_t count, size_t size) {
     expect(p, count <= p->bytes.size);
     return arena_alloc(p->arena, count + 1, size);

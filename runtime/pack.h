@@ -17,7 +17,11 @@ typedef struct Packer {
 } Packer;
 
 void pack_bytes(Packer *p, void *bytes, size_t size);
-#define PACK(p, plain) pack_bytes(p, &(plain), sizeof(plain)) /* it must have no pointers and no padding */
+void pack_bool(Packer *p, void *flag, size_t size);
+
+/* It must have no pointers and no padding. */
+#define PACK(p, plain)                                                                                       \
+    _Generic(&(plain), bool * : pack_bool, default : pack_bytes)(p, &(plain), sizeof(plain))
 
 /* Gives the place of what a pointer points to, which is new when unpacking. */
 #define PLACE(p, pointer, type, count)                                                                       \
