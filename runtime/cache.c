@@ -77,14 +77,14 @@ static void trim(const Cache *cache) {
     size_t count = 0, total = 0;
     for (struct dirent *entry; count < MOST_SEEN && (entry = readdir(folder));) {
         struct stat status;
-        File *file = &files[count];
+        File file;
         if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) != 0 ||
-            !memccpy(file->name, entry->d_name, '\0', sizeof file->name) ||
-            fstatat(dirfd(folder), file->name, &status, 0) != 0)
+            !memccpy(file.name, entry->d_name, '\0', sizeof file.name) ||
+            fstatat(dirfd(folder), file.name, &status, 0) != 0)
             continue;
-        file->size = (size_t)status.st_size;
-        file->used = (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
-        count++;
+        file.size = (size_t)status.st_size;
+        file.used = (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
+        files[count++] = file;
     }
     qsort(files, count, sizeof *files, latest_first);
     for (size_t k = 0; k < count; k++)

@@ -11,8 +11,7 @@ typedef struct Arena {
     size_t left, total;
 } Arena;
 
-__attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count,
-                                                   size_t size); /* zeroed, and aligned to 16 bytes */
+void *arena_alloc(Arena *arena, size_t count, size_t size); /* zeroed, and aligned to 16 bytes */
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 void arena_free(Arena *arena);
