@@ -6,7 +6,7 @@ cuda_headers = declare_dependency(compile_args: has_cuda ? ['-isystem', cuda_inc
 
 runtime_libs = [libm, dependency('openmp'), dependency('threads'), cc.find_library('dl')]
 runtime_lib = static_library('runtime', 'base/arena.c', 'base/error.c', 'base/map.c', 'array.c', 'cancel.c', 'context.c',
-                             'device.c', 'executor.c', 'plan.c', 'pool.c', 'scalar.c', 'cpu/cpu.c', 'cpu/radix.c', 'cpu/sort.c',
+                             'device.c', 'executor.c', 'plan.c', 'pool.c', 'scalar.c', 'steps.c', 'cpu/cpu.c', 'cpu/radix.c', 'cpu/sort.c',
                              'flow/flow.c', 'flow/inlet.c', 'flow/outlet.c', 'flow/ranks.c', 'flow/slices.c', 'flow/source.c',
                              'cpu/vendor.c', 'foreign/foreign.c', 'foreign/library.c', 'foreign/registry.c',
                              'events.c', 'profile.c', 'transfer.c', 'watch.c', 'cpu/events.c',

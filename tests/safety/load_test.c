@@ -90,7 +90,6 @@ static void expect_flat(void (*step)(int, void *), void *env, int count) {
     for (int k = 0; k < 3; k++) step(k, env);
     long heap = heap_kilobytes();
     int mappings = mapping_count();
-    if (!heap) skip(); /* a sanitizer has the heap */
     for (int k = 0; k < count; k++) step(k, env);
     print_message("after %d: %+ld kB, %+d mappings\n", count, heap_kilobytes() - heap,
                   mapping_count() - mappings);
@@ -102,6 +101,7 @@ static void call(int k, void *program) {
 }
 
 static void calls_leave_memory_flat(void **state) {
+    if (!heap_kilobytes()) skip(); /* a sanitizer has the heap */
     arr_program *program = compile_for(context, 5);
     expect_flat(call, program, is_simulated() ? 300 : 10000 * scale);
     arr_program_free(program);
@@ -114,7 +114,7 @@ static void compile(int k, void *unused) {
 }
 
 static void compiles_leave_memory_flat(void **state) {
-    if (is_simulated()) skip(); /* it keeps what it has translated */
+    if (!heap_kilobytes() || is_simulated()) skip(); /* the simulator keeps what it has translated */
     expect_flat(compile, NULL, 100 * scale);
 }
 
