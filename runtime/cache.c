@@ -164,15 +164,15 @@ void cache_add(const Cache *cache, Blob key, Blob value) {
 /* ---- Parts of keys */
 
 /* The linker defines it: the header of the file that this code is in. */
-extern const ElfW(Ehdr) __ehdr_start; // NOLINT(bugprone-reserved-identifier)
+extern char __ehdr_start[]; // NOLINT(bugprone-reserved-identifier)
 
 /* The linker's hash of that file is among its notes. */
 void pack_build_id(Packer *key) {
-    char *start = (char *)&__ehdr_start;
-    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(start + __ehdr_start.e_phoff);
-    for (int k = 0; k < __ehdr_start.e_phnum; k++)
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)__ehdr_start;
+    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(__ehdr_start + header->e_phoff);
+    for (int k = 0; k < header->e_phnum; k++)
         if (segments[k].p_type == PT_NOTE)
-            pack_bytes(key, start + segments[k].p_offset, segments[k].p_filesz);
+            pack_bytes(key, __ehdr_start + segments[k].p_offset, segments[k].p_filesz);
 }
 
 void pack_file_version(Packer *key, const char *path) {
