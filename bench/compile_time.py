@@ -16,6 +16,7 @@ LENGTHS = (1000, 10000)
 # The operations in a statement, and the kth statement. Each changes the vector y or the number s.
 SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
     "chain": (2, lambda k: f"y = y * x + {k}.5"),
+    "turns": (2, lambda k: f"y = y * x + {k}.5"),
     "terms": (4, lambda k: f"y = y + (x - {k}.5) * (x + {k}.25)"),
     "maths": (4, lambda k: f"y = exp(-abs(y)) + {k}.5"),
     "integers": (5, lambda k: f"h = (h ^ (h >> {k % 13 + 1})) * {2 * k + 3} + i32(x)"),
@@ -30,7 +31,10 @@ SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
 
 def program(shape: str, operations: int) -> str:
     each, statement = SHAPES[shape]
-    lines = ["var y = x", "var s = f32(n)", "var h = i32(x)", *map(statement, range(operations // each))]
+    body = [statement(k) for k in range(operations // each)]
+    if shape == "turns":  # a loop inside each thread, whose body cannot be cut into kernels
+        body = ["y = map(x => { var y = x", "for t in range(n % 7) {", *body, "}", "y }, x)"]
+    lines = ["var y = x", "var s = f32(n)", "var h = i32(x)", *body]
     return "fn main(x: f32[n]) {\n" + "\n".join(lines) + "\ny + s + f32(h)\n}\n"
 
 

@@ -87,6 +87,15 @@ static Val reciprocal_root_of_normal(Gen *g, Val a) {
     return (Val){gen_intrinsic(g, "llvm.nvvm.rsqrt.approx.ftz.f", NULL, 0, &a.ref, 1), ARR_F32};
 }
 
+/* LLVM's time for a CPU grows as the square of a block's length. A branch that is never taken ends the block.
+ */
+static void cut_long_block(Emitter *e) {
+    enum { LONGEST_BLOCK = 512 };
+    Gen *g = e->g;
+    if (gen_on_gpu(g) || ++g->scope->operations % LONGEST_BLOCK) return;
+    GEN_IF (g, gen_with(g, OP_EQ, e->end_block, -g->scope->operations)) gen_fence(g);
+}
+
 static Val compute_op(Emitter *e, const Node *node, const Point *p) {
     Op op = node->is.op;
     Val shared = in_lanes(e) ? shared_quotient(e, node, p) : (Val){0};
@@ -96,7 +105,9 @@ static Val compute_op(Emitter *e, const Node *node, const Point *p) {
     if (op == OP_RSQRT && gen_on_gpu(e->g) && node->is.type == ARR_F32 &&
         is_at_least(node->in[0], FLT_MIN, SQUARES))
         return reciprocal_root_of_normal(e->g, element(e, node->in[0], p));
-    return gen_op(e->g, op, node->is.type, elements(e, node->in, node->count, p));
+    const Val *in = elements(e, node->in, node->count, p);
+    cut_long_block(e);
+    return gen_op(e->g, op, node->is.type, in);
 }
 
 static Val compute_check(Emitter *e, const Node *node, const Point *p) {

@@ -34,6 +34,7 @@ typedef struct Scope {
     LLVMBasicBlockRef exit;        /* of a loop */
     Val condition, counter, start, step;
     struct Lanes *lanes; /* see cpu/vectors.h */
+    int operations;      /* of the program's own, so far */
 } Scope;
 
 typedef struct Gen {

@@ -64,3 +64,9 @@ def test_an_endless_source(arr):
 )
 def test_below_the_limits(arr, program, make, result):
     assert arr("run", program(make())) == result + "\n"
+
+
+def test_a_long_body_of_a_loop_in_a_thread(arr, program):
+    climb = "v => { var y = v\n while y < 9999 { y = y" + " + x" * 1500 + " }\n y }"
+    right = sum(v - 1500 * ((v - 9999) // 1500) for v in range(5000))
+    assert arr("run", program(main(f"sum(map({climb}, x * range(5000)))"))) == f"{right}.0\n"
