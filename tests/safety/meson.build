@@ -3,6 +3,8 @@ foreach name : ['cancel', 'load']
                                   dependencies: [cmocka, arr_dep, dependency('threads')])}
 endforeach
 
+on_host += {'pack': executable('pack_test', 'pack_test.c', c_args: quiet, dependencies: [cmocka, runtime_dep])}
+
 # All of arr as one object, whose allocations go to the test.
 wraps = []
 foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc']
