@@ -305,6 +305,8 @@ typedef struct Writes {
 
 Nodes scatter_nodes(Builder *b, Nodes dests, Shape shape, Writes writes);
 
+Axes separate_axes(const Node *scatter); /* those that its writes and its cells share */
+
 /* If `after` is `before` with some writes, those writes where the condition holds; else NULL. Unlike a select
  * of the two it needs no copy. */
 Node *written_if(Builder *b, Node *condition, Node *after, Node *before);

@@ -51,11 +51,7 @@ static Axes independent_axes(const Node *node) {
     NodeKind kind = node->is.kind;
     if (kind == NODE_SCAN || kind == NODE_SORT)
         return node->axes & ~AXIS(node->in[node->count - 1]->is.number);
-    if (kind != NODE_SCATTER) return node->axes;
-    Scatter s = ir_as_scatter(node);
-    Axes axes = 0;
-    for (int k = 0; k < ir_scatter_batch(s); k++) axes |= AXIS(s.at[k]->is.number);
-    return axes;
+    return kind == NODE_SCATTER ? separate_axes(node) : node->axes;
 }
 
 /* ---- Through an index: which elements of its source are wanted */

@@ -39,11 +39,17 @@ Nodes scatter_nodes(Builder *b, Nodes dests, Shape shape, Writes w) {
     return members_of(b, ir_scatter(b->graph, s));
 }
 
+Axes separate_axes(const Node *scatter) {
+    Scatter s = ir_as_scatter(scatter);
+    return axes_of(s.at, ir_scatter_batch(s));
+}
+
 Node *written_if(Builder *b, Node *condition, Node *after, Node *before) {
     Node *tuple = after->is.kind == NODE_MEMBER ? after->in[0] : NULL;
     if (!tuple || tuple->is.kind != NODE_SCATTER || tuple->is.width != 1) return NULL;
     Scatter s = ir_as_scatter(tuple);
-    if (s.dests[0] != before || condition->axes & ~tuple->axes) return NULL;
+    bool moves_inward = top_bit(condition->free) > top_bit(tuple->free);
+    if (s.dests[0] != before || condition->axes & ~separate_axes(tuple) || moves_inward) return NULL;
     s.mask = BINARY(AND, s.mask, condition);
     return ir_member(b->graph, ir_scatter(b->graph, s), 0);
 }
