@@ -6,7 +6,6 @@
 
 typedef struct Evaluator {
     Builder builder;
-    const Module *library;
     const arr_context *context; /* as in an Entry */
     Map globals;                /* the value of each Definition that has been used */
     const struct Frame *call;   /* the innermost */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -165,10 +166,25 @@ const Module *module_of_expression(Arena *arena, const char *text, const char *c
     return attempt(load_expression, (Loader){arena, .text = text, .parameters = names, .count = count});
 }
 
-const Module *module_library(Arena *arena) {
-    Module *module = NEW(arena, Module, 1);
+static void load_library(void *env) {
+    Loader *loader = env;
+    Module *module = NEW(loader->arena, Module, 1);
     module->library = true;
     for (const Source *source = library_sources; source->name; source++)
-        define_all(arena, module, parse_file(arena, source));
-    return module;
+        define_all(loader->arena, module, parse_file(loader->arena, source));
+    loader->loaded = module;
+}
+
+const Module *module_library(Error *error) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static Arena arena;
+    static const Module *library;
+    pthread_mutex_lock(&lock);
+    arena.error = error;
+    if (!library) library = attempt(load_library, (Loader){&arena});
+    if (!library) arena_free(&arena);
+    const Module *loaded = library;
+    pthread_mutex_unlock(&lock);
+    if (!loaded) error_throw(error, NOWHERE, "the library cannot be loaded");
+    return loaded;
 }

@@ -30,8 +30,8 @@ const Module *module_read(Arena *arena, const char *path);
 /* A module whose one function, "eval", has these parameters, and `text` for the inside of its block. */
 const Module *module_of_expression(Arena *arena, const char *text, const char *const *names, int count);
 
-/* The files of frontend/library, as one module. Throws. */
-const Module *module_library(Arena *arena);
+/* The files of frontend/library, as one module, which is parsed once and shared by all threads. Throws. */
+const Module *module_library(Error *error);
 
 /* What a name means inside the definition `from`, or at the end of the module if that is NULL: the nearest
  * definition above, or else the first below. Gives NULL if there is none. */

@@ -101,10 +101,8 @@ static Value *value_of(Evaluator *e, const Definition *definition) {
 }
 
 static Value *find_in_library(Builder *b, const char *name, void *env) {
-    Evaluator *e = env;
-    if (!e->library) e->library = module_library(b->arena);
-    const Definition *definition = module_find(e->library, name, NULL);
-    return definition ? value_of(e, definition) : NULL;
+    const Definition *definition = module_find(module_library(b->arena->error), name, NULL);
+    return definition ? value_of(env, definition) : NULL;
 }
 
 void evaluator_init(Evaluator *e, Graph *graph, Error *error) {
@@ -126,7 +124,7 @@ Value *scope_lookup(const Scope *scope, const char *name) {
 
 Spellings names_in_force(Arena *arena, const Module *module) {
     Spellings all = {0}, names = {0};
-    const Module *library = module_library(arena);
+    const Module *library = module_library(arena->error);
     if (module)
         EACH (definition, module->visible) PUSH(arena, all, (*definition)->name);
     EACH (definition, library->visible) PUSH(arena, all, (*definition)->name);
