@@ -84,9 +84,13 @@ static void suit_ptxas(Gen *g, LLVMValueRef function) {
 }
 
 void nvptx_optimise(Gen *g) {
-    if (dump_folder()) g->backend->portable = LLVMCloneModule(g->module);
-    if (g->backend->needs_libdevice) libdevice_link(g);
+    Backend *backend = g->backend;
+    if (backend->needs_libdevice) {
+        if (dump_folder()) gen_optimise(g, backend->portable = LLVMCloneModule(g->module), passes);
+        libdevice_link(g);
+    }
     gen_optimise(g, g->module, passes);
+    if (dump_folder() && !backend->portable) backend->portable = LLVMCloneModule(g->module);
     for (LLVMValueRef function = LLVMGetFirstFunction(g->module); function;
          function = LLVMGetNextFunction(function))
         suit_ptxas(g, function);
@@ -96,7 +100,6 @@ void nvptx_optimise(Gen *g) {
 static void dump(Gen *g, const char *ptx) {
     Backend *backend = g->backend;
     uint64_t hash = hash_bytes(ptx, strlen(ptx));
-    gen_optimise(g, backend->portable, passes);
     LLVMDisposeMemoryBuffer(backend->output);
     backend->output = LLVMWriteBitcodeToMemoryBuffer(backend->portable);
     dump_file(g, dump_folder(), arena_printf(g->arena, "%016" PRIx64 ".bc", hash),
