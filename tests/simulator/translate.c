@@ -206,6 +206,19 @@ static void wrap_kernel(Gen *g, Plan *plan, LLVMValueRef kernel) {
     gen_end_function(g);
 }
 
+/* The checks cost far more than the code between them, so better code would never repay its making. */
+static void prefer_quick_compilation(Backend *backend) {
+    LLVMTargetMachineRef usual = backend->machine;
+    char *triple = LLVMGetTargetMachineTriple(usual), *cpu = LLVMGetTargetMachineCPU(usual);
+    char *features = LLVMGetTargetMachineFeatureString(usual);
+    backend->machine = LLVMCreateTargetMachine(LLVMGetTargetMachineTarget(usual), triple, cpu, features,
+                                               LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMDisposeMessage(triple);
+    LLVMDisposeMessage(cpu);
+    LLVMDisposeMessage(features);
+    LLVMDisposeTargetMachine(usual);
+}
+
 #define EACH_FUNCTION(f, module)                                                                             \
     for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
 
@@ -214,6 +227,7 @@ static void translate_module(void *env) {
     Gen *g = &t->g;
     Plan *plan = &t->result->plan;
     gen_open(g, &plan->arena, (Target){0});
+    prefer_quick_compilation(g->backend);
     read_module(g, t->ptx);
     for (LLVMValueRef global = LLVMGetFirstGlobal(g->module); global; global = LLVMGetNextGlobal(global))
         move_variable(t, global);
