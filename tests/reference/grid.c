@@ -110,28 +110,3 @@ void grid_locate(const Grid *grid, int64_t offset, Point *point) {
         offset = run;
     }
 }
-
-int64_t grid_offset(const Grid *grid, const Point *point, Axes partial) {
-    int64_t offset = 0;
-    for (int d = 0; d < grid->rank; d++) {
-        const Dimension *dimension = &grid->dimensions[d];
-        int64_t start = dimension->starts ? dimension->starts[offset] : offset * dimension->extent;
-        int64_t extent = dimension->starts ? dimension->starts[offset + 1] - start : dimension->extent;
-        int64_t place = point->on[dimension->axis];
-        if (place < dimension->first || place - dimension->first >= extent) {
-            require(grid->heap, partial & AXIS(dimension->axis),
-                    "a position is out of range, and not partial");
-            return -1;
-        }
-        offset = start + place - dimension->first;
-    }
-    return offset;
-}
-
-Scalar grid_get(const Grid *grid, int64_t offset) {
-    return scalar_load(grid->type, grid->data + (size_t)offset * grid->element_size);
-}
-
-void grid_set(Grid *grid, int64_t offset, Scalar value) {
-    memcpy(grid->data + (size_t)offset * grid->element_size, &value, grid->element_size);
-}

@@ -117,13 +117,13 @@ void run_reduction(Machine *m, const Node *node, Grid **out) {
         out[k] = new_grid(m, node, inputs[k]->type);
     }
     Point point;
-    Joiner joiner = {m, node, r.combiner, width, &point};
     EACH_POINT (i, point, out[0]) {
         if (node->is.kind == NODE_SCAN && point.on[axis] > 0) continue;
         int held = m->held.count;
         int64_t count = grid_at(extent, &point).i;
         require(&m->heap, count >= 0, "an extent is negative");
-        reduce_row(&joiner, inputs, &point, count, out);
+        Point along = point;
+        reduce_row(&(Joiner){m, node, r.combiner, width, &along}, inputs, &along, count, out);
         release_held(m, held);
     }
 }
