@@ -52,12 +52,13 @@ static void choose_extents(Program *p, Extents extents) {
         extents[2][k] = (p->aim->extents[k] ? p->aim->extents[k] : 2) + ONE_OF(p, 0, 0, 0, 1);
     }
     for (int size = 0; size < SIZES; size++) extents[size][3] = 2, extents[size][4] = 3;
+    if (p->size_count == 1) memmove(extents[0], extents[ONE_OF(p, 0, 0, 0, 1, 1, 1, 1, 2)], sizeof *extents);
 }
 
 static bool choose_shape(Program *p, Extents extents, int rank, int *shape) {
     for (int axis = 0; axis < rank; axis++) shape[axis] = ONE_OF(p, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4);
     if (p->on_grid && rank == 2 && random_below(p, 8)) shape[0] = 0, shape[1] = 1;
-    for (int size = 0; size < SIZES; size++) {
+    for (int size = 0; size < p->size_count; size++) {
         int64_t count = 1;
         for (int axis = 0; axis < rank; axis++) count *= extents[size][shape[axis]];
         if (count > MOST_ELEMENTS / 2) return false;
@@ -90,7 +91,7 @@ static void declare_parameter(Program *p, Extents extents, Type type, int rank, 
 
     Binding *value = &p->values[p->count];
     *value = (Binding){text.chars, .needs = VALUE(p->count), .small = true};
-    for (int size = 0; size < SIZES; size++) {
+    for (int size = 0; size < p->size_count; size++) {
         value->arguments[size] = argument_text(p, type, extents[size], rank, shape);
         value->tensors[size] = reference_evaluate(p->arena, value->arguments[size], NULL);
     }
@@ -157,7 +158,7 @@ static void add_statement(Program *p, bool may_fail) {
         if (s.named & VALUE(k)) s.value->needs |= p->values[k].needs;
     p->results = VALUE(p->count++);
     bool fits = true;
-    for (p->size = 0; fits && p->size < SIZES; p->size++) {
+    for (p->size = 0; fits && p->size < p->size_count; p->size++) {
         if (!error_catch(p->arena->error, evaluate_alone, &s))
             s.value->errors[p->size] = accept_failure(p->arena->error, may_fail);
         const Tensor *tensor = &s.value->tensors[p->size];
@@ -176,17 +177,17 @@ static void choose_results(Program *p) {
     }
 }
 
-void program_generate(Program *p, Arena *arena, uint64_t seed) {
-    *p = (Program){.arena = arena, .state = seed, .on_grid = seed % 5 == 0};
-    if (seed % AIM_PERIOD == 0) p->aim = &aims[seed / AIM_PERIOD % (uint64_t)aim_count];
+void program_generate(Program *p, Arena *arena, uint64_t seed, bool brief) {
+    *p = (Program){.arena = arena, .state = seed, .size_count = brief ? 1 : SIZES, .on_grid = seed % 5 == 0};
+    if (!brief && seed % AIM_PERIOD == 0) p->aim = &aims[seed / AIM_PERIOD % (uint64_t)aim_count];
     Extents extents;
     choose_extents(p, extents);
     add_parameter(p, extents, 0);
     add_parameter(p, extents, 1);
     for (int more = ONE_OF(p, 1, 2, 3); more > 0; more--) add_parameter(p, extents, ONE_OF(p, 1, 2, 2, 2, 3));
     if (p->aim) add_aimed_parameter(p, extents);
-    for (int count = p->count + (p->aim ? ONE_OF(p, 1, 2, 3) : ONE_OF(p, 2, 3, 4, 6, 9)); p->count < count;)
-        add_statement(p, false);
+    int count = p->count + (brief || p->aim ? ONE_OF(p, 1, 2, 3) : ONE_OF(p, 2, 3, 4, 6, 9));
+    while (p->count < count) add_statement(p, false);
     if (!random_below(p, 8)) add_statement(p, true);
     choose_results(p);
 }

@@ -6,7 +6,8 @@
 #include "tests/random/rules.h"
 #include "tests/reference/script.h"
 
-/* A program comes with arguments of three sizes: tiny, about a warp or a block, and many tiles. */
+/* A program comes with arguments of three sizes: tiny, about a warp or a block, and many tiles. A brief one
+ * has few statements, and only one of those sizes. */
 enum { SIZES = 3, MOST_VALUES = 32, MOST_ELEMENTS = 150000 };
 
 typedef uint32_t ValueSet;
@@ -25,7 +26,7 @@ typedef struct Binding {
 typedef struct Program {
     Arena *arena;
     uint64_t state; /* of the random numbers */
-    int parameter_count, count;
+    int parameter_count, count, size_count;
     Binding values[MOST_VALUES];
     ValueSet results;
     bool on_grid;   /* its largest arrays are images, and its rules are mostly about neighbours */
@@ -33,11 +34,11 @@ typedef struct Program {
     int size;       /* the one being worked out */
 } Program;
 
-/* Every third seed has an aim, and they take the aims in turn. */
+/* Every third seed has an aim, unless its program is brief, and they take the aims in turn. */
 enum { AIM_PERIOD = 3 };
 
 /* Throws if the interpreter refuses a statement, which is then the last, and the only result. */
-void program_generate(Program *program, Arena *arena, uint64_t seed);
+void program_generate(Program *program, Arena *arena, uint64_t seed, bool brief);
 
 /* The function `main`, with only the statements that these results need. */
 const char *program_text(const Program *program, ValueSet results);

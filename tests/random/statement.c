@@ -35,7 +35,7 @@ static const Tensor *tensor_of(const Writer *w, int value) { return &w->p->value
 
 /* Whether the last `rank` axes of two values agree, at every size. */
 static bool same_tail(const Writer *w, int a, int b, int rank) {
-    for (int size = 0; size < SIZES; size++) {
+    for (int size = 0; size < w->p->size_count; size++) {
         const Tensor *x = &w->p->values[a].tensors[size], *y = &w->p->values[b].tensors[size];
         for (int k = 1; k <= rank; k++)
             if (x->shape[x->rank - k] != y->shape[y->rank - k]) return false;
@@ -193,7 +193,7 @@ static void say_axes(Writer *w, const Subject *s, bool all) {
 }
 
 static bool has_elements(const Writer *w, const Subject *s) {
-    for (int size = 0; size < SIZES; size++)
+    for (int size = 0; size < w->p->size_count; size++)
         if (!tensor_size(&w->p->values[s->origin].tensors[size])) return false;
     return true;
 }
