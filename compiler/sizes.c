@@ -1,3 +1,4 @@
+/* Guesses sizes from the arguments, and records each question that is asked of them. */
 #include "compiler/sizes.h"
 
 /* Guesses for what the arguments do not settle. An unknown extent counts as long, since a plan for long

@@ -1,3 +1,4 @@
+/* Works out costs from the leaves up. */
 #include "compiler/analysis/cost.h"
 
 enum { DIVIDE_WORK = 10, MATH_WORK = 24, LIGHT_WORK = 128 };
@@ -75,7 +76,7 @@ static Cost cost_of_index(const Cost *costs, const Node *node) {
 
 static Cost cost_of_fold(Compilation *c, const Cost *costs, const Node *node) {
     Cost cost = cost_together(c, costs, node->in, 2 * node->is.width);
-    const Node *extent = ir_extent(ir_as_reduction(node).iota);
+    const Node *extent = ir_length(node);
     cost.tangled = cost.work > LIGHT_WORK || pattern_of(costs, node) == PATTERN_ALONG;
     cost.work = is_short(extent) ? capped(cost.work * extent->high) : HEAVY_WORK;
     cost.loops = true;

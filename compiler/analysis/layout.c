@@ -1,3 +1,4 @@
+/* Reads strides off the positions of a view. */
 #include "compiler/analysis/layout.h"
 
 /* Adds `factor` times a position to the layout, if it is a sum of multiples of iotas. */

@@ -1,3 +1,4 @@
+/* Places each node, from the results down. */
 #include "compiler/analysis/regions.h"
 
 static Region *open_region(Compilation *c, Region *parent, Node *owner) {

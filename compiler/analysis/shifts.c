@@ -2,6 +2,8 @@
  * end. In each of those zones every comparison must come out one way, for all long enough axes. */
 #include "compiler/analysis/shifts.h"
 
+#include "compiler/analysis/users.h"
+
 #include <stdlib.h>
 
 enum { MAX_STEPS = 1000, MAX_FACTOR = 1 << 30, LEAST_WIDTH = 64, MANY_READERS = 8, LONE_FILL = 16 };
@@ -227,12 +229,11 @@ static Shift **find_offsets_of_all(Compilation *c) {
 
 Shift **find_shifts(Compilation *c) {
     Shift **shifts = find_offsets_of_all(c);
-    int *readers = NODE_TABLE_OF(c, int);
+    const int *readers = count_users(c);
     bool *read_afar = NODE_TABLE_OF(c, bool), *from_stencil = NODE_TABLE_OF(c, bool);
     EACH (each, c->nodes) {
         const Node *node = *each;
         if (keeps_rank(node) && !shifts[node->id]) read_afar[node->in[0]->id] = true;
-        for (int i = 0; i < node->count; i++) readers[node->in[i]->id]++;
     }
     EACH (each, c->nodes) {
         const Node *node = *each;

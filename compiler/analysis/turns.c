@@ -1,4 +1,4 @@
-/* How long a loop can last. */
+/* Looks for a counter in the condition of a loop. */
 #include "compiler/analysis/turns.h"
 
 enum { BRIEF = 1 << 20 };

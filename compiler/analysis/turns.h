@@ -1,3 +1,4 @@
+/* How long a loop can last. */
 #pragma once
 
 #include "compiler/compilation.h"

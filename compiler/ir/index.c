@@ -20,10 +20,19 @@ static Index read_index(Graph *g, const Node *node) {
     return index;
 }
 
-static Node *finish(Graph *g, Index index);
-
-static Node *at_same_positions(Graph *g, Node *source, const Index *index) {
-    return ir_index(g, source, index->at, MAX_AXES, 0);
+/* Past the last axis, `at` may go on with positions that are only kept. */
+static Index new_index(Graph *g, Node *source, Node *const *at, int count, Axes partial) {
+    Index index = {.source = source, .partial = partial};
+    EACH_AXIS (k, source->axes) index.at[k] = source->iotas[k];
+    for (int k = 0; k < count; k++) {
+        if (!at[k]) continue;
+        ir_expect(g, at[k]->is.type == ARR_I64, "a position is not an i64");
+        if (k < MAX_AXES && source->axes >> k & 1)
+            index.at[k] = at[k];
+        else if (at[k]->may_fail)
+            PUSH(&g->arena, index.kept, at[k]);
+    }
+    return index;
 }
 
 static bool are_formulas(const Index *index) {
@@ -51,27 +60,67 @@ static bool renames(const Index *view, const Node *node) {
     return seen == node->axes;
 }
 
-static Node *compose(Graph *g, const Index *outer) {
+static bool changes_nothing(const Index *index) {
+    bool moves = false;
+    EACH_AXIS (k, index->source->axes) moves |= index->at[k] != index->source->iotas[k];
+    return !moves && !index->kept.count;
+}
+
+static bool is_plain(const Index *index) { return !index->partial && !index->kept.count; }
+
+/* Leaves `partial` with just the axes along which a position may be out of range. */
+static void settle_tests(Index *index) {
+    const Node *source = index->source;
+    /* A position that has simplified to one number is computed even where the axis that it came from is
+     * empty. */
+    EACH_AXIS (k, source->axes)
+        if (!index->at[k]->axes && !index->at[k]->free && ir_extent(source->iotas[k])->low == 0)
+            index->partial |= AXIS(k);
+    index->partial &= source->axes;
+    EACH_AXIS (k, index->partial) {
+        Node *extent = ir_extent(source->iotas[k]);
+        bool same_extent = true; /* a ragged one is the same only where the axes under it stay put */
+        EACH_AXIS (under, extent->axes) same_extent &= index->at[under] == extent->iotas[under];
+        if (same_extent && ir_nonnegative(index->at[k]) && ir_below(index->at[k], extent))
+            index->partial &= ~AXIS(k);
+    }
+}
+
+/* ---- Steps down to an operand of the source. Each tells whether it could be taken. */
+
+static bool through_view(Graph *g, Index *outer) {
+    if (outer->source->is.kind != NODE_INDEX) return false;
     Index inner = read_index(g, outer->source);
     bool renaming = renames(&inner, outer->source);
     if (inner.kept.count || !(renaming || (!outer->partial && are_formulas(&inner) && are_formulas(outer))))
-        return NULL;
+        return false;
     EACH_AXIS (k, inner.source->axes) {
         if (renaming && outer->partial >> inner.at[k]->is.number & 1) inner.partial |= AXIS(k);
         inner.at[k] = substitute(g, inner.at[k], outer->at);
     }
     inner.kept = outer->kept;
-    return finish(g, inner);
+    *outer = inner;
+    return true;
 }
 
-static Node *simplify(Graph *g, const Index *index) {
+/* One that the positions settle, as in an array literal. */
+static bool through_select(Graph *g, Index *index) {
     Node *source = index->source;
-    bool moves = false;
-    EACH_AXIS (k, source->axes) moves |= index->at[k] != source->iotas[k];
-    if (!moves && !index->kept.count) return source;
-    if (source->is.kind == NODE_INDEX) return compose(g, index);
-    if (index->partial || index->kept.count) return NULL;
+    if (!ir_is_op(source, OP_SELECT) || source->formula || !source->in[0]->formula || !is_plain(index) ||
+        !are_formulas(index))
+        return false;
+    Node *condition = substitute(g, source->in[0], index->at);
+    if (!ir_is_const(condition)) return false;
+    *index = new_index(g, source->in[condition->is.value.i ? 1 : 2], index->at, MAX_AXES, 0);
+    return true;
+}
 
+/* ---- The node */
+
+/* The element, if it needs no index node; else NULL. */
+static Node *worked_out(Graph *g, const Index *index) {
+    Node *source = index->source;
+    if (!is_plain(index)) return NULL;
     if (source->is.kind == NODE_TABLE && ir_is_const(index->at[0])) {
         int64_t at = index->at[0]->is.value.i;
         if (at < 0 || at >= ir_extent(source->iotas[0])->is.value.i) return NULL; /* on an empty axis */
@@ -79,52 +128,24 @@ static Node *simplify(Graph *g, const Index *index) {
         return ir_const(g, source->is.type, scalar_load(source->is.type, element));
     }
     if (source->is.kind == NODE_IOTA && !source->ragged) return index->at[source->is.number];
-    if (!are_formulas(index)) return NULL;
-    if (source->formula) return substitute(g, source, index->at);
-    if (ir_is_op(source, OP_SELECT) && source->in[0]->formula) { /* as in an array literal */
-        Node *condition = substitute(g, source->in[0], index->at);
-        if (ir_is_const(condition))
-            return at_same_positions(g, source->in[condition->is.value.i ? 1 : 2], index);
-    }
-    return NULL;
+    return source->formula && are_formulas(index) ? substitute(g, source, index->at) : NULL;
 }
 
-static Node *finish(Graph *g, Index index) {
-    /* A position that has simplified to one number is computed even where the axis that it came from is
-     * empty. */
-    EACH_AXIS (k, index.source->axes)
-        if (!index.at[k]->axes && !index.at[k]->free && ir_extent(index.source->iotas[k])->low == 0)
-            index.partial |= AXIS(k);
-    index.partial &= index.source->axes;
-    EACH_AXIS (k, index.partial) {
-        Node *extent = ir_extent(index.source->iotas[k]);
-        bool same_extent = true; /* a ragged one is the same only where the axes under it stay put */
-        EACH_AXIS (under, extent->axes) same_extent &= index.at[under] == extent->iotas[under];
-        if (same_extent && ir_nonnegative(g, index.at[k]) && ir_below(g, index.at[k], extent))
-            index.partial &= ~AXIS(k);
-    }
-    Node *simpler = simplify(g, &index);
-    if (simpler) return simpler;
-
+static Node *make_index(Graph *g, const Index *index) {
     Nodes in = {0};
-    PUSH(&g->arena, in, index.source);
-    EACH_AXIS (k, index.source->axes) PUSH(&g->arena, in, index.at[k]);
-    EACH (kept, index.kept) PUSH(&g->arena, in, *kept);
-    return ir_make(g, (Attributes){NODE_INDEX, index.source->is.type, .partial = index.partial}, in.items,
+    PUSH(&g->arena, in, index->source);
+    EACH_AXIS (k, index->source->axes) PUSH(&g->arena, in, index->at[k]);
+    EACH (kept, index->kept) PUSH(&g->arena, in, *kept);
+    return ir_make(g, (Attributes){NODE_INDEX, index->source->is.type, .partial = index->partial}, in.items,
                    in.count);
 }
 
-/* Past the last axis, `at` may go on with positions that are only kept. */
 Node *ir_index(Graph *g, Node *source, Node *const *at, int count, Axes partial) {
-    Index index = {.source = source, .partial = partial};
-    EACH_AXIS (k, source->axes) index.at[k] = source->iotas[k];
-    for (int k = 0; k < count; k++) {
-        if (!at[k]) continue;
-        ir_expect(g, at[k]->is.type == ARR_I64, "a position is not an i64");
-        if (k < MAX_AXES && source->axes >> k & 1)
-            index.at[k] = at[k];
-        else if (at[k]->may_fail)
-            PUSH(&g->arena, index.kept, at[k]);
-    }
-    return finish(g, index);
+    Index index = new_index(g, source, at, count, partial);
+    do {
+        if (changes_nothing(&index)) return index.source;
+        settle_tests(&index);
+    } while (through_view(g, &index) || through_select(g, &index));
+    Node *element = index.source->is.kind == NODE_INDEX ? NULL : worked_out(g, &index);
+    return element ? element : make_index(g, &index);
 }

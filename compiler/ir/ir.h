@@ -155,6 +155,7 @@ Node *ir_convert(Graph *g, Type type, Node *a);
 
 Node *ir_in_range(Graph *g, Node *position, Node *extent); /* 0 <= position < extent */
 Node *ir_count(Graph *g, Node *const *iotas, int count);   /* the product of their extents */
+Node *ir_size(Graph *g, const Node *node);                 /* how many elements it has */
 Node *ir_ceiling(Graph *g, Node *count, Node *size); /* how many parts of `size` it takes to hold `count` */
 
 /* `value`, but computing an element fails unless `ok` holds there. Put guards in `ok`: !guard || condition.
@@ -245,6 +246,13 @@ typedef struct Loop {
 
 Node *ir_loop(Graph *g, Loop loop);
 
+/* A copy with one more variable, the last, for the caller to change at will. */
+typedef struct WiderLoop {
+    int width;
+    Node **vars, **inits, **nexts;
+} WiderLoop;
+WiderLoop ir_widen_loop(Graph *g, Loop loop);
+
 /* A chunked loop has no batch, and these variables after its condition. Each turn takes min(size, length -
  * start) elements of a sequence. The size's init counts for nothing: whoever runs the loop chooses any from 1
  * up. Across ranks, it also moves the start and the length to the ends of its stint. */
@@ -283,9 +291,13 @@ Loop ir_as_loop(const Node *node);
 int ir_scatter_batch(Scatter scatter);
 
 static inline Node *ir_extent(const Node *iota) { return iota->in[0]; }
+static inline Node *ir_length(const Node *reduction) { return ir_extent(ir_as_reduction(reduction).iota); }
 static inline bool ir_is_const(const Node *node) { return node->is.kind == NODE_CONST; }
 static inline bool ir_is_int(const Node *node, int64_t value) { /* or bool */
     return ir_is_const(node) && type_in(node->is.type, BOOLS | INTEGERS) && node->is.value.i == value;
+}
+static inline bool ir_is_zero_bits(const Node *node) {
+    return ir_is_const(node) && !node->is.value.words[0] && !node->is.value.words[1];
 }
 static inline bool ir_is_op(const Node *node, Op op) { return node->is.kind == NODE_OP && node->is.op == op; }
 
@@ -304,8 +316,8 @@ void ir_positions(const Node *index, Node *at[MAX_AXES]);
 
 /* Whether an i64 node is surely not negative, and whether a <= b surely holds. Both see through the
  * arithmetic of iotas and extents, and say false when in doubt. Comparisons that they settle are folded. */
-bool ir_nonnegative(Graph *g, Node *a);
-bool ir_at_most(Graph *g, Node *a, Node *b);
+bool ir_nonnegative(Node *a);
+bool ir_at_most(Node *a, Node *b);
 
 /* A node like `node`, which may be of another graph, on new operands. */
 Node *ir_rebuild(Graph *g, const Node *node, Node *const *in);

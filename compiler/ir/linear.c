@@ -153,17 +153,8 @@ static bool gap_is_at_least(Node *a, Node *b, int gap) {
     return holds(&sum, &steps);
 }
 
-bool ir_at_most(Graph *g, Node *a, Node *b) {
-    (void)g;
-    return a == b || gap_is_at_least(a, b, 0);
-}
+bool ir_at_most(Node *a, Node *b) { return a == b || gap_is_at_least(a, b, 0); }
 
-bool ir_below(Graph *g, Node *a, Node *b) {
-    (void)g;
-    return gap_is_at_least(a, b, 1);
-}
+bool ir_below(Node *a, Node *b) { return gap_is_at_least(a, b, 1); }
 
-bool ir_nonnegative(Graph *g, Node *a) {
-    (void)g;
-    return gap_is_at_least(NULL, a, 0);
-}
+bool ir_nonnegative(Node *a) { return gap_is_at_least(NULL, a, 0); }

@@ -18,4 +18,4 @@ void ir_measure(Node *node);
 /* An i64 sum, difference, negation or multiple in normal form, or NULL if it is not one to normalise. */
 Node *ir_linear(Graph *g, Op op, Node *const *in);
 
-bool ir_below(Graph *g, Node *a, Node *b); /* as ir_at_most, for a < b */
+bool ir_below(Node *a, Node *b); /* as ir_at_most, for a < b */

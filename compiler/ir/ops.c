@@ -35,21 +35,21 @@ static Node *simplify_logic(Graph *g, Op op, Node *a, Node *b) {
 static Node *simplify_order(Graph *g, Op op, Node *a, Node *b) {
     if (!is_exact(a) || (a->is.type == ARR_U64 && a != b)) return NULL;
     if (op == OP_MIN || op == OP_MAX) {
-        if (ir_at_most(g, a, b)) return op == OP_MIN ? a : b;
-        return ir_at_most(g, b, a) ? (op == OP_MIN ? b : a) : NULL;
+        if (ir_at_most(a, b)) return op == OP_MIN ? a : b;
+        return ir_at_most(b, a) ? (op == OP_MIN ? b : a) : NULL;
     }
     if (op == OP_EQ || op == OP_NE) {
         if (a == b) return ir_bool(g, op == OP_EQ);
-        return ir_below(g, a, b) || ir_below(g, b, a) ? ir_bool(g, op == OP_NE) : NULL;
+        return ir_below(a, b) || ir_below(b, a) ? ir_bool(g, op == OP_NE) : NULL;
     }
-    if (op == OP_LT ? ir_below(g, a, b) : ir_at_most(g, a, b)) return ir_bool(g, true);
-    return (op == OP_LT ? ir_at_most(g, b, a) : ir_below(g, b, a)) ? ir_bool(g, false) : NULL;
+    if (op == OP_LT ? ir_below(a, b) : ir_at_most(a, b)) return ir_bool(g, true);
+    return (op == OP_LT ? ir_at_most(b, a) : ir_below(b, a)) ? ir_bool(g, false) : NULL;
 }
 
 static Node *simplify_division(Graph *g, Op op, Node *a, Node *b) {
     bool quotient = op == OP_QUOT || op == OP_IDIV;
     if (ir_is_int(b, 1) || ir_is_int(a, 0)) return quotient ? a : ir_const(g, a->is.type, (Scalar){{0}});
-    if ((op == OP_IDIV || op == OP_IMOD) && ir_below(g, a, b)) return quotient ? ir_int(g, 0) : a;
+    if ((op == OP_IDIV || op == OP_IMOD) && ir_below(a, b)) return quotient ? ir_int(g, 0) : a;
     if (op != OP_IDIV && op != OP_IMOD && a->is.type == ARR_I64 && a->low >= 0 && b->low > 0)
         return ir_binary(g, quotient ? OP_IDIV : OP_IMOD, a, b);
     return NULL;
@@ -136,6 +136,11 @@ Node *ir_count(Graph *g, Node *const *iotas, int count) {
     Node *product = ir_int(g, 1);
     for (int i = 0; i < count; i++) product = ir_binary(g, OP_MUL, product, ir_extent(iotas[i]));
     return product;
+}
+
+Node *ir_size(Graph *g, const Node *node) {
+    Nodes shape = ir_shape(g, node);
+    return ir_count(g, shape.items, shape.count);
 }
 
 Node *ir_ceiling(Graph *g, Node *count, Node *size) {

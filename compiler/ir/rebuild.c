@@ -62,21 +62,45 @@ Node *ir_rebuild_beside(Graph *g, const Node *node, Node *const *in) {
     return ir_make(g, is, parts, node->count);
 }
 
-static Node *substitute(Graph *g, Map *done, Node *node, int level, Node *const *values) {
-    if (!(node->free & LEVEL(level))) return node;
-    if (node->is.kind == NODE_VAR && node->is.binder.level == level) return values[node->is.number];
-    void **slot = map_slot(&g->arena, done, &node->id, sizeof node->id);
-    if (*slot) return *slot;
-    Node **in = NEW(&g->arena, Node *, node->count);
-    for (int i = 0; i < node->count; i++) in[i] = substitute(g, done, node->in[i], level, values);
-    g->loc = node->loc;
-    return *slot = ir_rebuild_beside(g, node, in);
+typedef struct Substitution {
+    Graph *g;
+    int level;
+    Node *const *values;
+    Map done;
+} Substitution;
+
+/* NULL if it is yet to be made. */
+static Node *substitute_for(const Substitution *s, Node *node) {
+    if (!(node->free & LEVEL(s->level))) return node;
+    if (node->is.kind == NODE_VAR && node->is.binder.level == s->level) return s->values[node->is.number];
+    return map_get(&s->done, &node->id, sizeof node->id);
+}
+
+/* The graph may be deeper than the stack of whoever builds it, so the way down is a list. */
+static Node *substitute(Substitution *s, Node *root) {
+    Arena *arena = &s->g->arena;
+    Nodes pending = {0};
+    if (!substitute_for(s, root)) PUSH(arena, pending, root);
+    while (pending.count) {
+        Node *node = pending.items[pending.count - 1];
+        int waiting = pending.count;
+        for (int i = node->count - 1; i >= 0; i--)
+            if (!substitute_for(s, node->in[i])) PUSH(arena, pending, node->in[i]);
+        if (pending.count > waiting) continue;
+        pending.count--;
+        if (substitute_for(s, node)) continue;
+        Node **in = NEW(arena, Node *, node->count);
+        for (int i = 0; i < node->count; i++) in[i] = substitute_for(s, node->in[i]);
+        s->g->loc = node->loc;
+        *map_slot(arena, &s->done, &node->id, sizeof node->id) = ir_rebuild_beside(s->g, node, in);
+    }
+    return substitute_for(s, root);
 }
 
 void ir_substitute(Graph *g, Node **roots, int count, int level, Node *const *values) {
-    Map done = {0};
+    Substitution s = {g, level, values};
     Loc loc = g->loc;
-    for (int i = 0; i < count; i++) roots[i] = substitute(g, &done, roots[i], level, values);
+    for (int i = 0; i < count; i++) roots[i] = substitute(&s, roots[i]);
     g->loc = loc;
 }
 

@@ -135,6 +135,14 @@ Node *ir_loop(Graph *g, Loop loop) {
     return ir_make(g, is, in.items, in.count);
 }
 
+WiderLoop ir_widen_loop(Graph *g, Loop loop) {
+    int width = loop.width + 1;
+    Node **vars = NEW(&g->arena, Node *, 3 * width), **inits = vars + width, **nexts = inits + width;
+    for (int i = 0; i < loop.width; i++)
+        vars[i] = loop.vars[i], inits[i] = loop.inits[i], nexts[i] = loop.nexts[i];
+    return (WiderLoop){width, vars, inits, nexts};
+}
+
 Loop ir_as_loop(const Node *node) {
     int width = node->is.width;
     Node *const *inits = node->in + width;

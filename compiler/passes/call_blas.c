@@ -4,6 +4,7 @@
 #include "compiler/analysis/layout.h"
 #include "compiler/analysis/regions.h"
 #include "compiler/analysis/terms.h"
+#include "compiler/analysis/users.h"
 #include "compiler/passes/passes.h"
 
 /* With fewer rows or columns a fold runs at the speed of memory, and with less work it is done before a call.
@@ -333,7 +334,7 @@ static Node *negated(Graph *g, Node *factor) {
 }
 
 static bool has_terms(Rewrite *r, const Gemm *m) {
-    Node *depth = ir_extent(ir_as_reduction(m->fold).iota);
+    Node *depth = ir_length(m->fold);
     return size_holds(&r->c->sizes, ir_binary(r->g, OP_LT, ir_int(r->g, 0), depth));
 }
 
@@ -387,15 +388,13 @@ static Node *replace(Rewrite *r, Node *old) {
 }
 
 void call_blas(Compilation *c) {
-    Survey survey = {find_regions(c), NODE_TABLE_OF(c, int), NODE_TABLE_OF(c, bool)};
+    Survey survey = {find_regions(c), count_users(c), NODE_TABLE_OF(c, bool)};
     bool any = false;
     EACH (each, c->nodes) {
         const Node *node = *each;
         any |= is_plain_sum(&survey, node);
-        for (int i = 0; i < node->count; i++) {
-            survey.users[node->in[i]->id]++;
+        for (int i = 0; i < node->count; i++)
             survey.kept[node->in[i]->id] |= node->is.kind == NODE_STORE || node->is.kind == NODE_LOOP;
-        }
     }
     if (any) rewrite(c, replace, &survey);
 }

@@ -1,4 +1,5 @@
 /* Only a product with one user is fused: another user would see it rounded, and so with other bits. */
+#include "compiler/analysis/users.h"
 #include "compiler/passes/passes.h"
 
 static Node *contract(Rewrite *r, Node *old) {
@@ -15,10 +16,4 @@ static Node *contract(Rewrite *r, Node *old) {
     return NULL;
 }
 
-void contract_products(Compilation *c) {
-    int *users = NODE_TABLE_OF(c, int);
-    EACH (node, c->nodes)
-        for (int i = 0; i < (*node)->count; i++) users[(*node)->in[i]->id]++;
-    EACH (result, c->function.results) users[(*result)->id]++;
-    rewrite(c, contract, users);
-}
+void contract_products(Compilation *c) { rewrite(c, contract, count_users(c)); }

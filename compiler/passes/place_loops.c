@@ -44,8 +44,7 @@ static bool is_updated_in_place(const Node *next) {
 /* The elements that the node makes one element of the batch walk. */
 static Size walk_of(Sizes *sizes, const Node *node, Axes batch) {
     Size own = size_of_axes(sizes, node, ~batch);
-    if (node->is.kind == NODE_FOLD)
-        return size_times(sizes, own, size_of_extent(sizes, ir_extent(ir_as_reduction(node).iota)));
+    if (node->is.kind == NODE_FOLD) return size_times(sizes, own, size_of_extent(sizes, ir_length(node)));
     if (node->is.kind == NODE_SCAN || node->is.kind == NODE_LOOP) return own;
     if (node->is.kind != NODE_SCATTER) return size_of_number(sizes, 1);
     Scatter scatter = ir_as_scatter(node);
@@ -99,16 +98,12 @@ static Node *any(Graph *g, Node *flags) {
 
 /* The host tests one more variable, the last, which says whether any element of the batch goes on. */
 static Loop with_host_condition(Graph *g, Loop loop) {
-    int width = loop.width + 1;
-    Node **parts = NEW(&g->arena, Node *, 3 * width), **inits = parts + width, **nexts = inits + width;
-    for (int i = 0; i < loop.width; i++)
-        parts[i] = loop.vars[i], inits[i] = loop.inits[i], nexts[i] = loop.nexts[i];
-    Nodes batch = ir_shape(g, loop.vars[0]);
-    Node *has_elements = ir_binary(g, OP_LT, ir_int(g, 0), ir_count(g, batch.items, batch.count));
-    parts[loop.width] = ir_var(g, loop.vars[0]->is.binder, loop.width, ARR_BOOL, NULL, 0);
-    inits[loop.width] = ir_binary(g, OP_AND, any(g, loop.inits[0]), has_elements);
-    nexts[loop.width] = any(g, loop.nexts[0]);
-    return (Loop){width, parts, inits, nexts};
+    WiderLoop wider = ir_widen_loop(g, loop);
+    Node *has_elements = ir_binary(g, OP_LT, ir_int(g, 0), ir_size(g, loop.vars[0]));
+    wider.vars[loop.width] = ir_var(g, loop.vars[0]->is.binder, loop.width, ARR_BOOL, NULL, 0);
+    wider.inits[loop.width] = ir_binary(g, OP_AND, any(g, loop.inits[0]), has_elements);
+    wider.nexts[loop.width] = any(g, loop.nexts[0]);
+    return (Loop){wider.width, wider.vars, wider.inits, wider.nexts};
 }
 
 static Node *place(Rewrite *r, Node *old) {

@@ -46,7 +46,7 @@ static Node *ride(Rewrite *r, Node *old) {
     Node *node = copied(r, old), **inputs = COPY(r->c->arena, Node *, node->in, node->is.width);
     Reduction fold = ir_as_reduction(node);
     Nodes grid = ir_shape(g, rewritten(r, stencil));
-    if (ir_count(g, grid.items, grid.count) != ir_extent(fold.iota)) return node;
+    if (ir_size(g, rewritten(r, stencil)) != ir_length(node)) return node;
     if (grid.count > 1) lift_inputs(g, fold, grid, inputs);
     for (int k = grid.count - 1; k >= 0; k--) {
         node = with_flag(g, ir_fold(g, fold.combiner, inputs, grid.count > 1 ? grid.items[k] : fold.iota),

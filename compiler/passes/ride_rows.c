@@ -13,7 +13,6 @@ static bool is_matrix_fold(const Cost *costs, const Node *node, Pattern pattern)
 }
 
 static Node *row_count(const Node *fold) { return ir_extent(fold->iotas[top_bit(fold->axes)]); }
-static Node *length_of(const Node *fold) { return ir_extent(ir_as_reduction(fold).iota); }
 
 static bool can_ride(Compilation *c, const Node *columns, const Node *rows, bool is_one_fold) {
     Combiner combiner = ir_as_reduction(columns).combiner;
@@ -23,10 +22,10 @@ static bool can_ride(Compilation *c, const Node *columns, const Node *rows, bool
         bytes += arr_type_size(combiner.results[i]->is.type);
         if (combiner.results[i]->axes || bytes > WIDEST) return false;
     }
-    if (length_of(columns) != row_count(rows) || length_of(rows) != row_count(columns)) return false;
+    if (ir_length(columns) != row_count(rows) || ir_length(rows) != row_count(columns)) return false;
     Sizes *sizes = &c->sizes;
-    Size length = size_of_extent(sizes, length_of(rows)), count = size_of(sizes, rows);
-    return size_is_known(sizes, length_of(rows)) &&
+    Size length = size_of_extent(sizes, ir_length(rows)), count = size_of(sizes, rows);
+    return size_is_known(sizes, ir_length(rows)) &&
            size_reaches(sizes, length, is_one_fold ? WARPS_ROW + 1 : SHORTEST_ROW) &&
            !size_reaches(sizes, length, LONGEST_ROW + 1) &&
            size_reaches(sizes, count, (double)ROWS_PER_PROCESSOR * device_processors(c)) &&

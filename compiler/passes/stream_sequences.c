@@ -2,17 +2,10 @@
  *
  * A window stays one if nothing needs its argument whole, and else becomes an index into that. A result that
  * has a sink, and that a chunked loop only fills, becomes that loop's latest chunk. */
+#include "compiler/analysis/users.h"
 #include "compiler/passes/passes.h"
 
 /* ---- Results */
-
-static int *count_users(const Compilation *c) {
-    int *users = NODE_TABLE_OF(c, int);
-    EACH (node, c->nodes)
-        for (int i = 0; i < (*node)->count; i++) users[(*node)->in[i]->id]++;
-    EACH (result, c->function.results) users[(*result)->id]++;
-    return users;
-}
 
 /* Only fromSeq starts a variable of such a loop unset. */
 static bool is_only_filled(const Node *result, const int *users) {
@@ -29,11 +22,8 @@ static bool is_only_filled(const Node *result, const int *users) {
 /* The variable's new extent goes last. */
 static Node *with_latest_chunk(Graph *g, const Node *node, int slot) {
     Loop loop = ir_as_loop(node);
-    int width = loop.width + 1;
-    Node **vars = NEW(&g->arena, Node *, 3 * width), **inits = vars + width, **nexts = inits + width;
-    for (int i = 0; i < loop.width; i++)
-        vars[i] = loop.vars[i], inits[i] = loop.inits[i], nexts[i] = loop.nexts[i];
-
+    WiderLoop wider = ir_widen_loop(g, loop);
+    Node **vars = wider.vars, **inits = wider.inits, **nexts = wider.nexts;
     Scatter rows = ir_as_scatter(nexts[slot]->in[0]);
     Type type = vars[slot]->is.type;
     Node **iotas = COPY(&g->arena, Node *, rows.domain, rows.domain_rank);
@@ -43,7 +33,7 @@ static Node *with_latest_chunk(Graph *g, const Node *node, int slot) {
     inits[slot] = ir_unset(g, type, iotas, rows.domain_rank);
     iotas[0] = ir_iota(g, 0, vars[loop.width] = ir_var(g, node->is.binder, loop.width, ARR_I64, NULL, 0));
     vars[slot] = ir_var(g, node->is.binder, slot, type, iotas, rows.domain_rank);
-    return ir_loop(g, (Loop){width, vars, inits, nexts, .chunked = true, loop.across_ranks});
+    return ir_loop(g, (Loop){wider.width, vars, inits, nexts, .chunked = true, loop.across_ranks});
 }
 
 static Node *let_out(Rewrite *r, Node *old) {

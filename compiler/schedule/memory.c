@@ -29,10 +29,13 @@ bool is_in_memory(const Schedule *s, const Node *node) {
     return region->owner->is.kind == NODE_LOOP && (!region->thread || node->axes & ~region->owner->axes);
 }
 
-Buffer *buffer_of(const Schedule *s, const Node *node) {
+/* The node whose buffer holds this one's elements. */
+static const Node *unaliased(const Schedule *s, const Node *node) {
     while (fate_of(s, node)->alias) node = fate_of(s, node)->alias;
-    return fate_of(s, node)->buffer;
+    return node;
 }
+
+Buffer *buffer_of(const Schedule *s, const Node *node) { return fate_of(s, unaliased(s, node))->buffer; }
 
 /* ---- Needs */
 
@@ -92,10 +95,6 @@ static void need_inputs(Schedule *s, const Node *node) {
     }
 }
 
-static bool is_zero(const Node *node) {
-    return ir_is_const(node) && !node->is.value.words[0] && !node->is.value.words[1];
-}
-
 void find_needs(Schedule *s) {
     need_on_device(s, s->c->function.results);
     need_on_device(s, s->c->function.effects);
@@ -105,7 +104,7 @@ void find_needs(Schedule *s) {
         bool is_store = node->is.kind == NODE_STORE;
         if (node->is.kind == NODE_LOOP) need_state(s, ir_as_loop(node));
         if (node->is.kind == NODE_FOREIGN) need_inputs(s, node);
-        fate->blank = is_zero(is_store ? node->in[0] : node);
+        fate->blank = ir_is_zero_bits(is_store ? node->in[0] : node);
         fate->needed |=
             fate->fetched || (is_store && !fate->on_host && !fate->transformed_length && can_store(s, node));
         fate->alias = fate->needed && !fate->blank ? find_alias(s, node) : NULL;
@@ -126,8 +125,7 @@ static void add_hazard(Schedule *s, const Node *node, Node *scatter) {
 static void inherit_hazards(Schedule *s, const Node *node, const Nodes *overwriters) {
     if (fate_of(s, node)->alias || node->is.kind == NODE_IOTA || is_in_memory(s, node)) return;
     for (int i = 0; i < node->count; i++) {
-        const Node *operand = node->in[i];
-        while (fate_of(s, operand)->alias) operand = fate_of(s, operand)->alias;
+        const Node *operand = unaliased(s, node->in[i]);
         EACH (scatter, overwriters[operand->id])
             if (*scatter != node) add_hazard(s, node, *scatter);
         if (fate_of(s, operand)->needed) continue;
@@ -140,8 +138,7 @@ void find_hazards(Schedule *s) {
     Nodes *overwriters = NODE_TABLE_OF(s->c, Nodes);
     EACH (node, s->c->nodes) {
         for (int i = 0; (*node)->is.kind == NODE_SCATTER && i < (*node)->is.width; i++) {
-            const Node *dest = (*node)->in[i];
-            while (fate_of(s, dest)->alias) dest = fate_of(s, dest)->alias;
+            const Node *dest = unaliased(s, (*node)->in[i]);
             bool is_local = s->regions.of[dest->id] == s->regions.of[(*node)->id];
             if (is_local && !fate_of(s, dest)->blank) PUSH(s->c->arena, overwriters[dest->id], *node);
         }

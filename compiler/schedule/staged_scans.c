@@ -15,7 +15,7 @@ static int bytes_staged(const Schedule *s, const Node *scan, int room) {
 /* A power of two that holds a row, or 0 if the task has not so much left. */
 static int room_for(Schedule *s, const Task *task, const Node *scan) {
     Sizes *sizes = &s->c->sizes;
-    const Node *extent = ir_extent(ir_as_reduction(scan).iota);
+    const Node *extent = ir_length(scan);
     Size length = size_of_extent(sizes, extent);
     if (!size_is_known(sizes, extent) || !size_reaches(sizes, length, SHORTEST_ROW)) return 0;
     for (int room = SHORTEST_ROW;

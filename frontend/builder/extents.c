@@ -9,9 +9,7 @@ Facts *facts_of(Builder *b, const Node *node) {
     return *slot;
 }
 
-bool is_natural(Builder *b, Node *node) {
-    return facts_of(b, node)->natural || ir_nonnegative(b->graph, node);
-}
+bool is_natural(Builder *b, Node *node) { return facts_of(b, node)->natural || ir_nonnegative(node); }
 
 Node *natural(Builder *b, Node *node) {
     facts_of(b, node)->natural = true;
@@ -173,7 +171,7 @@ bool known_equal(Builder *b, Node *extent, Node *other) {
 bool is_unit(Builder *b, Node *extent) { return ir_is_int(extent, 1) || facts_of(b, extent)->unit; }
 
 bool within(Builder *b, Node *extent, Node *other) {
-    return covers(b, extent, other) || ir_at_most(b->graph, extent, other);
+    return covers(b, extent, other) || ir_at_most(extent, other);
 }
 
 void require_equal(Builder *b, Shape x, int x_axis, Shape y, int y_axis) {

@@ -18,7 +18,7 @@ static bool surely_inside(Builder *b, Node *position, Node *extent) {
     Node *below = facts_of(b, position)->below;
     if (below && within(b, below, extent)) return true;
     if (position->is.kind == NODE_IOTA && within(b, ir_extent(position), extent)) return true;
-    return ir_nonnegative(b->graph, position) && ir_is_int(BINARY(LT, position, extent), true);
+    return ir_nonnegative(position) && ir_is_int(BINARY(LT, position, extent), true);
 }
 
 /* The index as checked i64 positions. Sets `partial` unless they are surely in range. */

@@ -69,10 +69,6 @@ typedef struct Reading {
     Axes partial;
 } Reading;
 
-static bool is_zero(const Node *node) {
-    return ir_is_const(node) && !node->is.value.words[0] && !node->is.value.words[1];
-}
-
 static Value *outside_value(Builder *b, Value *boundary, Value *source, int leaf) {
     Value *value = leaves_like(b, source, boundary->items[0], true).items[leaf];
     if (value->rank) build_fail(b, "wrong type or shape: a boundary's constant must be one element");
@@ -93,7 +89,7 @@ static Value *read_leaf(Builder *b, Value *source, int leaf, Value *array, const
         Value *given = outside_value(b, reading->boundaries[k], source, leaf);
         Node *outside = widen(b, given, kind_of(array), "the array beside the boundary")->node,
              *at = reading->at[k];
-        gives_zero &= is_zero(outside) && array->node->axes >> (array->depth + k) & 1;
+        gives_zero &= ir_is_zero_bits(outside) && array->node->axes >> (array->depth + k) & 1;
         if (!gives_zero)
             node =
                 SELECT(BINARY(AND, BINARY(LE, INT(0), at), BINARY(LT, at, array->extents[k])), node, outside);

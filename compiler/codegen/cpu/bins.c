@@ -52,7 +52,7 @@ Copies *plan_copies(Emitter *e, Node *rows) {
     EACH (node, e->task->scatters) {
         Scatter scatter = ir_as_scatter(*node);
         if (scatter.unique) continue;
-        Node *cells = ir_count(g, scatter.shape, scatter.rank);
+        Node *cells = ir_size(g, *node);
         for (int i = 0; i < scatter.width; i++)
             PUSH(e->arena, copies->tables, (Table){*node, i, .cells = cells});
         least = ir_binary(g, OP_MAX, least, index_times(e, cells, WRITES_PER_CELL));

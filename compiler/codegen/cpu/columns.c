@@ -68,7 +68,7 @@ static void add_rows(Emitter *e, Columns *c, Range rows, int band, int lanes) {
 static void fold_strip(Emitter *e, Columns *c, int lanes) {
     Graph *g = e->graph;
     Point p = task_point(e, c, c->strip.first), own = point_of(e, c->fold, &p);
-    Node *height = position(e, ir_extent(ir_as_reduction(c->fold).iota), &own), *banded = ir_int(g, 0);
+    Node *height = position(e, ir_length(c->fold), &own), *banded = ir_int(g, 0);
     walk_lanes(e, c->strip, lanes, true, begin_column, c);
     if (BAND * survey_inputs(e, c->fold).cost.work <= e->c->tuning.unrolled_work) {
         banded = index_times(e, ir_binary(g, OP_IDIV, height, ir_int(g, BAND)), BAND);

@@ -58,7 +58,7 @@ static void walk_range(Emitter *e, Walk *w, Range rows) {
 static bool can_unroll_rows(Emitter *e, const Walk *w) {
     Node *length = ir_count(e->graph, axes_from(e, w->split), e->task->shape.count - w->split);
     bool are_short = is_short(length) && (length->high < SHORT_EXTENT / 2 || e->task->folds.count);
-    EACH (fold, e->task->folds) are_short &= is_short(ir_extent(ir_as_reduction(*fold).iota));
+    EACH (fold, e->task->folds) are_short &= is_short(ir_length(*fold));
     EACH (scatter, e->task->scatters) are_short &= ir_as_scatter(*scatter).unique;
     return are_short && (w->survey.cost.loops || length->high * w->survey.cost.work <= UNROLLED_WORK);
 }

@@ -25,7 +25,7 @@ static void add_work(Surveyor *s, Size count, double each) {
 
 static void visit_fold(Surveyor *s, const Node *fold, bool varies) {
     Sizes *sizes = &s->e->c->sizes;
-    const Node *extent = ir_extent(ir_as_reduction(fold).iota);
+    const Node *extent = ir_length(fold);
     Size length = size_of_extent(sizes, extent);
     add_work(s, size_times(sizes, size_of(sizes, fold), length), FOLD_WORK);
     if (!varies || !fold->axes) return;
