@@ -146,6 +146,6 @@ Node *ir_index(Graph *g, Node *source, Node *const *at, int count, Axes partial)
         if (changes_nothing(&index)) return index.source;
         settle_tests(&index);
     } while (through_view(g, &index) || through_select(g, &index));
-    Node *element = index.source->is.kind == NODE_INDEX ? NULL : worked_out(g, &index);
+    Node *element = worked_out(g, &index);
     return element ? element : make_index(g, &index);
 }

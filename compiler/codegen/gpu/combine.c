@@ -42,8 +42,7 @@ static void swap_member(Emitter *e, Monoid m, int place, Ptr cell, const Val *va
 static Ptr locks_of(Emitter *e, const Node *scatter) {
     void **slot = map_slot(e->arena, &e->storage, &scatter->id, sizeof scatter->id);
     if (!*slot) {
-        Nodes shape = ir_shape(e->graph, scatter);
-        int locks = new_scratch(e->planner, ARR_U32, ir_count(e->graph, shape.items, shape.count), true);
+        int locks = new_scratch(e->planner, ARR_U32, ir_size(e->graph, scatter), true);
         *slot = slot_pointer(e, locks, ARR_U32, SHARED).ref;
     }
     return (Ptr){*slot, ARR_U32};

@@ -77,10 +77,7 @@ typedef struct Cooperation {
     Node *blocks;
 } Cooperation;
 
-static Node *count_of(Emitter *e, const Buffer *buffer) {
-    Nodes shape = ir_shape(e->graph, buffer->node);
-    return ir_count(e->graph, shape.items, shape.count);
-}
+static Node *count_of(Emitter *e, const Buffer *buffer) { return ir_size(e->graph, buffer->node); }
 
 static Ptr new_memory(Emitter *e, const Buffer *buffer) {
     Type type = buffer->node->is.type;

@@ -260,8 +260,7 @@ static void fold_segments(Emitter *e, const Pieces *pieces, Val row, int team, i
 static Node *likely_elements(Emitter *e) {
     Node *most = ir_int(e->graph, 0);
     EACH (node, e->task->reads) {
-        Nodes shape = ir_shape(e->graph, *node);
-        Node *count = ir_count(e->graph, shape.items, shape.count);
+        Node *count = ir_size(e->graph, *node);
         if (is_on_host(e->planner, count)) most = ir_binary(e->graph, OP_MAX, most, count);
     }
     return most;
