@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COLD = os.environ | {"ARR_CACHE_MEGABYTES": "0", "CUDA_CACHE_DISABLE": "1", "OMP_WAIT_POLICY": "passive"}
+COLD = os.environ | {"ARR_CACHE_MEGABYTES": "0", "CUDA_CACHE_DISABLE": "1"}
 LENGTHS = (1000, 10000)
 
 # The operations in a statement, and the kth statement. Each changes the vector y or the number s.

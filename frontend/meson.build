@@ -21,7 +21,8 @@ subdir('aot')
 exports = meson.current_source_dir() / 'api/exports.map'
 libarr = shared_library('arr', 'api/cached.c', 'api/control.c', 'api/graph.c', 'api/inspect.c', 'api/module.c', 'api/program.c',
                         'api/libraries.c', 'api/shorthand.c', 'api/values.c', link_whole: [aot_lib, runtime_lib], link_depends: exports,
-                        link_args: ['-Wl,--version-script=' + exports, '-Wl,--gc-sections'],
+                        link_args: ['-Wl,--version-script=' + exports, '-Wl,--gc-sections',
+                                    '-Wl,-z,nodelete'], # its threads and FFTW's callback outlast a dlclose
                         dependencies: [elaborate_dep, compiler_dep], install: true, install_dir: dirs['lib'],
                         kwargs: wheel ? {} : {'version': meson.project_version()})
 # All that links MPI.

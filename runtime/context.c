@@ -1,6 +1,8 @@
 /* Contexts, and the errors that they keep. */
 #include "runtime/context.h"
 
+#include "runtime/base/jobs.h"
+
 #include <arr/cuda.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +75,7 @@ static arr_context *context_on(Device *device) {
     context->turn = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     device->error = context_begin(context);
     context->device = context->pool.device = device;
-    context->host_threads = cpu_describe().processors;
+    context->host_threads = host_threads();
     context->pool.make_room = make_room;
     const char *exact = getenv("ARR_EXACT_MEMORY");
     context->pool.exact = exact && strcmp(exact, "1") == 0;

@@ -33,7 +33,7 @@ struct arr_context {
     int holds, references;
     int modules; /* the references that the user's CUDA modules hold */
     Device *device;
-    int host_threads; /* for copies */
+    int host_threads; /* for copies and sorts */
     Pool pool;
     ForeignState foreign;
     Report report;

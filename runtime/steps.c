@@ -94,7 +94,8 @@ static bool sort(Executable *e, const Step *step) {
                 .rows = register_int(e, step->list.items[0]),
                 .length = register_int(e, step->list.items[1]),
                 .keys = e->slots[step->in[0]].address,
-                .places = step->to < 0 ? NULL : e->slots[step->to].address};
+                .places = step->to < 0 ? NULL : e->slots[step->to].address,
+                .threads = e->context->host_threads};
     Buffer *scratch = pool_take(e->pool, sort_scratch_bytes(&job));
     bool ok = scratch && profile_enter(e->context, "sort", 0);
     if (ok) sort_rows(&job, scratch->address);

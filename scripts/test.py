@@ -24,7 +24,7 @@ SANITIZERS = {
     "UBSAN_OPTIONS": "exitcode=99:halt_on_error=1:print_stacktrace=1",
 }
 # Tests run side by side, so a thread that spins only takes a core from another.
-DEFAULTS = SANITIZERS | {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+DEFAULTS = SANITIZERS | {"OPENBLAS_THREAD_TIMEOUT": "4"}
 NO_CACHE = {"ARR_CACHE_MEGABYTES": "0"}  # tests leave the user's alone
 
 

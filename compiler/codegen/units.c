@@ -29,9 +29,9 @@ static int count_instructions(LLVMModuleRef module) {
 
 /* A listing is of one unit. Once every thread has one, they grow. */
 static bool is_long_enough(const Planner *p, const Draft *draft) {
-    if ((p->c->options.listings && !for_gpu(p->c)) || job_threads() < LEAST_THREADS) return false;
+    if ((p->c->options.listings && !for_gpu(p->c)) || compiler_threads() < LEAST_THREADS) return false;
     return count_instructions(draft->gen.module) >=
-           LEAST_INSTRUCTIONS * (1 + p->drafts.count / job_threads());
+           LEAST_INSTRUCTIONS * (1 + p->drafts.count / compiler_threads());
 }
 
 Gen *module_for_kernel(Planner *p) {
@@ -54,7 +54,7 @@ static void polish(void *env) {
     if (!gen_on_gpu(&draft->gen)) draft->unit = gen_finish(&draft->gen, draft->listing);
 }
 
-static void polish_job(void *planner, int index) {
+static void polish_job(void *planner, int64_t index) {
     Draft *draft = ((Planner *)planner)->drafts.items[index];
     gen_catch(&draft->error, polish, draft);
 }
@@ -72,7 +72,7 @@ static void add_joined_unit(Planner *p) {
 }
 
 void finish_kernels(Planner *p) {
-    run_jobs(polish_job, p, p->drafts.count);
+    run_jobs(polish_job, p, p->drafts.count, compiler_threads());
     EACH (draft, p->drafts) {
         if ((*draft)->error.failed) error_throw(p->c->arena->error, NOWHERE, "%s", (*draft)->error.message);
         if (!for_gpu(p->c)) add_unit(p, (*draft)->unit, (*draft)->kernel_count);

@@ -79,7 +79,6 @@ static int run_compiler(const Workshop *w) {
         w->paths[LIBRARY],
         arena_printf(w->p->arena, "-Wl,-soname,%s,--gc-sections,--as-needed,-z,nodelete", w->p->file),
         "-lm",
-        "-l:libgomp.so.1",
         NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

@@ -25,13 +25,9 @@ static bool matches_any(const char *name, const char *const *patterns, int count
 
 /* Those that the library calls, or that they call. It would take their place. */
 static bool is_in_system_library(const char *name) {
-    static const char *const files[] = {LIBM_SO, "libgomp.so.1"};
-    bool found = false;
-    for (int k = 0; k < COUNT_OF(files); k++) {
-        void *library = dlopen(files[k], RTLD_LAZY);
-        found |= library && dlsym(library, name);
-        if (library) dlclose(library);
-    }
+    void *library = dlopen(LIBM_SO, RTLD_LAZY);
+    bool found = library && dlsym(library, name);
+    if (library) dlclose(library);
     return found;
 }
 

@@ -1,10 +1,9 @@
 /* The CPU as a device. Its stream is the calling thread, which shares out the blocks of each launch. */
+#include "runtime/base/jobs.h"
 #include "runtime/cpu/identity.h"
 #include "runtime/cpu/object.h"
 #include "runtime/device.h"
 
-#include <omp.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +48,18 @@ static bool cpu_load(Device *device, Plan *plan, Module **module) {
 
 static void cpu_unload(Device *device UNUSED, Module *module UNUSED) {}
 
+typedef struct Blocks {
+    HostKernel *run;
+    void **operands;
+    int64_t count, chunk;
+} Blocks;
+
+static void run_chunk(void *env, int64_t index) {
+    const Blocks *b = env;
+    int64_t first = index * b->chunk;
+    b->run(b->operands, first, b->count - first < b->chunk ? b->count : first + b->chunk);
+}
+
 static bool cpu_launch(Device *device, const Module *module, int kernel, int64_t blocks, void **operands) {
     HostKernel *run = ((const Plan *)module)->kernels.items[kernel].host;
     int threads = device->target.processors;
@@ -57,9 +68,7 @@ static bool cpu_launch(Device *device, const Module *module, int kernel, int64_t
         return true;
     }
     int64_t chunk = (blocks - 1) / ((int64_t)threads * CHUNKS_PER_THREAD) + 1;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (int64_t first = 0; first < blocks; first += chunk)
-        run(operands, first, blocks - first < chunk ? blocks : first + chunk);
+    run_jobs(run_chunk, &(Blocks){run, operands, blocks, chunk}, (blocks - 1) / chunk + 1, threads);
     return true;
 }
 
@@ -71,7 +80,7 @@ static const DeviceOps cpu_ops = {cpu_close,   cpu_wait,       cpu_allocate, cpu
 
 arr_device_info cpu_describe(void) {
     arr_device_info info = {.id = "cpu",
-                            .processors = omp_get_max_threads(),
+                            .processors = host_threads(),
                             .memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE)};
     struct utsname system = {0};
     uname(&system);
@@ -79,13 +88,7 @@ arr_device_info cpu_describe(void) {
     return info;
 }
 
-/* A child process would wait for ever for OpenMP's threads. Both sides start new ones when they need them. */
-static void dismiss_threads(void) { omp_pause_resource_all(omp_pause_soft); }
-static void watch_for_forks(void) { pthread_atfork(dismiss_threads, NULL, NULL); }
-
 Device *cpu_open(Error *error) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_for_forks);
     Device *device = malloc(sizeof *device);
     if (!device) {
         error_set(error, NOWHERE, "out of memory");

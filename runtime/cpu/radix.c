@@ -2,7 +2,10 @@
  * bits left. That is sorted from its lowest digit up, or by insertion if it is short. */
 #include "runtime/cpu/radix.h"
 
-#include <omp.h>
+#include "runtime/base/error.h"
+#include "runtime/base/jobs.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -26,8 +29,25 @@ static Part slice(Part p, int64_t first, int64_t end) {
     return p;
 }
 
-Part share_of_part(Part p, int share, int shares) {
-    return slice(p, p.length * share / shares, p.length * (share + 1) / shares);
+typedef struct Sharing {
+    Part part;
+    int shares;
+    ShareJob *job;
+    const void *env;
+    _Atomic uint64_t result;
+} Sharing;
+
+static void do_share(void *sharing, int64_t k) {
+    Sharing *s = sharing;
+    int64_t length = s->part.length;
+    s->result |= s->job(slice(s->part, length * k / s->shares, length * (k + 1) / s->shares), (int)k, s->env);
+}
+
+uint64_t on_shares(Part p, int threads, ShareJob *job, const void *env) {
+    if (threads == 1) return job(p, 0, env);
+    Sharing sharing = {p, threads, job, env};
+    run_jobs(do_share, &sharing, threads, threads);
+    return sharing.result;
 }
 
 int threads_for(int64_t keys, int most) {
@@ -100,7 +120,6 @@ SPECIALISED void deal_keys(Part p, Digit digit, int64_t *next, Row to, size_t si
 }
 
 static void insert(Part p) { SPECIALISE(insert_keys, p, p.ends_in_spare ? p.spare : p.row); }
-static uint64_t compare(Part p, uint64_t model) { return SPECIALISE(compare_keys, p, model); }
 static void count(Part p, Digit digit, int64_t *counts) { SPECIALISE(count_keys, p, digit, counts); }
 
 static void deal(Part p, Digit digit, int64_t *next, Row to) {
@@ -113,7 +132,7 @@ static void deal(Part p, Digit digit, int64_t *next, Row to) {
 /* ---- One digit */
 
 /* Turns each share's counts into its first places, and tells whether the keys differ in this digit. */
-static inline bool find_places(int64_t *const *counts, int shares, Digit digit, Part p) {
+static inline bool find_places(int64_t (*counts)[DIGITS], int shares, Digit digit, Part p) {
     size_t first = digit_of(key_at(p.row, 0, p.size), digit);
     int64_t total = 0, alike = 0;
     for (int k = 0; k < shares; k++) alike += counts[k][first];
@@ -125,33 +144,39 @@ static inline bool find_places(int64_t *const *counts, int shares, Digit digit, 
     return alike < p.length;
 }
 
-static bool deal_in_shares(Part p, Digit digit, int threads, int64_t *ends) {
-    int64_t *counts[MOST_THREADS];
-    bool differ = false;
-#pragma omp parallel num_threads(threads)
-    {
-        int k = omp_get_thread_num(), shares = omp_get_num_threads();
-        int64_t own[DIGITS];
-        counts[k] = k == shares - 1 ? ends : own;
-        count(share_of_part(p, k, shares), digit, counts[k]);
-#pragma omp barrier
-#pragma omp single
-        differ = find_places(counts, shares, digit, p);
-        if (differ) deal(share_of_part(p, k, shares), digit, counts[k], p.spare);
-    }
+typedef struct Dealing {
+    Digit digit;
+    int64_t (*counts)[DIGITS]; /* of each share */
+    Row to;
+} Dealing;
+
+static uint64_t count_share(Part share, int k, const void *dealing) {
+    const Dealing *d = dealing;
+    count(share, d->digit, d->counts[k]);
+    return 0;
+}
+
+static uint64_t deal_share(Part share, int k, const void *dealing) {
+    const Dealing *d = dealing;
+    deal(share, d->digit, d->counts[k], d->to);
+    return 0;
+}
+
+static inline bool deal_in_shares(Part p, Dealing d, int threads) {
+    on_shares(p, threads, count_share, &d);
+    bool differ = find_places(d.counts, threads, d.digit, p);
+    if (differ) on_shares(p, threads, deal_share, &d);
     return differ;
 }
 
-/* Orders the keys by the digit, and leaves where each of its values ends. Does nothing if all have one. */
-static bool order_by(Part *p, Digit digit, int threads, int64_t *ends) {
-    bool differ;
-    if (threads > 1) {
-        differ = deal_in_shares(*p, digit, threads, ends);
-    } else {
-        count(*p, digit, ends);
-        differ = find_places(&ends, 1, digit, *p);
-        if (differ) deal(*p, digit, ends, p->spare);
-    }
+/* Orders the keys by the digit, and leaves where each of its values ends. Does nothing if all have one. With
+ * no memory for their counts, there are no other threads. */
+static bool order_by(Part *p, Digit digit, int threads, int64_t (*ends)[DIGITS]) {
+    int64_t(*counts)[DIGITS] = threads > 1 ? malloc((size_t)threads * sizeof *counts) : NULL;
+    bool differ = counts ? deal_in_shares(*p, (Dealing){digit, counts, p->spare}, threads)
+                         : deal_in_shares(*p, (Dealing){digit, ends, p->spare}, 1);
+    if (counts) memcpy(ends, counts[threads - 1], values_of(digit) * sizeof **ends);
+    free(counts);
     if (differ) *p = (Part){p->spare, p->row, p->length, p->size, p->bits, !p->ends_in_spare};
     return differ;
 }
@@ -167,7 +192,7 @@ static void sort_from_below(Part p, int passes) {
     int64_t ends[DIGITS];
     for (int shift = 0; passes; passes--) {
         Digit digit = {shift, (p.bits - shift) / passes};
-        order_by(&p, digit, 1, ends);
+        order_by(&p, digit, 1, &ends);
         shift += digit.bits;
     }
     if (!p.ends_in_spare) return;
@@ -175,12 +200,12 @@ static void sort_from_below(Part p, int passes) {
     if (p.row.places) memcpy(p.spare.places, p.row.places, (size_t)p.length * sizeof *p.row.places);
 }
 
+static uint64_t compare_share(Part share, int k UNUSED, const void *model) {
+    return SPECIALISE(compare_keys, share, *(const uint64_t *)model);
+}
+
 static int bits_that_differ(Part p, int threads) {
-    uint64_t model = key_at(p.row, 0, p.size), differences = 0;
-    if (threads == 1) return bits_in(compare(p, model));
-#pragma omp parallel for num_threads(threads) reduction(| : differences)
-    for (int k = 0; k < threads; k++) differences |= compare(share_of_part(p, k, threads), model);
-    return bits_in(differences);
+    return bits_in(on_shares(p, threads, compare_share, &(uint64_t){key_at(p.row, 0, p.size)}));
 }
 
 /* Short buckets that lie together take one insertion sort. */
@@ -194,23 +219,31 @@ static void sort_buckets(Part p, size_t count, const int64_t *ends) {
     insert(slice(p, done, p.length));
 }
 
+typedef struct Buckets {
+    Part part;
+    const int64_t *ends;
+    int64_t large;
+} Buckets;
+
+static void sort_unless_large(void *buckets, int64_t d) {
+    const Buckets *b = buckets;
+    Part own = slice(b->part, d ? b->ends[d - 1] : 0, b->ends[d]);
+    if (own.length <= b->large) sort_part(own, 1);
+}
+
 /* Threads share each bucket that is more than half a thread's due, and take the others whole. */
 static void share_buckets(Part p, size_t count, const int64_t *ends, int threads) {
     int64_t large = p.length / threads / 2, first = 0;
     for (size_t d = 0; d < count; first = ends[d++])
         if (ends[d] - first > large) sort_part(slice(p, first, ends[d]), threads);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (size_t d = 0; d < count; d++) {
-        Part own = slice(p, d ? ends[d - 1] : 0, ends[d]);
-        if (own.length <= large) sort_part(own, 1);
-    }
+    run_jobs(sort_unless_large, &(Buckets){p, ends, large}, (int64_t)count, threads);
 }
 
 static void sort_from_above(Part p, int threads) {
     int64_t ends[DIGITS];
     int bits = digit_bits(2 * p.length, 1);
     Digit digit = p.bits > bits ? (Digit){p.bits - bits, bits} : (Digit){0, p.bits};
-    bool differ = order_by(&p, digit, threads, ends);
+    bool differ = order_by(&p, digit, threads, &ends);
     p.bits = differ ? digit.shift : bits_that_differ(p, threads);
     if (!differ)
         sort_part(p, threads);

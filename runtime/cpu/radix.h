@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MOST_THREADS = 256 };
-
 typedef struct Row {
     char *keys;
     int64_t *places; /* which move with the keys; or NULL */
@@ -24,4 +22,7 @@ typedef struct Part {
 void sort_part(Part p, int threads);
 
 int threads_for(int64_t keys, int most);
-Part share_of_part(Part p, int share, int shares);
+
+/* Cuts the part into a share for each thread, and does a job on each. Gives the OR of what those give. */
+typedef uint64_t ShareJob(Part share, int index, const void *env);
+uint64_t on_shares(Part p, int threads, ShareJob *job, const void *env);

@@ -2,9 +2,10 @@
  * again. */
 #include "runtime/cpu/sort.h"
 
+#include "runtime/base/error.h"
+#include "runtime/base/jobs.h"
 #include "runtime/cpu/radix.h"
 
-#include <omp.h>
 #include <string.h>
 
 /* ---- Keys and orders. A row's keys become its spare's orders, and back. */
@@ -45,22 +46,13 @@ static const struct Conversions {
                    [4] = {orders_uint32_t, keys_uint32_t},
                    [8] = {orders_uint64_t, keys_uint64_t}};
 
-static bool to_orders(Part p, KeyOrder order, int threads) {
-    if (threads == 1) return conversions[p.size].to_orders(p, order);
-    bool lost = false;
-#pragma omp parallel for num_threads(threads) reduction(| : lost)
-    for (int k = 0; k < threads; k++)
-        lost |= conversions[p.size].to_orders(share_of_part(p, k, threads), order);
-    return lost;
+static uint64_t to_orders(Part share, int k UNUSED, const void *order) {
+    return conversions[share.size].to_orders(share, *(const KeyOrder *)order);
 }
 
-static void to_keys(Part p, KeyOrder order, int threads) {
-    if (threads == 1) {
-        conversions[p.size].to_keys(p, order);
-        return;
-    }
-#pragma omp parallel for num_threads(threads)
-    for (int k = 0; k < threads; k++) conversions[p.size].to_keys(share_of_part(p, k, threads), order);
+static uint64_t to_keys(Part share, int k UNUSED, const void *order) {
+    conversions[share.size].to_keys(share, *(const KeyOrder *)order);
+    return 0;
 }
 
 /* ---- Zeros and NaNs keep their signs and payloads by waiting aside, in the order that they came in. */
@@ -107,17 +99,14 @@ static void sort_row(const Sort *sort, int64_t index, char *scratch, int threads
         orders.spare.places = (int64_t *)scratch;
         for (int64_t i = 0; i < p.length; i++) orders.row.places[i] = i;
     }
-    bool lost = to_orders(p, sort->order, threads);
+    bool lost = on_shares(p, threads, to_orders, &sort->order);
     Aside aside = lost ? set_aside(p, p.spare.keys + length * size) : (Aside){0};
     sort_part(orders, threads);
-    to_keys(p, sort->order, threads);
+    on_shares(p, threads, to_keys, &sort->order);
     if (lost) put_back(p, aside);
 }
 
-static int threads_of(const Sort *sort) {
-    int most = omp_get_max_threads();
-    return threads_for(sort->rows * sort->length, most < MOST_THREADS ? most : MOST_THREADS);
-}
+static int threads_of(const Sort *sort) { return threads_for(sort->rows * sort->length, sort->threads); }
 
 /* A worker sorts a run of rows, and has scratch for one. Rows that are few and long have one worker, with all
  * the threads. */
@@ -129,16 +118,22 @@ static int worker_count(const Sort *sort) {
 
 size_t sort_scratch_bytes(const Sort *sort) { return (size_t)worker_count(sort) * worker_bytes(sort); }
 
-static void sort_run(const Sort *sort, int worker, int workers, char *scratch) {
+typedef struct Runs {
+    const Sort *sort;
+    char *scratch;
+    int workers;
+} Runs;
+
+static void sort_run(void *env, int64_t worker) {
+    const Runs *runs = env;
+    const Sort *sort = runs->sort;
+    int workers = runs->workers;
     int threads = workers > 1 ? 1 : threads_for(sort->length, threads_of(sort));
     for (int64_t row = sort->rows * worker / workers; row < sort->rows * (worker + 1) / workers; row++)
-        sort_row(sort, row, scratch + (size_t)worker * worker_bytes(sort), threads);
+        sort_row(sort, row, runs->scratch + (size_t)worker * worker_bytes(sort), threads);
 }
 
 void sort_rows(const Sort *sort, void *scratch) {
     int workers = sort->length ? worker_count(sort) : 0;
-    if (workers == 1) sort_run(sort, 0, 1, scratch);
-    if (workers <= 1) return;
-#pragma omp parallel for num_threads(workers)
-    for (int worker = 0; worker < workers; worker++) sort_run(sort, worker, workers, scratch);
+    run_jobs(sort_run, &(Runs){sort, scratch, workers}, workers, workers);
 }

@@ -9,6 +9,7 @@ typedef struct Sort {
     int64_t rows, length;
     void *keys;
     int64_t *places; /* gets the place in its row that each key came from; may be NULL */
+    int threads;     /* the most */
 } Sort;
 
 size_t sort_scratch_bytes(const Sort *sort);

@@ -1,4 +1,5 @@
 /* Transforms on FFTW, and products on OpenBLAS. */
+#include "runtime/base/jobs.h"
 #include "runtime/foreign/foreign.h"
 #include "runtime/foreign/library.h"
 
@@ -9,6 +10,8 @@
 
 #define FFTW_FUNCTIONS(X, P)                                                                                 \
     X(P##_init_threads)                                                                                      \
+    X(P##_make_planner_thread_safe)                                                                          \
+    X(P##_threads_set_callback)                                                                              \
     X(P##_planner_nthreads)                                                                                  \
     X(P##_plan_with_nthreads)                                                                                \
     X(P##_plan_guru64_dft)                                                                                   \
@@ -24,20 +27,36 @@
 #define FUNCTIONS(X) SINGLE_FUNCTIONS(X) DOUBLE_FUNCTIONS(X) BLAS_FUNCTIONS(X)
 
 DEFINE_API(FUNCTIONS);
-static SharedLibrary fftw_single = {"FFTW", "libfftw3f_omp.so.3", SYMBOLS_OF(SINGLE_FUNCTIONS)};
-static SharedLibrary fftw_double = {"FFTW", "libfftw3_omp.so.3", SYMBOLS_OF(DOUBLE_FUNCTIONS)};
+static SharedLibrary fftw_single = {"FFTW", "libfftw3f_threads.so.3", SYMBOLS_OF(SINGLE_FUNCTIONS)};
+static SharedLibrary fftw_double = {"FFTW", "libfftw3_threads.so.3", SYMBOLS_OF(DOUBLE_FUNCTIONS)};
 static SharedLibrary openblas = {"OpenBLAS", "libopenblas.so.0", SYMBOLS_OF(BLAS_FUNCTIONS)};
 
 /* ---- FFTW */
 
 enum { THREADED_ELEMENTS = 1 << 15 };
 
-static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* FFTW's serves one thread at a time */
+static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* for its count of threads */
 
 /* Calls a function in the precision of transform `f`. */
 #define FFTW(f, name, ...) ((f)->is_double ? api.fftw_##name(__VA_ARGS__) : api.fftwf_##name(__VA_ARGS__))
 #define FFTW_PLAN(f, name, ...)                                                                              \
     ((f)->is_double ? (void *)api.fftw_##name(__VA_ARGS__) : (void *)api.fftwf_##name(__VA_ARGS__))
+
+typedef struct Pieces {
+    void *(*work)(char *piece);
+    char *first;
+    size_t size;
+} Pieces;
+
+static void do_piece(void *env, int64_t index) {
+    const Pieces *pieces = env;
+    pieces->work(pieces->first + (size_t)index * pieces->size);
+}
+
+/* Threads of FFTW's own would take cores from arr's, and would hang if one were missing, as after a fork. */
+static void share_pieces(void *(*work)(char *), char *first, size_t size, int count, void *env UNUSED) {
+    run_jobs(do_piece, &(Pieces){work, first, size}, count, count);
+}
 
 /* Fills in the transformed axes, and gives the axis of the batch. */
 static fftw_iodim64 lay_out(const Fourier *f, fftw_iodim64 *axes) {
@@ -69,7 +88,9 @@ static bool make_plan(Device *device, FourierPlan *plan, void *to, void *from) {
     fftw_iodim64 axes[MAX_FOURIER_RANK], batch = lay_out(f, axes);
     pthread_mutex_lock(&planner);
     FFTW(f, init_threads, );
-    int hosts = FFTW(f, planner_nthreads, ); /* the process may use FFTW too */
+    FFTW(f, make_planner_thread_safe, ); /* the host may plan too, as may a built library */
+    FFTW(f, threads_set_callback, share_pieces, NULL);
+    int hosts = FFTW(f, planner_nthreads, );
     FFTW(f, plan_with_nthreads, batch.n * batch.is < THREADED_ELEMENTS ? 1 : device->target.processors);
     plan->handle = (intptr_t)estimate(f, axes, batch, to, from);
     FFTW(f, plan_with_nthreads, hosts);
@@ -90,11 +111,7 @@ static bool transform(Device *device UNUSED, const FourierPlan *plan, void *to, 
     return true;
 }
 
-static void free_plan(const FourierPlan *plan) {
-    pthread_mutex_lock(&planner);
-    FFTW(&plan->fourier, destroy_plan, (void *)plan->handle);
-    pthread_mutex_unlock(&planner);
-}
+static void free_plan(const FourierPlan *plan) { FFTW(&plan->fourier, destroy_plan, (void *)plan->handle); }
 
 /* ---- OpenBLAS */
 

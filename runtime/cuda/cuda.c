@@ -116,7 +116,7 @@ bool gpu_load(Gpu *gpu, const void *image, const arr_jit_options *options, arr_j
     JitOptions jit = jit_options(options, report);
 #if CUDA_VERSION >= 13000 /* then it can compile the kernels side by side */
     if (!options && gpu->device.info.driver_version >= 13000)
-        add_option(&jit, CU_JIT_SPLIT_COMPILE, (uintptr_t)job_threads());
+        add_option(&jit, CU_JIT_SPLIT_COMPILE, (uintptr_t)compiler_threads());
 #endif
     CUresult result = TRY(gpu, cuModuleLoadDataEx, module, image, jit.count, jit.names, jit.values);
     if (result == CUDA_SUCCESS) return true;

@@ -5,6 +5,8 @@
  * the writes of a transposition in the cache. */
 #include "runtime/flow/flow.h"
 
+#include "runtime/base/jobs.h"
+
 #include <string.h>
 
 #ifdef __SSE2__
@@ -24,6 +26,7 @@ typedef struct Slicing {
     const char *from;
     Lattice slices, runs;
     int64_t first, rows, run_bytes, side;
+    int64_t down, deep; /* counts of tiles: along the rows, and along a run */
 } Slicing;
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -84,7 +87,10 @@ static inline void copy_runs(char *to, const char *from, const int64_t *offsets,
 }
 
 /* A tile that has only part of a run has no other. */
-static void copy_tile(const Slicing *s, int64_t row, int64_t run, int64_t byte) {
+static void copy_tile(void *slicing, int64_t tile) {
+    const Slicing *s = slicing;
+    int64_t byte = tile % s->deep * TILE_BYTES, row = tile / s->deep % s->down * s->side;
+    int64_t run = tile / s->deep / s->down * s->side;
     int64_t offsets[MOST_SIDE], count = least(s->side, s->runs.count - run);
     size_t bytes = (size_t)least(s->run_bytes - byte, TILE_BYTES);
     for (int64_t k = 0; k < count; k++) offsets[k] = offset_of(&s->runs, run + k) + byte;
@@ -114,12 +120,9 @@ void copy_slices(void *to, const arr_array *array, unsigned axes, int64_t first,
     if (!rows || !s.runs.count) return;
     lengthen_runs(&s);
     while (s.side > 1 && s.run_bytes > TILE_BYTES / (s.side * s.side)) s.side /= 2;
-    int64_t down = parts(s.rows, s.side), across = parts(s.runs.count, s.side),
-            deep = parts(s.run_bytes, TILE_BYTES);
+    s.down = parts(s.rows, s.side), s.deep = parts(s.run_bytes, TILE_BYTES);
     bool is_large = s.rows * s.runs.count * s.run_bytes > WORTH_THREADS;
     /* The driver and the sinks need cores too. */
-#pragma omp parallel for collapse(3) schedule(dynamic) num_threads(threads - threads / 8) if (is_large)
-    for (int64_t j = 0; j < across; j++)
-        for (int64_t i = 0; i < down; i++)
-            for (int64_t k = 0; k < deep; k++) copy_tile(&s, i * s.side, j * s.side, k * TILE_BYTES);
+    run_jobs(copy_tile, &s, parts(s.runs.count, s.side) * s.down * s.deep,
+             is_large ? threads - threads / 8 : 1);
 }

@@ -2,6 +2,9 @@
  * simulator aborts on a leak of the device's memory, and LeakSanitizer finds the host's. */
 #include <arr/arr.h>
 #include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -20,15 +23,23 @@ static atomic_long allocations_left;
 static bool fail_allocation(long n) { return atomic_exchange(&allocations_left, n ? n : -1) == 0; }
 
 /* The linker sends arr's calls here, and not LLVM's. */
-#define FAILING(name, parameters, arguments)                                                                 \
-    void *__wrap_##name parameters;                                                                          \
-    void *__wrap_##name parameters {                                                                         \
-        return allocations_left > 0 && --allocations_left == 0 ? NULL : name arguments;                      \
-    }
-FAILING(malloc, (size_t size), (size))
-FAILING(calloc, (size_t count, size_t size), (count, size))
-FAILING(realloc, (void *old, size_t size), (old, size))
-FAILING(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+#define FAILING(type, name, parameters, arguments, fails, failure)                                           \
+    type __wrap_##name parameters;                                                                           \
+    type __wrap_##name parameters { return (fails) ? (failure) : name arguments; }
+#define IS_DUE (allocations_left > 0 && --allocations_left == 0)
+FAILING(void *, malloc, (size_t size), (size), IS_DUE, NULL)
+FAILING(void *, calloc, (size_t count, size_t size), (count, size), IS_DUE, NULL)
+FAILING(void *, realloc, (void *old, size_t size), (old, size), IS_DUE, NULL)
+FAILING(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), IS_DUE, NULL)
+FAILING(int, posix_memalign, (void **to, size_t alignment, size_t size), (to, alignment, size), IS_DUE,
+        ENOMEM)
+FAILING(char *, strdup, (const char *text), (text), IS_DUE, NULL)
+
+static atomic_int threads_left = INT_MAX; /* each that is refused takes it further below 0 */
+
+FAILING(int, pthread_create,
+        (pthread_t * thread, const pthread_attr_t *how, void *(*body)(void *), void *env),
+        (thread, how, body, env), threads_left-- <= 0, EAGAIN)
 
 static void *loaded_driver(void) { return dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD); }
 
@@ -234,6 +245,24 @@ static void a_failed_check_leaves_the_device_usable(void **state) {
     arr_context_free(context);
 }
 
+/* The compiler must have one, for its stack. */
+static void threads_may_be_refused(void **state) {
+    const char *text =
+        "[sum(sort(-range(1 << 17))[-4:]), i64(round(sum(real(fft(f64(range(1 << 17) + 1))))))]";
+    setenv("OMP_NUM_THREADS", "64", true);
+    arr_context *context = arr_context_new(NULL);
+    unsetenv("OMP_NUM_THREADS");
+    threads_left = 0;
+    assert_null(arr_evaluate(context, text, NULL));
+    assert_non_null(strstr(arr_error_message(context), "thread could not start"));
+    threads_left = 1;
+    arr_array *result = arr_evaluate(context, text, NULL);
+    assert_true(atomic_exchange(&threads_left, INT_MAX) < 0);
+    assert_true(result && holds(result, (int64_t[]){-6, 1 << 17}, 2));
+    arr_array_free(result);
+    arr_context_free(context);
+}
+
 static void the_cpu_never_loads_the_driver(void **state) { assert_null(loaded_driver()); }
 
 static bool has_room_for(arr_context *context, int64_t megabytes) {
@@ -267,6 +296,7 @@ static void what_is_kept_gives_way(void **state) {
 int main(void) {
     const struct CMUnitTest cpu[] = {cmocka_unit_test(a_failed_check_leaves_the_device_usable),
                                      cmocka_unit_test(each_host_allocation_may_fail),
+                                     cmocka_unit_test(threads_may_be_refused),
                                      cmocka_unit_test(the_cpu_never_loads_the_driver)};
     const struct CMUnitTest simulator[] = {
         cmocka_unit_test(a_failed_check_leaves_the_device_usable),

@@ -3,11 +3,13 @@ foreach name : ['cancel', 'load']
                                   dependencies: [cmocka, arr_dep, dependency('threads')])}
 endforeach
 
-on_host += {'pack': executable('pack_test', 'pack_test.c', c_args: quiet, dependencies: [cmocka, runtime_dep])}
+foreach name : ['jobs', 'pack']
+  on_host += {name: executable(name + '_test', name + '_test.c', c_args: quiet, dependencies: [cmocka, runtime_dep])}
+endforeach
 
-# All of arr as one object, whose allocations go to the test.
+# All of arr as one object, whose allocations and new threads go to the test.
 wraps = []
-foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc']
+foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'posix_memalign', 'strdup', 'pthread_create']
   wraps += '--wrap=' + name
 endforeach
 failing_arr = custom_target(output: 'failing_arr.o',
