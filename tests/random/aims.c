@@ -39,6 +39,11 @@ const Aim aims[] = {
      "{ var u = $a; for t in range(40 + (i64($s) & 31)) { u = scan($f, $T(t), u) ^ $b }; u }"},
     {"where it lies", {600}, "{ var u = $a; for t in range($k) { u[t % len(u)] = $s; u = sort(u) }; u }"},
     {"transform a row", {130, 64}, "i32(round(real(ifft(2 * fft(f32($a[:, :64] % 9))))))"},
+    {"held_across", {300, 72}, "$a * $T($<sum|max>($b - $<max|min>($a, axis=0), axis=0))"},
+    {"held_along", {2, 12000}, "$a - $T($<sum|max>($b + $w, axis=1, keepdims=true))"},
+    {"to transpose", {132, 200}, "transpose($E) + transpose($b)[:, $<0|-1>][:, None]"},
+    {"_filter_", {30000}, "$a[$<$m|$B % 50 == 0|$B % 50 != 0>]"},
+    {"radix passes, in tiles", {20000}, "$<sort|argsort>($E, descending=$?)"},
     {"into bins on chip", {30000}, "permute($c, fill([$<7|100>], $z), $B % 7, $a$<|, where=$m>)"},
 };
 

@@ -64,6 +64,7 @@ const Rule rules[] = {
     {1, 1, TOP, NUMERIC, KEEPS, "$<cummin|cummax>($a, axis=$x)"},
     {1, 1, 1, NUMBERS, 0, "dot($a, $b)"},
     {2, 2, 2, INTEGERS, 0, "$<$a @ transpose($b[:5])|transpose($a) @ $b[:, :3]|$a @ $T(sum($b, axis=0))>"},
+    {1, 2, 2, FLOATS, 0, "$<$a @ transpose($b[:40])|transpose($a[:, :40]) @ $b[:, :33]>"},
     {3, 1, 1, ANY, 0, "foldSeg($f, $z, $a, $O)"},
     {3, 1, 1, ANY, KEEPS, "scanSeg($f, $z, $a, $O)"},
     {2, 1, 1, ANY, 0, "{ let o = $O; generate([len(o) - 1], j => fold($f, $z, $a[o[j]:o[j + 1]])) }"},
@@ -139,6 +140,30 @@ const Rule rules[] = {
     {1, 1, 1, INTEGERS, KEEPS,
      "{ var u = $a; for j in range(1, min(len(u), 6)) { u[j] += u[j - 1] * $z }; u }"},
     {1, 1, 1, ANY, VARIES, "{ var u = $a; for t in range($k) { u = concat((u[::2], u[1:4])) }; u }"},
+
+    /* Choices for each element, between an array and what a rule makes of it */
+    {3, 1, TOP, ANY, NESTS | KEEPS,
+     "{ let $y = $a; zipWith((c, p, q) => if c { $<p } else { q|q } else { p> }, $m, $K, $y) }"},
+    {2, 1, TOP, ANY, NESTS | KEEPS, "{ let $y = $a; where($m, $K, $y) }"},
+
+    /* Failures that are not chosen */
+    {2, 1, TOP, INTEGERS, KEEPS, "{ let j = $B % 9; where(j < 6, $T(range(6)[j]) + $a, $b) }"},
+    {1, 1, TOP, ANY, 0, "{ let (j, cut) = ($B % 9, u => u[$:$S]); where(cut(j) < 6, cut(range(6)[j]), 0) }"},
+    {1, 1, TOP, ANY, 0, "{ let j = $B % 9; where(transpose(j) != 0, transpose(100 // j), 0) }"},
+    {1, 1, TOP, ANY, 0, "{ let j = $B % 50; all(j < 49, axis=$x) && sum(range(49)[j], axis=$x) % 2 == 0 }"},
+    {1, 1, TOP, ANY, 0,
+     "{ let j = $B % 50; where(all(j != 0, axis=-1, keepdims=true), $<cumsum|sort>(99 // j), j) }"},
+
+    /* Sequences */
+    {4, 1, TOP, ANY, NESTS, "fromSeq(generateSeq(len($a), $i => $R))"},
+    {2, 1, TOP, ANY, 0, "foldSeq($c, $z, toSeq($a$<|, axes=$X>))"},
+    {2, 1, TOP, ANY, KEEPS, "fromSeq(scanSeq($c, $z, toSeq($a)))"},
+    {1, 1, 1, ANY, 0, "foldSeq($f, $z, zipWithSeq((p, q) => $l, toSeq($a), toSeq($b)))"},
+    {1, 1, 1, ANY, KEEPS, "fromSeq(scanSeq($f, $z, toSeq($a)))"},
+    {1, 1, TOP, INTEGERS, KEEPS,
+     "{ let total = foldSeq($c, $z, toSeq($b)); fromSeq(mapSeq(row => row - total, toSeq($a))) }"},
+    {1, 1, TOP, INTEGERS, 0,
+     "{ var u = $T(sum($b, axis=0)); for row in toSeq($a[:5]) { u = u * 3 + row }; u }"},
 
     /* Failures, in elements that the value depends on */
     {3, 1, TOP, ANY, FAILS, "$<sum|cumsum|sort|flatten>(range($<7|100>)[$B % $<8|101>])"},

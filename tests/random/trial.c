@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SMALL_BUDGET = 16 << 10 }; /* of odd seeds, so that sequences take several chunks */
+
 typedef enum Mode { INTERPRETED, FUSED, UNFUSED, STRIDED } Mode;
 static const char *const mode_names[] = {"interpreted", "fused", "unfused", "with strided arguments"};
 
@@ -235,6 +237,7 @@ static bool try_program(Trial *t) {
     bool ok = true;
     for (int size = 0; ok && size < t->program.size_count; size++) ok = try_mode(t, INTERPRETED, size);
     if (!t->campaign.context) return ok;
+    arr_context_set_memory(t->campaign.context, t->seed % 2 ? SMALL_BUDGET : 0);
     if (t->campaign.brief) return ok && try_mode(t, FUSED, 0);
     if (t->program.aim) return ok && try_mode(t, FUSED, SIZES - 1) && try_mode(t, UNFUSED, SIZES - 1);
     for (int size = 0; ok && size < SIZES; size++) ok = try_mode(t, FUSED, size);
