@@ -201,7 +201,7 @@ void arr_array_free(arr_array *array) {
 
 void arr_array_set_untyped(arr_array *array) {
     Type type = array ? array->layout.type : ARR_BOOL;
-    if (type == ARR_I64 || type == ARR_F64 || type == ARR_C128) array->layout.untyped = !array->layout.rank;
+    if (type == ARR_I64 || type_in(type, DOUBLES)) array->layout.untyped = !array->layout.rank;
 }
 
 /* ---- Reading arrays */

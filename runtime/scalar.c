@@ -89,7 +89,7 @@ static uint64_t saturate(Type type, double x) {
 
 Scalar scalar_of_double(Type type, double value) {
     Scalar result = {0};
-    if (type == ARR_F64 || type == ARR_C128)
+    if (type_in(type, DOUBLES))
         result.f64 = value;
     else if (type == ARR_F32 || type == ARR_C64)
         result.f32 = (float)value;
@@ -111,7 +111,7 @@ static double round_to_odd(uint64_t magnitude) {
 static Scalar of_integer(Type type, uint64_t bits, bool negative) {
     if (type_in(type, BOOLS | INTEGERS)) return wrap(type, type == ARR_BOOL ? bits != 0 : bits);
     uint64_t magnitude = negative ? -bits : bits;
-    double x = type == ARR_F64 || type == ARR_C128 ? (double)magnitude : round_to_odd(magnitude);
+    double x = type_in(type, DOUBLES) ? (double)magnitude : round_to_odd(magnitude);
     return scalar_of_double(type, negative ? -x : x);
 }
 

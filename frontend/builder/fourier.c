@@ -37,9 +37,7 @@ static Node *bins_of(Builder *b, Node *length) {
     return natural(b, BINARY(ADD, BINARY(IDIV, length, INT(2)), INT(1)));
 }
 
-static bool is_double(Type type) {
-    return type == ARR_F64 || type == ARR_C128 || type_in(type, BOOLS | INTEGERS);
-}
+static bool is_double(Type type) { return type_in(type, DOUBLES | BOOLS | INTEGERS); }
 static Type real_type(Type type) { return is_double(type) ? ARR_F64 : ARR_F32; }
 static Type complex_type(Type type) { return is_double(type) ? ARR_C128 : ARR_C64; }
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 static Type wider(Type x, Type y) { return type_bits(x) >= type_bits(y) ? x : y; }
-static bool is_double(Type type) { return type == ARR_F64 || type == ARR_C128; }
 
 /* Bools, then integers, real numbers and complex numbers. */
 static int class_of(Type type) {
@@ -26,7 +25,7 @@ static Type promote_types(Builder *b, Type low, Type high) {
     if (low == high || low == ARR_BOOL) return high;
     if (type_in(high, INTEGERS)) return promote_integers(b, low, high);
     if (type_in(low, INTEGERS)) return type_in(high, HALVES) && type_bits(low) > 8 ? ARR_F32 : high;
-    bool twice = is_double(low) || is_double(high);
+    bool twice = type_in(low, DOUBLES) || type_in(high, DOUBLES);
     return type_in(high, COMPLEXES) ? (twice ? ARR_C128 : ARR_C64) : twice ? ARR_F64 : ARR_F32;
 }
 
@@ -36,7 +35,7 @@ Kind promote(Builder *b, Kind x, Kind y) {
     if (x.weak) return y;
     if (!y.weak) return (Kind){promote_types(b, x.type, y.type), false};
     if (class_of(x.type) == class_of(y.type)) return x;
-    return type_in(x.type, INEXACT) ? (Kind){is_double(x.type) ? ARR_C128 : ARR_C64, false} : y;
+    return type_in(x.type, INEXACT) ? (Kind){type_in(x.type, DOUBLES) ? ARR_C128 : ARR_C64, false} : y;
 }
 
 Kind shared_kind(Builder *b, Values arrays) {

@@ -63,8 +63,7 @@ static bool gemm(Device *device, cublasHandle_t handle, const Product *p, const 
         !CUBLAS(cublasSetWorkspace, handle, work->address, work->bytes))
         return false;
     _Alignas(cuDoubleComplex) Scalar alpha = p->alpha, beta = p->beta;
-    cublasComputeType_t compute =
-        p->type == ARR_F64 || p->type == ARR_C128 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+    cublasComputeType_t compute = type_in(p->type, DOUBLES) ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
     cudaDataType in = types[p->factor_type], out = types[p->type];
     Factor a = p->right, b = p->left;
     if (p->batch == 1)

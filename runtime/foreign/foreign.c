@@ -12,8 +12,7 @@ static const Vendor *vendor_of(const Device *device) {
 static Fourier read_fourier(const Invocation *call) {
     const ForeignStep *step = call->step;
     Type type = step->arrays.items[0].type;
-    Fourier fourier = {step->routine, (int16_t)step->numbers.count, type == ARR_F64 || type == ARR_C128,
-                       call->batch};
+    Fourier fourier = {step->routine, (int16_t)step->numbers.count, type_in(type, DOUBLES), call->batch};
     for (int k = 0; k < fourier.rank; k++) fourier.lengths[k] = call->numbers[k].i;
     return fourier;
 }
@@ -68,8 +67,7 @@ static Factor read_factor(const Scalar *numbers, Type type, const char *data) {
 }
 
 static Scalar read_scale(Scalar wide, Type type) {
-    return type == ARR_F64 || type == ARR_C128 ? wide
-                                               : (Scalar){.c64 = {(float)wide.c128[0], (float)wide.c128[1]}};
+    return type_in(type, DOUBLES) ? wide : (Scalar){.c64 = {(float)wide.c128[0], (float)wide.c128[1]}};
 }
 
 static bool multiply(arr_context *context, const Invocation *call) {

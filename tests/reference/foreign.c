@@ -15,6 +15,6 @@ void run_foreign(Machine *m, const Node *node, Grid **out) {
         lengths[k] = grid_get(interpret(m, call.numbers.items[k]), 0).i;
         if (batch) batch /= lengths[k];
     }
-    Type part = type == ARR_F64 || type == ARR_C128 ? ARR_F64 : ARR_F32;
+    Type part = type_in(type, DOUBLES) ? ARR_F64 : ARR_F32;
     if (batch) dft(call.routine, part, batch, call.numbers.count, lengths, out[0]->data, from->data);
 }
