@@ -38,6 +38,19 @@ static bool went_well(Group *group, int code) {
 
 #define CALL(group, function, ...) went_well(group, function(__VA_ARGS__))
 
+/* MPI ends the process on most calls before its start or after its end. */
+static bool has_started(void) {
+    int started = 0;
+    MPI_Initialized(&started);
+    return started;
+}
+
+static bool has_ended(void) {
+    int ended = 0;
+    MPI_Finalized(&ended);
+    return ended;
+}
+
 /* ---- Meetings */
 
 static bool raise_alarm(Group *group) {
@@ -75,6 +88,7 @@ static bool share_failure(Group *group, const char *failure) {
 static bool meet(arr_ranks *ranks, uint64_t place, const char *failure) {
     Group *group = (Group *)ranks;
     Report own = {place, failure != NULL};
+    if (has_ended()) return fail(group, "error: MPI has been finalised");
     ranks->failure = NULL;
     if ((failure && !raise_alarm(group)) || !CALL(group, MPI_Allgather, &own, 2, MPI_UINT64_T, group->reports,
                                                   2, MPI_UINT64_T, group->communicator))
@@ -110,8 +124,8 @@ static bool gather(arr_ranks *ranks, void *data, const int64_t *starts) {
 
 static void free_group(arr_ranks *ranks) {
     Group *group = (Group *)ranks;
-    if (group->communicator != MPI_COMM_NULL) MPI_Comm_free(&group->communicator);
-    if (group->owns_mpi) MPI_Finalize();
+    if (group->communicator != MPI_COMM_NULL && !has_ended()) MPI_Comm_free(&group->communicator);
+    if (group->owns_mpi && !has_ended()) MPI_Finalize();
     free(group->reports);
     free(group->counts);
     free(group->offsets);
@@ -140,9 +154,8 @@ static bool join(Group *group, MPI_Comm communicator) {
 }
 
 arr_ranks *arr_mpi_ranks(MPI_Comm communicator) {
-    int started = 0;
-    MPI_Initialized(&started);
-    Group *group = started && communicator != MPI_COMM_NULL ? malloc(sizeof *group) : NULL;
+    Group *group =
+        has_started() && !has_ended() && communicator != MPI_COMM_NULL ? malloc(sizeof *group) : NULL;
     if (!group) return NULL;
     *group = (Group){{.meet = meet, .is_awaited = is_awaited, .gather = gather, .free = free_group},
                      MPI_COMM_NULL};
@@ -152,7 +165,8 @@ arr_ranks *arr_mpi_ranks(MPI_Comm communicator) {
 }
 
 arr_ranks *arr_mpi_start(void) {
-    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0}) != MPI_SUCCESS) return NULL;
+    if (has_started() || MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0}) != MPI_SUCCESS)
+        return NULL;
     arr_ranks *ranks = arr_mpi_ranks(MPI_COMM_WORLD);
     if (ranks) ((Group *)ranks)->owns_mpi = true;
     return ranks;

@@ -101,7 +101,9 @@ int main(void) {
     context = arr_context_of_rank(ranks, NULL);
     arr_context_set_memory(context, 256);
     int failed = cmocka_run_group_tests(tests, NULL, close_context);
+    failed |= arr_mpi_start() != NULL;
+    MPI_Finalize(); /* too soon, which must not end the process */
+    failed |= ranks->meet(ranks, 0, NULL) || arr_mpi_ranks(MPI_COMM_WORLD);
     ranks->free(ranks);
-    MPI_Finalize();
     return failed;
 }
