@@ -19,7 +19,10 @@ typedef struct State {
 void object_free(PyObject *object); /* the end of a destructor */
 
 /* ---- Sessions (session.c): a module on one stream of one device. Any thread may drop a result at any time,
- * without the GIL, so a session is not a Python object. */
+ * without the GIL, so a session is not a Python object.
+ *
+ * The context takes turns call by call. The session's lock spans all those of one Python call, so that Ctrl-C
+ * cancels no other thread's run; and it can be tried, so that dropping a result never waits for a run. */
 
 typedef struct Held Held;
 

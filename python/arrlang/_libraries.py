@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +25,16 @@ def to_numpy(result: Any) -> Any:
     return array if array.ndim else array[()]
 
 
+def capsule(array: Any, stream: int | None) -> Any:
+    """Only DLPack 1 can export what is read-only, and older libraries do not know the keyword."""
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:
+        return array.__dlpack__(stream=stream)
+
+
 def export(array: Any) -> Any:
-    return array.__dlpack__(stream=LEGACY_STREAM if array.__dlpack_device__()[0] in ON_GPU else None)
+    return capsule(array, LEGACY_STREAM if array.__dlpack_device__()[0] in ON_GPU else None)
 
 
 def refuse_mask(array: Any) -> Any:
@@ -53,7 +61,7 @@ def cupy_library(cupy: Any) -> Library:
         current = cupy.cuda.get_current_stream(gpu).ptr
         return None if current == PER_THREAD_STREAM else current  # which the default stream follows
 
-    return Library(lambda array: array.__dlpack__(stream=NO_STREAM), cupy.from_dlpack, stream=stream)
+    return Library(partial(capsule, stream=NO_STREAM), cupy.from_dlpack, stream=stream)
 
 
 def stream_owner(gpu: int, stream: int) -> object:
@@ -88,7 +96,7 @@ class Libraries(dict[type | None, Library]):
 
     @staticmethod
     def order(array: Any, stream: int) -> None:
-        array.__dlpack__(stream=stream)
+        capsule(array, stream)
 
 
 LIBRARIES = Libraries({None: NUMPY})

@@ -41,6 +41,13 @@ class Empty(Array):
         return new(self.tensor, b"dltensor", None)
 
 
+class ReadOnly(Array):
+    def __dlpack__(self, stream=None, max_version=None):
+        if not max_version:
+            raise BufferError("the old capsule cannot say that it is read-only")
+        return self.source.__dlpack__(max_version=max_version)
+
+
 def holds(array, values):
     """arr has to check, since this library can read no memory."""
     arrlang.compile('fn main(x, y) { assert(all(x == y), "they differ") }')(array, values)
@@ -55,7 +62,7 @@ def test_results_stay_on_the_gpu():
     assert first.streams == [1]
     del module, first, second
     assert holds(total, [0, 21, 62])
-    assert holds(n, 3)
+    assert holds(n, 3) and holds(ReadOnly(n.source), 3)
     with pytest.raises(arrlang.Error, match="they differ"):
         holds(total, [0, 21, 63])
 
