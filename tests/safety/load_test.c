@@ -1,7 +1,10 @@
 /* Many threads, many calls and many compiles. Give a number to multiply the counts by: 100 makes a million
- * calls and ten thousand compiles. */
+ * calls and ten thousand compiles. With one, it takes a GPU to be its own, and watches the free memory there
+ * too. A pattern after that chooses tests. */
 #include "../language/fixture.h"
 
+#include <arr/cuda.h>
+#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,9 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 8, TURNS = 20, LENGTH = 100 };
+enum { THREADS = 8, TURNS = 20, LENGTH = 100, GPU_PAGE_KILOBYTES = 2048 };
 
 static int scale = 1;
+static bool is_alone;
 
 static bool is_simulated(void) { return getenv("ARR_DUMP"); }
 
@@ -84,38 +88,88 @@ static int mapping_count(void) {
     return count;
 }
 
-/* The budget catches a leak of the device's buffers. */
-static void expect_flat(void (*step)(int, void *), void *env, int count) {
-    arr_context_set_memory(context, 64 << 20);
-    for (int k = 0; k < 3; k++) step(k, env);
-    long heap = heap_kilobytes();
-    int mappings = mapping_count();
-    for (int k = 0; k < count; k++) step(k, env);
-    print_message("after %d: %+ld kB, %+d mappings\n", count, heap_kilobytes() - heap,
-                  mapping_count() - mappings);
-    assert_true(heap_kilobytes() - heap < 128 && mapping_count() - mappings < 16);
+/* The driver counts for the whole card. */
+static long gpu_kilobytes(void) {
+    if (!is_alone || !arr_cuda_context(context)) return 0;
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*push)(void *) = dlsym(driver, "cuCtxPushCurrent_v2"),
+                     (*pop)(void **) = dlsym(driver, "cuCtxPopCurrent_v2");
+    int (*ask)(size_t *, size_t *) = dlsym(driver, "cuMemGetInfo_v2");
+    size_t unused = 0, all = 0;
+    assert_true(ask && !push(arr_cuda_context(context)) && !ask(&unused, &all) && !pop(&(void *){0}));
+    return (long)((all - unused) >> 10);
 }
 
-static void call(int k, void *program) {
-    assert_int_equal(run_at(context, program, k % 1000 == 1 ? LENGTH : 0), k % 1000 == 1 ? -1 : 5);
+typedef struct Usage {
+    long heap, mappings, gpu;
+} Usage;
+
+/* Each thread has a context and a program, and stops after a tenth of its steps and after the rest. */
+typedef struct Toil {
+    bool (*step)(arr_context *on, arr_program *program, int k);
+    int count;
+    pthread_barrier_t barrier;
+    atomic_int wrong;
+} Toil;
+
+static void *toil(void *env) {
+    Toil *t = env;
+    arr_context *on = arr_context_new(NULL);
+    arr_program *program = compile_for(on, 5);
+    for (int round = 0; round < 2; round++) {
+        for (int k = 0; k < (round ? t->count : t->count / 10 + 2); k++) t->wrong += !t->step(on, program, k);
+        pthread_barrier_wait(&t->barrier);
+        pthread_barrier_wait(&t->barrier);
+    }
+    arr_program_free(program);
+    arr_context_free(on);
+    return NULL;
+}
+
+static Usage usage_at_stop(Toil *t) {
+    pthread_barrier_wait(&t->barrier);
+    Usage usage = {heap_kilobytes(), mapping_count(), gpu_kilobytes()};
+    pthread_barrier_wait(&t->barrier);
+    return usage;
+}
+
+/* A long run is shared among threads, to be over sooner. */
+static void expect_flat(Toil t) {
+    int count = scale > 1 ? THREADS : 1;
+    pthread_t threads[THREADS];
+    t.count /= count;
+    pthread_barrier_init(&t.barrier, NULL, count + 1);
+    for (int k = 0; k < count; k++) assert_int_equal(pthread_create(&threads[k], NULL, toil, &t), 0);
+    Usage before = usage_at_stop(&t), after = usage_at_stop(&t);
+    for (int k = 0; k < count; k++) pthread_join(threads[k], NULL);
+    pthread_barrier_destroy(&t.barrier);
+    Usage gain = {after.heap - before.heap, after.mappings - before.mappings, after.gpu - before.gpu};
+    print_message("after %d: %+ld kB, %+ld mappings, %+ld of %ld kB on a GPU\n", t.count * count, gain.heap,
+                  gain.mappings, gain.gpu, after.gpu);
+    assert_int_equal(t.wrong, 0);
+    assert_true(gain.heap < 128 * count && gain.mappings < 16 * count && gain.gpu <= GPU_PAGE_KILOBYTES);
+}
+
+static bool call(arr_context *on, arr_program *program, int k) {
+    return k % 1000 == 1 ? run_at(on, program, LENGTH) == -1 : run_at(on, program, 0) == 5;
 }
 
 static void calls_leave_memory_flat(void **state) {
     if (!heap_kilobytes()) skip(); /* a sanitizer has the heap */
-    arr_program *program = compile_for(context, 5);
-    expect_flat(call, program, is_simulated() ? 300 : 10000 * scale);
-    arr_program_free(program);
+    expect_flat((Toil){call, is_simulated() ? 300 : 10000 * scale});
 }
 
-static void compile(int k, void *unused) {
-    arr_program *program = compile_for(context, k);
-    assert_int_equal(run_at(context, program, 0), k);
+/* A GPU's driver takes one module at a time, so most come from its own cache. */
+static bool compile(arr_context *on, arr_program *unused, int k) {
+    arr_program *program = compile_for(on, k % 100);
+    bool right = run_at(on, program, 0) == k % 100;
     arr_program_free(program);
+    return right;
 }
 
 static void compiles_leave_memory_flat(void **state) {
     if (!heap_kilobytes() || is_simulated()) skip(); /* the simulator keeps what it has translated */
-    expect_flat(compile, NULL, 100 * scale);
+    expect_flat((Toil){compile, 100 * scale});
 }
 
 /* ---- The same bits */
@@ -164,6 +218,8 @@ int main(int count, char **words) {
     const struct CMUnitTest tests[] = {TEST(threads_share_a_context_or_not), TEST(calls_leave_memory_flat),
                                        TEST(compiles_leave_memory_flat),
                                        TEST(floats_repeat_beside_other_work)};
-    if (count > 1) scale = atoi(words[1]);
+    if ((is_alone = count > 1)) scale = atoi(words[1]);
+    if (count > 2) cmocka_set_test_filter(words[2]);
+    setenv("ARR_CACHE_MEGABYTES", "0", true);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
