@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -117,6 +118,8 @@ static Blob read_file(const Cache *cache, const char *path) {
 
 /* A file that a crash has cut short fails its hash, so there is no need to wait for the disk. */
 static void write_file(const Cache *cache, const char *path, Blob contents) {
+    struct rlimit limit; /* past which a signal would end the host */
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || contents.size > limit.rlim_cur) return;
     char *draft = arena_printf(cache->arena, "%s.XXXXXX", path);
     int file = mkostemp(draft, O_CLOEXEC);
     if (file < 0) return;

@@ -92,11 +92,11 @@ endforeach
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
 pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
-foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'limits', 'media', 'prompt', 'tables']
-  test(name, python, suite: 'cli', depends: [arr, plugin], timeout: 300,
+foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'limits', 'media', 'outputs', 'prompt', 'tables']
+  test(name, python, suite: 'cli', depends: [arr, locales, plugin], timeout: 300,
        args: [pytest, files('cli' / name + '_test.py')],
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path(),
-             'CFLAGS': sanitizers})
+             'CFLAGS': sanitizers, 'LOCPATH': locales.full_path()})
 endforeach
 against_numpy = ['streams', 'samples', 'functions']
 foreach device, env : devices

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -137,6 +138,7 @@ int main(int argc, char **argv) {
     const Command *command = parse(argv + (argc > 0), &options);
     if (command->needs && !options.operands.count)
         fail(EXIT_USAGE, "'arr %s' needs %s", command->name, command->needs);
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
     if (options.mpi) join_ranks();
     int status = flushed(command->run(&options));
     leave_ranks();

@@ -35,7 +35,6 @@ void end_cleanly(void) {
     is_quiet = !is_first_rank();
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         if (signal(numbers[i], on_signal) == SIG_IGN) signal(numbers[i], SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
     atexit(remove_drafts);
 }
 

@@ -3,6 +3,7 @@
 #include "frontend/formats/literal.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,7 +86,9 @@ arr_context *open_chosen_context(const Options *options) {
     return context;
 }
 
+/* Only a command that just prints may end in silence when its reader leaves. */
 void open_output(Output *output, const char *path) {
+    signal(SIGPIPE, SIG_IGN);
     if (!output_open(output, path)) fail(EXIT_ERROR, "cannot write %s: %s", path, strerror(errno));
 }
 

@@ -1,11 +1,15 @@
 foreach name : ['cancel', 'load']
   on_devices += {name: executable(name + '_test', name + '_test.c', '../language/fixture.c', c_args: quiet,
-                                  dependencies: [cmocka, arr_dep, dependency('threads')])}
+                                  dependencies: [cmocka, arr_dep, dependency('threads'), cc.find_library('dl')])}
 endforeach
 
 foreach name : ['jobs', 'pack']
   on_host += {name: executable(name + '_test', name + '_test.c', c_args: quiet, dependencies: [cmocka, runtime_dep])}
 endforeach
+
+locales = custom_target(output: 'locales', command: [find_program('comma.sh'), '@OUTPUT@'], build_by_default: true)
+test('locale', executable('locale_test', 'locale_test.c', '../language/fixture.c', c_args: quiet, dependencies: [cmocka, arr_dep]),
+     suite: 'host', depends: locales, env: {'ARR_DEVICE': 'cpu', 'LOCPATH': locales.full_path()})
 
 # All of arr as one object, whose allocations and new threads go to the test.
 wraps = []
