@@ -154,8 +154,7 @@ static arr_array *common_conversion(const Argument *a, arr_context *context, arr
 }
 
 arr_array *argument_wrap(const Argument *a, arr_context *context, const arr_parameter *parameter) {
-    bool is_wide =
-        a->type == ARR_I64 || a->type == ARR_F64; /* as NumPy's numbers are unless told otherwise */
+    bool is_wide = a->type == ARR_I64 || a->type == ARR_F64; /* as NumPy's numbers usually are */
     bool is_plain = !a->library || (is_wide && a->rank == 0 && a->gpu < 0);
     bool converts = is_plain && parameter->typed && parameter->type != a->type;
     arr_array *converted = converts ? common_conversion(a, context, parameter->type) : NULL;

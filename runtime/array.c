@@ -4,12 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *host_alloc(arr_context *context, size_t bytes) {
-    void *memory = malloc(bytes);
-    if (!memory) error_set(context_error(context), NOWHERE, "out of memory: %zu bytes are needed", bytes);
-    return memory;
-}
-
 /* ---- Layouts */
 
 static void set_row_major(Argument *layout) {
@@ -117,7 +111,7 @@ arr_array *array_without_data(arr_context *context, Type type, int rank, const i
     return lay_out(&draft, context, type, rank, shape) ? array_publish(&draft) : NULL;
 }
 
-arr_array *array_of_scalar(arr_context *context, Type type, Scalar value) {
+static arr_array *array_of_scalar(arr_context *context, Type type, Scalar value) {
     arr_array draft;
     draft_of_scalar(&draft, context, type, value);
     return array_publish(&draft);
@@ -160,17 +154,10 @@ arr_array *arr_array_wrap(arr_context *context, arr_type type, int rank, const i
     return array;
 }
 
-/* An operating system would promise more than it has, and kill the process when the zeros are written. */
 static bool pin(arr_array *draft) {
-    Device *device = draft->context->device;
-    void *data = NULL;
-    if (draft->bytes <= cpu_describe().memory &&
-        !device->ops->pin(device, draft->bytes ? draft->bytes : 1, &data))
-        return false;
-    if (!data)
-        return error_set(device->error, NOWHERE, "out of memory: %zu pinned bytes are needed", draft->bytes);
-    draft->data = memset(data, 0, draft->bytes);
-    return draft->pinned = true;
+    void *data = pinned_alloc(draft->context->device, draft->bytes);
+    if (data) draft->data = memset(data, 0, draft->bytes);
+    return draft->pinned = data;
 }
 
 arr_array *arr_array_pinned(arr_context *context, arr_type type, int rank, const int64_t *shape,

@@ -17,13 +17,8 @@ bool context_goes_on(arr_context *context) {
 
 /* If arr_cancel misses the new word, the executor sees the flag before it launches anything. */
 void *context_signal(arr_context *context) {
-    Device *device = context->device;
     void *word = context->signal;
-    if (word) return word;
-    if (!device->ops->pin(device, sizeof *context->signal, &word) || !word) {
-        error_set(device->error, NOWHERE, "out of memory");
-        return NULL;
-    }
+    if (word || !(word = pinned_alloc(context->device, sizeof *context->signal))) return word;
     *(uint32_t *)word = false;
     context->signal = word;
     return word;

@@ -60,6 +60,12 @@ const char *arr_error_message(const arr_context *context) {
     return told_of(context) ? told_of(context)->error.message : NULL;
 }
 
+void *host_alloc(arr_context *context, size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory) error_set(context_error(context), NOWHERE, "out of memory: %zu bytes are needed", bytes);
+    return memory;
+}
+
 static bool make_room(Pool *pool) {
     return foreign_trim((arr_context *)((char *)pool - offsetof(arr_context, pool)));
 }

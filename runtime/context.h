@@ -57,6 +57,8 @@ struct arr_context {
     double bytes_passed;        /* in the latest pass over a sequence */
 };
 
+void *host_alloc(arr_context *context, size_t bytes); /* as malloc, but NULL comes with an error */
+
 /* Both wait for the device. The second also makes any failure of a kernel the context's error. */
 bool context_wait(arr_context *context);
 bool context_settle(arr_context *context);
@@ -98,7 +100,6 @@ arr_array *array_publish(const arr_array *draft);
 /* A row-major array in `buffer`, to which it takes another reference. */
 arr_array *array_of_buffer(arr_context *context, Type type, int rank, const int64_t *shape, Buffer *buffer);
 arr_array *array_without_data(arr_context *context, Type type, int rank, const int64_t *shape);
-arr_array *array_of_scalar(arr_context *context, Type type, Scalar value);
 
 /* The bytes that an array reaches over, and how many of them lie before its first element. */
 typedef struct Span {
@@ -108,7 +109,6 @@ typedef struct Span {
 bool array_span(const Argument *layout, Span *span);                   /* false if they cannot be counted */
 bool array_is_reachable(arr_context *context, const arr_array *array); /* fails if not */
 bool array_has_data(const arr_array *array);                           /* likewise */
-void *host_alloc(arr_context *context, size_t bytes);
 
 /* ---- Copies (transfer.c) */
 

@@ -36,12 +36,9 @@ arr_progress arr_poll(arr_context *context) {
 arr_event *arr_event_record(arr_context *context) {
     HOLD(context);
     if (!context) return NULL;
-    Error *error = context_begin(context);
-    arr_event *event = malloc(sizeof *event);
-    if (event)
-        *event = (arr_event){context_retain(context)};
-    else
-        error_set(error, NOWHERE, "out of memory");
+    context_begin(context);
+    arr_event *event = host_alloc(context, sizeof *event);
+    if (event) *event = (arr_event){context_retain(context)};
     if (event && ops_of(context)->record(context->device, &event->handle)) return event;
     context_fail(context);
     arr_event_free(event);

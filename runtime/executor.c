@@ -190,10 +190,9 @@ static void prepare(void *executable) {
 
 static Executable *unloaded(arr_context *context, Plan *plan) {
     Error *error = context_error(context);
-    Executable *e = malloc(sizeof *e);
+    Executable *e = host_alloc(context, sizeof *e);
     if (!e) {
         plan_free(plan);
-        error_set(error, NOWHERE, "out of memory");
         return NULL;
     }
     *e = (Executable){.context = context_retain(context),

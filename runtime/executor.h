@@ -13,9 +13,9 @@
 arr_context *context_hold(arr_context *context);
 void context_release(arr_context **held);
 
-/* It starts with context_begin, which clears the last error, and ends a failure with
- * context_fail, which words it for arr_error while its source text is still alive, and gives false. A call
- * with no context passes NULL. */
+/* A public call starts with context_begin, which clears the last error, and ends a failure with context_fail,
+ * which words it for arr_error while its source text is still alive, and gives false. A call with no context
+ * passes NULL. */
 Error *context_begin(arr_context *context);
 Error *context_error(arr_context *context);
 bool context_fail(arr_context *context);

@@ -127,6 +127,14 @@ void pool_drop(Pool *pool, Buffer *buffer) {
     pool->idle += buffer->capacity;
 }
 
+/* An operating system would promise more than it has, and kill the process when the memory is written. */
+void *pinned_alloc(Device *device, size_t bytes) {
+    void *address = NULL;
+    if (bytes <= cpu_describe().memory) device->ops->pin(device, bytes ? bytes : 1, &address);
+    if (!address) error_set(device->error, NOWHERE, "out of memory: %zu pinned bytes are needed", bytes);
+    return address;
+}
+
 static bool refuse_shape(Type type, int rank, const int64_t *extents, const char *fault, Error *error) {
     char shape[sizeof error->message] = "";
     for (int k = 0, size = 0; k < rank && size < (int)sizeof shape; k++)

@@ -18,8 +18,7 @@ typedef struct Pool {
     size_t live, idle, peak; /* bytes; the peak is that of `live` */
     size_t budget;           /* 0 for none */
     bool exact; /* for finding faults: a buffer is new, and ends with the 4-byte word of its last byte */
-    bool (*make_room)(
-        struct Pool *pool); /* or NULL; frees what else it can, and tells whether there was any */
+    bool (*make_room)(struct Pool *pool); /* or NULL; tells whether it found anything else to free */
     Buffer *classes[SIZE_CLASSES];
 } Pool;
 
@@ -34,6 +33,9 @@ void pool_trim(Pool *pool);                 /* gives the idle buffers back to th
 bool pool_reclaim(Pool *pool);
 
 size_t pool_cap(const Pool *pool); /* the most that its buffers may take */
+
+/* Pinned host memory, which is not recycled; or NULL, with the reason in the device's error. */
+void *pinned_alloc(Device *device, size_t bytes);
 
 /* The bytes in a row-major array. Fails for a negative extent, or for more than can be counted. */
 bool array_bytes(Type type, int rank, const int64_t *extents, size_t *bytes, Error *error);

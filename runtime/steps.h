@@ -39,8 +39,7 @@ struct Executable {
 static inline int64_t register_int(const Executable *e, int index) { return e->registers[index].i; }
 void gather_ints(const Executable *e, const int *registers, int count, int64_t *values);
 
-bool slot_fill(Executable *e, int index,
-               Buffer *buffer); /* hands it a reference, and tells whether there was one */
+bool slot_fill(Executable *e, int index, Buffer *buffer); /* takes its reference; false for NULL */
 void slot_share(Executable *e, int index, Buffer *buffer);
 bool slot_own(Executable *e, int index); /* as STEP_OWN */
 

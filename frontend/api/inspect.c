@@ -2,8 +2,8 @@
 #include "compiler/pipeline.h"
 #include "compiler/tuning.h"
 #include "frontend/api/program.h"
+#include "runtime/base/jobs.h"
 
-#include <arr/devices.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,11 +23,7 @@ bool find_target(arr_context *context, const char *architecture, Target *target)
         return error_set(context_error(context), NOWHERE,
                          "unknown architecture '%s': give cpu, or one such as sm_90", architecture);
     if (capability == target->capability) return true;
-    arr_device_info cpu;
-    if (capability)
-        *target = typical_gpu(capability);
-    else if (arr_device_describe(arr_device_count() - 1, &cpu))
-        *target = (Target){0, cpu.processors, 1};
+    *target = capability ? typical_gpu(capability) : (Target){0, host_threads(), 1};
     return true;
 }
 

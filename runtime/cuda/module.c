@@ -59,12 +59,9 @@ arr_cuda_module *arr_cuda_load(arr_context *context, const void *image, size_t s
     HOLD(context);
     if (report) *report = (arr_jit_report){0};
     if (!context) return NULL;
-    Error *error = context_begin(context);
-    arr_cuda_module *module = malloc(sizeof *module);
-    if (module)
-        *module = (arr_cuda_module){context_retain(context)};
-    else
-        error_set(error, NOWHERE, "out of memory");
+    context_begin(context);
+    arr_cuda_module *module = host_alloc(context, sizeof *module);
+    if (module) *module = (arr_cuda_module){context_retain(context)};
     context->modules += module != NULL;
     if (module && load(module, image, size, options ? options : &(arr_jit_options){0}, report)) return module;
     context_fail(context);
@@ -118,11 +115,8 @@ static bool describe(Gpu *gpu, CUmodule module, UserKernel *kernel) {
 static UserKernel *find(arr_cuda_module *module, const char *name) {
     for (UserKernel *kernel = module->kernels; kernel; kernel = kernel->next)
         if (strcmp(kernel->name, name) == 0) return kernel;
-    UserKernel *kernel = malloc(sizeof *kernel + strlen(name) + 1);
-    if (!kernel) {
-        error_set(context_error(module->context), NOWHERE, "out of memory");
-        return NULL;
-    }
+    UserKernel *kernel = host_alloc(module->context, sizeof *kernel + strlen(name) + 1);
+    if (!kernel) return NULL;
     *kernel = (UserKernel){{kernel->name}, module->context, .next = module->kernels};
     memcpy(kernel->name, name, strlen(name) + 1);
     if (describe(gpu_of(module->context->device), module->handle, kernel)) return module->kernels = kernel;
@@ -158,10 +152,10 @@ static bool check_shape(const arr_cuda_kernel *kernel, const arr_launch *launch,
     for (int k = 0; k < 3; k++) {
         if (launch->grid[k] < 0 || launch->grid[k] > info->max_grid[k])
             return error_set(device->error, NOWHERE, "a grid has from 0 to %d blocks along %c, not %" PRId64,
-                             info->max_grid[k], "xyz"[k], launch -> grid[k]);
+                             info->max_grid[k], 'x' + k, launch->grid[k]);
         if (launch->block[k] < 1 || launch->block[k] > info->max_block[k])
             return error_set(device->error, NOWHERE, "a block has from 1 to %d threads along %c, not %d",
-                             info->max_block[k], "xyz"[k], launch -> block[k]);
+                             info->max_block[k], 'x' + k, launch->block[k]);
     }
     int threads = launch->block[0] * launch->block[1] * launch->block[2];
     return threads <= kernel->max_threads ||

@@ -45,7 +45,7 @@ bool report_progress(arr_context *context, int64_t done, int64_t length) {
     context->reported_soundings = context->soundings;
     return !context->observer ||
            context->observer(&(arr_pass){done, length, context->bytes_passed}, context->observer_env) ||
-           error_set(context_error(context), NOWHERE, "the run was cancelled");
+           error_set(context_error(context), NOWHERE, CANCELLED);
 }
 
 bool callback_failed(arr_context *context, const char *doing, const char *name) {
@@ -74,9 +74,7 @@ static void unpin(Port *port, Lane *lane) {
 bool lane_pin(Port *port, Lane *lane, size_t bytes) {
     if (bytes <= lane->capacity) return true;
     unpin(port, lane);
-    if (!port->side->ops->pin(port->side, bytes, &lane->host)) return false;
-    if (!lane->host)
-        return error_set(port->side->error, NOWHERE, "out of memory: %zu pinned bytes are needed", bytes);
+    if (!(lane->host = pinned_alloc(port->side, bytes))) return false;
     lane->capacity = bytes;
     return true;
 }

@@ -99,8 +99,8 @@ void copy_slices(void *to, const arr_array *array, unsigned axes, int64_t first,
 
 /* ---- inlet.c */
 
-int64_t inlet_open(Port *port, unsigned axes, int64_t size,
-                   double element_bytes); /* gives the size of chunks */
+/* Gives the size of chunks. */
+int64_t inlet_open(Port *port, unsigned axes, int64_t size, double element_bytes);
 
 /* A new reference to those rows of the port's array, on the device; or NULL. */
 Buffer *inlet_read(Port *port, int64_t first, int64_t rows, int64_t *length);

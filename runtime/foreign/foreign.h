@@ -73,8 +73,7 @@ extern const Vendor cpu_vendor, gpu_vendor;
 /* ---- foreign.c */
 
 bool foreign_run(arr_context *context, const Invocation *call);
-bool foreign_trim(
-    arr_context *context); /* drops the plans that are not in use; tells whether there were any */
+bool foreign_trim(arr_context *context); /* drops the idle plans, and tells whether there were any */
 void foreign_close(arr_context *context);
 
 /* ---- registry.c */

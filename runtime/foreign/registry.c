@@ -33,8 +33,8 @@ static bool add(arr_context *context, const arr_foreign *foreign, Error *error) 
     if (find(context, foreign->name))
         return error_set(error, NOWHERE, "the foreign function %s is registered already", foreign->name);
     size_t size = strlen(foreign->name) + 1;
-    Registration *added = malloc(sizeof *added + size);
-    if (!added) return error_set(error, NOWHERE, "out of memory");
+    Registration *added = host_alloc(context, sizeof *added + size);
+    if (!added) return false;
     *added = (Registration){context->foreign.registrations, *foreign};
     added->foreign.name = memcpy(added->name, foreign->name, size);
     context->foreign.registrations = added;
