@@ -34,7 +34,7 @@ subdir('runtime')
 subdir('compiler')
 subdir('frontend')
 subdir('frontend/cli')
-arr = executable('arr', cli_sources, dependencies: [arr_dep, cli_dep],
+arr = executable('arr', cli_sources, objects: cli_objects, dependencies: [arr_dep, cli_dep],
                  c_args: '-DARR_CLI_VERSION="@0@"'.format(meson.project_version()),
                  install: true, install_dir: dirs['bin'], install_rpath: wheel ? '' : '$ORIGIN/..' / dirs['lib'])
 subdir('packaging')

@@ -1,5 +1,5 @@
-syntax_lib = static_library('syntax', 'syntax/guess.c', 'syntax/habits.c', 'syntax/lexer.c', 'syntax/parser.c',
-                            dependencies: runtime_dep, pic: true)
+syntax_lib = static_library('syntax', 'syntax/expression.c', 'syntax/guess.c', 'syntax/habits.c', 'syntax/lexer.c',
+                            'syntax/parser.c', 'syntax/statement.c', dependencies: runtime_dep, pic: true)
 syntax_dep = declare_dependency(link_with: syntax_lib, dependencies: runtime_dep)
 
 subdir('builder')

@@ -2,7 +2,7 @@
  * make the same calls, and neither needs to see a node.
  *
  * Any call may throw on the builder's error, at the place last given to build_at. After a throw the builder
- * is good only for builder_free. Values live as long as it does, and the arrays and strings given to it are
+ * is good for nothing. Values live as long as its graph does, and the arrays and strings given to it are
  * copied. */
 #pragma once
 
@@ -39,16 +39,19 @@ struct Builder {
     Map names, facts;      /* what build_lookup gave; what is known of extents */
     Map passes;            /* what is known of chunked loops, by binder */
     int gathers;           /* from the ranks, so far */
+    size_t data_bytes;     /* of the arena, those that hold tables, which are data and not program */
     Function function;
 };
 
 void builder_init(Builder *b, Graph *graph, Error *error, Library library); /* does graph_init too */
-static inline void builder_free(Builder *b) { graph_free(b->graph); }
 
 /* Sets the place of the errors, at compile time and run time, of what is built next, and gives the old one.
  * Library code leaves it alone, so that its errors point at the user's call. */
 Loc build_at(Builder *b, Loc loc);
 _Noreturn void build_fail(Builder *b, const char *format, ...) PRINTF_LIKE(2);
+
+/* Fails if building has taken more memory than it may. Making a value does this too. */
+void build_check_memory(Builder *b);
 
 /* ---- Values */
 
@@ -87,6 +90,7 @@ struct Value {
 
     int count; /* a tuple's members; or the parts of a slice, a boundary or a window */
     Value *const *items;
+    int leaves, nesting; /* of a tuple: all that is not a tuple under it, and how deep that goes */
 
     Callback *callback;
     void *env;
@@ -129,8 +133,7 @@ typedef LIST(const char *) Spellings;
 void list_builder_names(Arena *arena, Spellings *names);
 
 /* Calls a function, or converts to a type. Calls nested past a limit are refused, which stops any
- * recursion. A callback may give NULL for no value, which becomes None. The place is
- * restored. */
+ * recursion. A callback may give NULL for no value, which becomes None. The place is restored. */
 Value *build_call(Builder *b, Value *function, Arguments arguments);
 
 /* Calls what build_lookup finds, with arguments by position: CALL(b, "+", x, y). */
@@ -144,8 +147,7 @@ Value *build_apply(Builder *b, const char *name, Value *const *values, int count
 void build_bind(Builder *b, const char *function, const char *const *names, int count, int required,
                 Arguments arguments, Value **bound);
 
-/* Calls the function that the host has registered as `name`. The result has the types and shapes of `like`.
- */
+/* Calls what the host has registered as `name`. The result has the types and shapes of `like`. */
 Value *build_foreign(Builder *b, const char *name, Value *const *arguments, int count, Value *like);
 
 /* ---- Parts */

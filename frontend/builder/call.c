@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_CALLS = 1000 };
+enum { MAX_CALLS = 1000, MAX_MEBIBYTES = 512 };
 
 void builder_init(Builder *b, Graph *graph, Error *error, Library library) {
     graph_init(graph, error);
@@ -28,6 +28,14 @@ void build_fail(Builder *b, const char *format, ...) {
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     error_throw(b->error, b->graph->loc, "%s", message);
+}
+
+/* A short program can ask for any amount of work that makes no new node, but hardly any that keeps nothing.
+ */
+void build_check_memory(Builder *b) {
+    if ((b->arena->total - b->data_bytes) >> 20 >= MAX_MEBIBYTES)
+        build_fail(b, "the program is too large once its functions are expanded: the limit is %d MiB",
+                   MAX_MEBIBYTES);
 }
 
 /* ---- Arguments */

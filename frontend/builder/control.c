@@ -2,6 +2,7 @@
 #include "frontend/builder/internal.h"
 
 #include <limits.h>
+#include <string.h>
 
 static Value *run_guarded(Builder *b, Node *condition, Block block) {
     if (!block.run) return NULL;
@@ -138,21 +139,26 @@ static Value *build_logical(Builder *b, Op op, Value *left, Block right) {
 Value *build_and(Builder *b, Value *left, Block right) { return build_logical(b, OP_AND, left, right); }
 Value *build_or(Builder *b, Value *left, Block right) { return build_logical(b, OP_OR, left, right); }
 
+/* Sets all that says which lambdas, loops and guards enclose the place. */
+static void take_place_of(Builder *b, const Builder *other) {
+    b->depth = other->depth;
+    memcpy(b->batch, other->batch, sizeof b->batch);
+    b->level = other->level;
+    b->private = other->private;
+    b->guard = other->guard;
+    b->turn = other->turn;
+    b->asserted = other->asserted;
+    b->deferring = other->deferring;
+    b->assertions = other->assertions;
+}
+
 Value *build_outermost(Builder *b, Block block) {
-    Builder inside = *b;
-    b->depth = b->level = 0;
-    b->private = 0;
-    b->deferring = false;
-    b->guard = b->turn = NULL;
-    b->asserted = NULL;
+    static const Builder outermost;
+    const Builder *inside = COPY(b->arena, Builder, b, 1); /* it is large, and this call may nest deeply */
+    take_place_of(b, &outermost);
     Value *value = block.run(b, NULL, block.env);
     if (b->asserted) PUSH(b->arena, b->function.effects, b->asserted);
-    inside.frames = b->frames;
-    inside.names = b->names;
-    inside.facts = b->facts;
-    inside.passes = b->passes;
-    inside.function = b->function;
-    *b = inside;
+    take_place_of(b, inside);
     return value;
 }
 
@@ -166,10 +172,7 @@ Variable *build_variable(Builder *b, const char *name, Value *first) {
     return variable;
 }
 
-Value *build_read(Builder *b, Variable *variable) {
-    (void)b;
-    return variable->value;
-}
+Value *build_read(Builder *b UNUSED, Variable *variable) { return variable->value; }
 
 static void expect_assignable(Builder *b, const Variable *variable) {
     if (variable->frame != b->frame)

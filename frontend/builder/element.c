@@ -7,8 +7,7 @@
 typedef struct Elementwise {
     const char *name;
     Op op;
-    int types; /* what it computes on; a bool that is not among them counts as an integer, and that as an f64
-                */
+    int types; /* that it computes on; failing those, a bool counts as an integer, and that as an f64 */
     Node *(*make)(Builder *b, Op op, Node **in); /* if it is more than the one operation */
     const char *library;                         /* for complex numbers; or if it takes none, for floats */
 } Elementwise;
@@ -234,8 +233,7 @@ void list_elementwise(Arena *arena, Spellings *names) {
 
 /* ---- Those with rules of their own */
 
-static Value *minus(Builder *b, Arguments arguments, void *env) {
-    (void)env;
+static Value *minus(Builder *b, Arguments arguments, void *env UNUSED) {
     bool unary = arguments.count == 1 && arguments.values[0]->kind != VALUE_TUPLE;
     Value *x = unary ? arguments.values[0] : NULL;
     if (x && x->weak && x->type == ARR_U64) { /* only one literal so large has a negation */

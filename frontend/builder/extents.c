@@ -149,19 +149,24 @@ static Nodes equals_of(Builder *b, Node *extent) {
     return equals;
 }
 
-static bool contains(Nodes nodes, const Node *node) {
-    EACH (item, nodes)
-        if (*item == node) return true;
-    return false;
+/* Of two lists that are in order of id. */
+static Nodes union_of(Builder *b, Nodes x, Nodes y) {
+    Nodes both = {NEW(b->arena, Node *, x.count + y.count)};
+    for (int i = 0, j = 0; i < x.count || j < y.count;) {
+        bool takes_x = j == y.count || (i < x.count && x.items[i]->id <= y.items[j]->id);
+        Node *next = both.items[both.count++] = takes_x ? x.items[i++] : y.items[j];
+        j += j < y.count && y.items[j] == next;
+    }
+    return both;
 }
 
 /* Whether `extent` has checked that it equals `other`. */
 static bool covers(Builder *b, Node *extent, Node *other) {
     if (extent == other) return true;
     Nodes own = facts_of(b, extent)->equals, others = equals_of(b, other);
-    EACH (node, others)
-        if (!contains(own, *node)) return false;
-    return true;
+    int found = 0;
+    EACH (node, own) found += found < others.count && *node == others.items[found];
+    return found == others.count;
 }
 
 bool known_equal(Builder *b, Node *extent, Node *other) {
@@ -197,16 +202,12 @@ Node *unify(Builder *b, Shape x, int x_axis, Shape y, int y_axis) {
     Node *both = checked_extent(b, least, BINARY(EQ, m, n), mismatch_failure(b, x, m, y, n));
     if (both == least) return m;
 
-    Nodes equals = {0}, first = equals_of(b, m), second = equals_of(b, n);
-    EACH (node, first) PUSH(b->arena, equals, *node);
-    EACH (node, second)
-        if (!contains(equals, *node)) PUSH(b->arena, equals, *node);
-    facts_of(b, both)->equals = equals;
+    facts_of(b, both)->equals = union_of(b, equals_of(b, m), equals_of(b, n));
     facts_of(b, both)->unit = is_unit(b, m) && is_unit(b, n);
     return both;
 }
 
-Shape unify_shapes(Builder *b, Shape x, Shape y) {
+static Shape unify_shapes(Builder *b, Shape x, Shape y) {
     if (x.rank != y.rank) mismatch(b, x, y);
     Shape shape = x;
     for (int k = 0; k < x.rank; k++) shape.extents[k] = unify(b, x, k, y, k);
@@ -221,8 +222,7 @@ Shape shared_shape(Builder *b, Values arrays) {
 
 /* ---- Broadcasting */
 
-/* Whether an axis of `from` stretches to one of `to`. A slice k:k + 1 does, unless it was clipped to nothing.
- */
+/* Whether an axis of `from` stretches to one of `to`. A slice k:k + 1 does, unless it was clipped away. */
 static bool stretches(Builder *b, Shape from, int from_axis, Shape to, int to_axis) {
     Node *m = from.extents[from_axis], *n = to.extents[to_axis];
     if (ir_is_int(m, 1)) return true;

@@ -102,7 +102,7 @@ Value *widen(Builder *b, Value *array, Kind kind, const char *what); /* as assig
 typedef struct Facts {
     bool natural;  /* it is an extent or a counter, so not negative */
     bool unit;     /* it is the extent of a slice k:k + 1, which stretches */
-    Nodes equals;  /* it is the least of these extents, and checks that they are equal */
+    Nodes equals;  /* by id: it is the least of these extents, and checks that they are equal */
     Node *below;   /* it is a loop's counter, and less than this */
     Value *mask;   /* it counts the elements that this mask keeps, or holds them, */
     Value *source; /* taken from this vector */
@@ -129,7 +129,7 @@ bool known_equal(Builder *b, Node *extent, Node *other); /* one of them has chec
 
 /* Checks that two shapes agree along axes `x_axis` and `y_axis`, and gives the extent to use for both. */
 Node *unify(Builder *b, Shape x, int x_axis, Shape y, int y_axis);
-Shape unify_shapes(Builder *b, Shape x, Shape y);
+
 Shape shared_shape(Builder *b, Values arrays); /* which must all have it */
 Shape broadcast_shapes(Builder *b, Shape x, Shape y);
 
@@ -153,11 +153,11 @@ Lambda lambda_open(Builder *b, Shape shape);
 Value *lambda_close(Builder *b, Lambda lambda, Value *element); /* the array of those; NULL gives NULL */
 
 Node *own_iota(Builder *b, Shape shape, int axis);
+void own_iotas(Builder *b, Shape shape, Node *iotas[MAX_RANK]);
 Node *node_at(Builder *b, Value *array, Node *const *at, Axes partial); /* by the array's own axes */
 Value *scalar_at(Builder *b, Value *array, Node *const *at, Axes partial);
 
-/* The array's element at the last of `count` iotas. Extents of 1 stretch, and past any other the element is
- * 0. */
+/* The array's element at the last of `count` iotas. Extents of 1 stretch, and past any other it is 0. */
 Value *element_along(Builder *b, Value *array, Node *const *iotas, int count);
 Value *element_of(Builder *b, Lambda lambda, Value *value); /* likewise, and of tuples too */
 Value *spread(Builder *b, Value *array, Shape shape);  /* all those elements; the shapes are not checked */

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { FEW_CONSTANTS = 4, MAX_TABLE = 1 << 24 };
+enum { FEW_CONSTANTS = 4, FEW_PARTS = 8 };
+enum { MAX_TABLE = 1 << 21, MAX_TABLE_ROW = 1 << 16 }; /* each element is worked out as a node */
 
 static Node *select_from(Builder *b, Node *position, Node *const *choices, int first, int past) {
     if (past - first == 1) return choices[first];
@@ -28,14 +29,16 @@ Value *build_table(Builder *b, Type type, const void *elements, const int64_t *e
     if (count < 0) build_fail(b, "the shape %s is too large for a constant", describe_shape(b, shape));
     Lambda lambda = lambda_open(b, shape);
     Node *flat = flat_position(b, shape, lambda.iotas), *node = number(b, type, 0);
+    size_t before = b->arena->total;
     if (count) node = ir_index(b->graph, ir_table(b->graph, type, elements, count), &flat, 1, 0);
+    b->data_bytes += b->arena->total - before;
     return lambda_close(b, lambda, with_flags(b, new_scalar(b, node), false, true));
 }
 
 /* The arrays stacked as one table, or NULL unless they are more than a few constants. */
 static Value *tabulate(Builder *b, Values arrays, Shape shape) {
     int64_t each = constant_size(shape, MAX_TABLE / arrays.count), extents[MAX_RANK + 1] = {arrays.count};
-    if (each * arrays.count <= FEW_CONSTANTS || !all_constant(arrays)) return NULL;
+    if (each * arrays.count <= FEW_CONSTANTS || each > MAX_TABLE_ROW || !all_constant(arrays)) return NULL;
     Type type = arrays.items[0]->type;
     size_t size = arr_type_size(type);
     char *elements = arena_alloc(b->arena, (size_t)(each * arrays.count), size), *next = elements;
@@ -86,7 +89,14 @@ static Shape concatenated_shape(Builder *b, Values arrays, int axis) {
     return shape;
 }
 
+/* Many are joined by halves, so that an element finds its part in few steps. */
 static Value *concat_arrays(Builder *b, Values arrays, Value *axis_value) {
+    if (arrays.count > FEW_PARTS) {
+        int half = arrays.count / 2;
+        Value *front = concat_arrays(b, (Values){arrays.items, half}, axis_value);
+        Value *back = concat_arrays(b, (Values){arrays.items + half, arrays.count - half}, axis_value);
+        return concat_arrays(b, (Values){(Value *[]){front, back}, 2}, axis_value);
+    }
     int axis = as_axis(b, axis_value ? axis_value : build_int(b, 0), arrays.items[0]->rank);
     Lambda lambda = lambda_open(b, concatenated_shape(b, arrays, axis));
     Node *node = NULL, *start = INT(0), *at[MAX_RANK];

@@ -6,6 +6,10 @@ Node *own_iota(Builder *b, Shape shape, int axis) {
     return ir_iota(b->graph, b->depth + axis, natural(b, shape.extents[axis]));
 }
 
+void own_iotas(Builder *b, Shape shape, Node *iotas[MAX_RANK]) {
+    for (int k = 0; k < shape.rank; k++) iotas[k] = own_iota(b, shape, k);
+}
+
 Lambda lambda_open(Builder *b, Shape shape) {
     for (int k = 0; k < shape.rank; k++) {
         Node *iota = own_iota(b, shape, k);
@@ -89,7 +93,7 @@ Value *element_of(Builder *b, Lambda lambda, Value *value) {
 Value *spread(Builder *b, Value *array, Shape shape) {
     if (!shape.rank) return array;
     Node *iotas[MAX_RANK];
-    for (int k = 0; k < shape.rank; k++) iotas[k] = own_iota(b, shape, k);
+    own_iotas(b, shape, iotas);
     Node *node = element_along(b, array, iotas, shape.rank)->node;
     return with_flags(b, new_array(b, node, shape, array->weak), array->weak, array->constant);
 }
@@ -110,6 +114,15 @@ Value *computed(Builder *b, Value *value) {
     Values leaves = leaves_of(b, value);
     EACH (leaf, leaves) *leaf = with_flags(b, *leaf, (*leaf)->weak, false);
     return from_leaves(b, value, leaves.items);
+}
+
+Node *stored(Builder *b, Value *array) {
+    Shape shape = shape_of(array);
+    Node *iotas[MAX_RANK], *node = spread(b, array, shape)->node;
+    own_iotas(b, shape, iotas);
+    node = ir_store(b->graph, node, iotas, shape.rank);
+    if (node->ragged) refuse_ragged(b, "store");
+    return node;
 }
 
 /* ---- Primitives */
@@ -146,19 +159,9 @@ static Value *zip(Builder *b, Value *function, Value *arrays) {
 
 static Value *map(Builder *b, Value **in) { return zip(b, in[0], build_tuple(b, &in[1], 1)); }
 
-static Value *zip_with(Builder *b, Arguments arguments, void *env) {
-    (void)env;
+static Value *zip_with(Builder *b, Arguments arguments, void *env UNUSED) {
     expect_positional(b, "zipWith", arguments, 2, INT32_MAX);
     return zip(b, arguments.values[0], build_tuple(b, arguments.values + 1, arguments.count - 1));
-}
-
-Node *stored(Builder *b, Value *array) {
-    Shape shape = shape_of(array);
-    Node *iotas[MAX_RANK], *node = spread(b, array, shape)->node;
-    for (int k = 0; k < shape.rank; k++) iotas[k] = own_iota(b, shape, k);
-    node = ir_store(b->graph, node, iotas, shape.rank);
-    if (node->ragged) refuse_ragged(b, "store");
-    return node;
 }
 
 static Value *materialize(Builder *b, Value **in) {

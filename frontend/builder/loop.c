@@ -68,7 +68,7 @@ static Value *put_together(Builder *b, const Cell *cell, Node *const *slots) {
     Shape shape = shape_in(b, cell, slots);
     slots += __builtin_popcount(cell->varying);
     Node *iotas[MAX_RANK];
-    for (int k = 0; k < shape.rank; k++) iotas[k] = own_iota(b, shape, k);
+    own_iotas(b, shape, iotas);
     int count = scalars_of(b, cell);
     Node *node = count ? select_among(b, flat_position(b, shape, iotas), slots, count) : slots[0];
     return new_array(b, node, shape, cell->kind.weak);
@@ -147,13 +147,13 @@ static bool close_cells(Builder *b, Looping *loop) {
 
 /* ---- Turns. Each of these runs the body, and gives the condition for another turn. */
 
-static Node *run_while(Builder *b, Looping *loop) {
+static Node *turn_of_while(Builder *b, Looping *loop) {
     loop->body.run(b, NULL, loop->body.env);
     b->turn->condition = UNARY(NOT, b->turn->broken);
     return as_condition(b, loop->condition.run(b, NULL, loop->condition.env));
 }
 
-static Node *run_for(Builder *b, Looping *loop) {
+static Node *turn_of_for(Builder *b, Looping *loop) {
     bool ragged = loop->turns->axes != 0;
     int slot = loop->vars.count;
     Node *counter = natural(b, add_var(b, loop, INT(0), (Shape){0}, ragged)),
@@ -180,7 +180,7 @@ static bool run_turn(Builder *b, Looping *loop, Node *entry) {
     b->turn->entry = entry;
     b->turn->active = b->depth ? active : NULL;
     b->turn->broken = BOOL(false);
-    Node *again = loop->array ? run_for(b, loop) : run_while(b, loop);
+    Node *again = loop->array ? turn_of_for(b, loop) : turn_of_while(b, loop);
     again = BINARY(AND, UNARY(NOT, b->turn->broken), again);
     loop->nexts.items[0] = b->depth ? BINARY(AND, active, again) : again;
 
@@ -232,20 +232,22 @@ static Looping start(Builder *b, Variable *const *changed, int count, Block body
     return loop;
 }
 
-void build_while(Builder *b, Variable *const *changed, int count, Block condition, Block body) {
-    Looping loop = start(b, changed, count, body);
+static Binder run_while(Builder *b, Looping loop, Block condition) {
     loop.condition = condition;
     run_loop(b, &loop, as_condition(b, condition.run(b, NULL, condition.env)));
+    return loop.binder;
+}
+
+void build_while(Builder *b, Variable *const *changed, int count, Block condition, Block body) {
+    run_while(b, start(b, changed, count, body), condition);
 }
 
 Binder chunked_while(Builder *b, Variable *const *changed, int count, Block condition, Block body,
                      bool across_ranks) {
     Looping loop = start(b, changed, count, body);
-    loop.condition = condition;
     loop.chunked = true;
     loop.across_ranks = across_ranks;
-    run_loop(b, &loop, as_condition(b, condition.run(b, NULL, condition.env)));
-    return loop.binder;
+    return run_while(b, loop, condition);
 }
 
 void build_for(Builder *b, Variable *const *changed, int count, Value *array, Block body) {

@@ -87,8 +87,10 @@ static Node *scattered_back(Builder *b, Node *source, Node *const *at, Node *wan
     return ir_member(b->graph, ir_scatter(b->graph, s), 0);
 }
 
-/* An earlier loop cannot move into a later one, so it cannot be asked for just what each turn reads. */
-static Node *wanted_of_source(Builder *b, const Node *index, Node *const *in, Node *wanted) {
+/* An earlier loop cannot move into a later one, so it cannot be asked for just what each turn reads.
+ * Inlined, its arrays would be in each frame of the walk. */
+__attribute__((noinline)) static Node *wanted_of_source(Builder *b, const Node *index, Node *const *in,
+                                                        Node *wanted) {
     Node *source = index->in[0], *at[MAX_AXES] = {0};
     Axes unmoved = 0;
     int next = 1;

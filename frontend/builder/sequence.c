@@ -155,7 +155,7 @@ static Value *to_sequence(Builder *b, Value **in) {
 static Value *unset_like(Builder *b, Value *array) {
     Shape shape = shape_of(array);
     Node *iotas[MAX_RANK];
-    for (int k = 0; k < shape.rank; k++) iotas[k] = own_iota(b, shape, k);
+    own_iotas(b, shape, iotas);
     return new_array(b, ir_unset(b->graph, array->type, iotas, shape.rank), shape, array->weak);
 }
 
@@ -163,7 +163,7 @@ static Value *write_rows(Builder *b, Value *array, Value *rows, Stretch stretch)
     Shape shape = shape_of(array), domain = shape;
     domain.extents[0] = stretch.count;
     Node *at[MAX_RANK], *dest = array->node, *values = conform(b, rows, domain)->node;
-    for (int k = 0; k < shape.rank; k++) at[k] = own_iota(b, domain, k);
+    own_iotas(b, domain, at);
     at[0] = BINARY(ADD, stretch.start, at[0]);
     Writes writes = {domain, at, BOOL(true), {&values, 1}, .unique = true};
     return new_array(b, scatter_nodes(b, (Nodes){&dest, 1}, shape, writes).items[0], shape, array->weak);
@@ -189,16 +189,13 @@ static Value *from_sequence(Builder *b, Value **in) {
     return computed(b, across_ranks ? gathered(b, stacked->value) : stacked->value);
 }
 
-static Value *stack_members(Builder *b, Value *value, int *visits) {
+Value *stack_sequences(Builder *b, Value *value) {
     if (value->kind == VALUE_SEQUENCE) return from_sequence(b, &value);
-    if (value->kind != VALUE_TUPLE || --*visits < 0) return value;
+    if (value->kind != VALUE_TUPLE) return value;
     Value **items = NEW(b->arena, Value *, value->count);
-    for (int i = 0; i < value->count; i++) items[i] = stack_members(b, value->items[i], visits);
+    for (int i = 0; i < value->count; i++) items[i] = stack_sequences(b, value->items[i]);
     return build_tuple(b, items, value->count);
 }
-
-/* Tuples share their members, so the search has a limit. */
-Value *stack_sequences(Builder *b, Value *value) { return stack_members(b, value, &(int){1 << 10}); }
 
 /* ---- Walking: a loop over the elements of each chunk */
 

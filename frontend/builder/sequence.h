@@ -83,6 +83,7 @@ typedef struct Pass {
     Node *entry; /* its first condition; NULL if `where` has since narrowed that */
     Loc loc;
     Sequences parameters;
+    bool is_alone; /* no later pass can share its loop */
 } Pass;
 
 void share_passes(Builder *b, Function *function);

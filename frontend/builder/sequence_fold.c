@@ -40,7 +40,7 @@ static Value *unknown_like(Builder *b, Value *like, Binder binder, int *slot) {
     EACH (leaf, leaves) {
         Shape shape = shape_of(*leaf);
         Node *iotas[MAX_RANK];
-        for (int k = 0; k < shape.rank; k++) iotas[k] = own_iota(b, shape, k);
+        own_iotas(b, shape, iotas);
         Node *var = ir_var(b->graph, binder, (*slot)++, (*leaf)->type, iotas, shape.rank);
         *leaf = new_array(b, var, shape, (*leaf)->weak);
     }
@@ -62,14 +62,20 @@ static Value *recognise(Builder *b, Value *result, Value *left, Value *right) {
 }
 
 /* Whether each of its numbers comes from the same place in the variables, in the same way. */
-static bool is_by_number(Builder *b, Node *node, int level, Map *seen) {
-    if (!(node->free & LEVEL(level))) return !(node->axes >> b->depth);
-    void **slot = map_slot(b->arena, seen, &node->id, sizeof node->id);
-    if (*slot || node->is.kind == NODE_VAR) return true;
-    *slot = node;
-    bool is = node->is.kind == NODE_OP;
-    for (int i = 0; is && i < node->count; i++) is = is_by_number(b, node->in[i], level, seen);
-    return is;
+static bool is_by_number(Builder *b, Node *root, int level, Map *seen) {
+    Nodes pending = {0};
+    PUSH(b->arena, pending, root);
+    while (pending.count) {
+        Node *node = pending.items[--pending.count];
+        bool varies = node->free & LEVEL(level);
+        if (!varies && node->axes >> b->depth) return false;
+        if (!varies || node->is.kind == NODE_VAR) continue;
+        if (node->is.kind != NODE_OP) return false;
+        void **slot = map_slot(b->arena, seen, &node->id, sizeof node->id);
+        for (int i = 0; !*slot && i < node->count; i++) PUSH(b->arena, pending, node->in[i]);
+        *slot = node;
+    }
+    return true;
 }
 
 static bool are_formulas(Builder *b, Values results, Values likes, int level) {

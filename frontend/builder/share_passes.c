@@ -7,24 +7,52 @@ static Pass *pass_of(Builder *b, const Node *loop) {
     return map_get(&b->passes, &origin, sizeof origin);
 }
 
-/* By id: whether a node has either loop under it. */
-static bool *find_followers(Builder *b, Nodes nodes, const Node *first, const Node *second) {
-    bool *follows = NEW(b->arena, bool, b->graph->nodes.count);
-    EACH (each, nodes) {
-        const Node *node = *each;
-        follows[node->id] = node == first || node == second;
-        for (int i = 0; i < node->count; i++) follows[node->id] |= follows[node->in[i]->id];
-    }
-    return follows;
+static bool go_together(Builder *b, const Node *loop, const Node *other) {
+    const Pass *x = pass_of(b, loop), *y = pass_of(b, other);
+    return loop->is.flags == other->is.flags && x->entry && y->entry && x->binder.level == y->binder.level &&
+           x->turn == y->turn && x->guard == y->guard && known_equal(b, x->length, y->length);
 }
 
+/* Loops that are to become one. That has the leader's binder and ChunkSlots, then the others of each loop. */
 typedef struct Merger {
-    Node *kept, *gone; /* the second's own variables go after the first's */
+    Nodes loops;
+    Node *leader;
+    int width;
+    int *first_slots; /* by a binder's id: where its own variables go; 0 for a loop that stays */
+    bool *follows;    /* by id: it is one of the loops, or has one under it */
     Node **done;
 } Merger;
 
-static int new_slot(const Merger *m, int slot) {
-    return slot < CHUNK_SLOTS ? slot : slot - CHUNK_SLOTS + m->kept->is.width;
+/* Of two lengths, the one that has checked the other stays. */
+static void add_loop(Builder *b, Merger *m, Node *loop) {
+    if (!within(b, pass_of(b, m->leader)->length, pass_of(b, loop)->length)) m->leader = loop;
+    PUSH(b->arena, m->loops, loop);
+    m->first_slots[loop->is.binder.id] = m->width;
+    m->width += loop->is.width - CHUNK_SLOTS;
+    m->follows[loop->id] = true;
+}
+
+/* The loop, and the later ones that can run with it. */
+static Merger find_company(Builder *b, Nodes nodes, Node *first) {
+    Merger m = {.leader = first,
+                CHUNK_SLOTS,
+                NEW(b->arena, int, b->graph->binders + 1),
+                NEW(b->arena, bool, b->graph->nodes.count)};
+    add_loop(b, &m, first);
+    EACH (each, nodes) {
+        Node *node = *each;
+        if (node->id <= first->id) continue;
+        for (int i = 0; i < node->count; i++) m.follows[node->id] |= m.follows[node->in[i]->id];
+        if (ir_is_chunked(node) && !m.follows[node->id] && go_together(b, m.leader, node))
+            add_loop(b, &m, node);
+    }
+    return m;
+}
+
+static bool is_merged(const Merger *m, Binder binder) { return binder.id > 0 && m->first_slots[binder.id]; }
+
+static int new_slot(const Merger *m, Binder binder, int slot) {
+    return slot < CHUNK_SLOTS ? slot : slot - CHUNK_SLOTS + m->first_slots[binder.id];
 }
 
 static Node *moved(Builder *b, const Merger *m, Node *node) {
@@ -33,26 +61,31 @@ static Node *moved(Builder *b, const Merger *m, Node *node) {
     bool same = true;
     for (int i = 0; i < node->count; i++) same &= (in[i] = m->done[node->in[i]->id]) == node->in[i];
     build_at(b, node->loc);
-    if (is->kind == NODE_VAR && is->binder.id == m->gone->is.binder.id)
-        return ir_var(b->graph, m->kept->is.binder, new_slot(m, is->number), is->type, in, node->count);
-    if (is->kind == NODE_MEMBER && node->in[0] == m->gone)
-        return ir_member(b->graph, in[0], new_slot(m, is->number));
+    if (is->kind == NODE_VAR && is_merged(m, is->binder))
+        return ir_var(b->graph, m->leader->is.binder, new_slot(m, is->binder, is->number), is->type, in,
+                      node->count);
+    if (is->kind == NODE_MEMBER && is_merged(m, node->in[0]->is.binder))
+        return ir_member(b->graph, in[0], new_slot(m, node->in[0]->is.binder, is->number));
     return same ? node : ir_rebuild(b->graph, node, in);
 }
 
 static Node *merged_loop(Builder *b, const Merger *m) {
-    Loop kept = ir_as_loop(m->kept), gone = ir_as_loop(m->gone);
-    int width = new_slot(m, gone.width);
-    Node **in = NEW(b->arena, Node *, 3 * width), **inits = in + width, **nexts = inits + width;
-    for (int part = 0; part < 3; part++) {
-        for (int i = 0; i < kept.width; i++)
-            in[part * width + i] = m->done[m->kept->in[part * kept.width + i]->id];
-        for (int i = CHUNK_SLOTS; i < gone.width; i++)
-            in[part * width + new_slot(m, i)] = m->done[m->gone->in[part * gone.width + i]->id];
+    Node **vars = NEW(b->arena, Node *, 3 * m->width), **inits = vars + m->width, **nexts = inits + m->width;
+    Node *goes_on = BOOL(false);
+    build_at(b, m->leader->loc);
+    EACH (node, m->loops) {
+        Loop loop = ir_as_loop(*node);
+        for (int i = *node == m->leader ? 0 : CHUNK_SLOTS; i < loop.width; i++) {
+            int slot = new_slot(m, (*node)->is.binder, i);
+            vars[slot] = m->done[loop.vars[i]->id];
+            inits[slot] = m->done[loop.inits[i]->id];
+            nexts[slot] = m->done[loop.nexts[i]->id];
+        }
+        goes_on = BINARY(OR, goes_on, m->done[loop.nexts[0]->id]);
     }
-    nexts[0] = BINARY(OR, nexts[0], m->done[gone.nexts[0]->id]);
-    build_at(b, m->kept->loc);
-    return ir_loop(b->graph, (Loop){width, in, inits, nexts, .chunked = true, kept.across_ranks});
+    nexts[0] = goes_on;
+    return ir_loop(b->graph,
+                   (Loop){m->width, vars, inits, nexts, .chunked = true, ir_as_loop(m->leader).across_ranks});
 }
 
 static Nodes moved_roots(Builder *b, const Merger *m, Nodes roots) {
@@ -61,23 +94,21 @@ static Nodes moved_roots(Builder *b, const Merger *m, Nodes roots) {
     return moved;
 }
 
-static void merge(Builder *b, Function *function, Nodes nodes, Node *kept, Node *gone) {
-    const bool *follows = find_followers(b, nodes, kept, gone);
-    Merger m = {kept, gone, NEW(b->arena, Node *, b->graph->nodes.count)};
+static void merge(Builder *b, Function *function, Nodes nodes, Merger m) {
+    m.done = NEW(b->arena, Node *, b->graph->nodes.count);
     EACH (node, nodes)
-        if (!follows[(*node)->id]) m.done[(*node)->id] = moved(b, &m, *node);
-    m.done[kept->id] = m.done[gone->id] = merged_loop(b, &m);
+        if (!m.follows[(*node)->id]) m.done[(*node)->id] = moved(b, &m, *node);
+    Node *merged = merged_loop(b, &m);
+    EACH (loop, m.loops) {
+        m.done[(*loop)->id] = merged;
+        Sequences read = *loop == m.leader ? (Sequences){0} : pass_of(b, *loop)->parameters;
+        EACH (parameter, read) PUSH(b->arena, pass_of(b, m.leader)->parameters, *parameter);
+    }
     EACH (node, nodes)
         if (!m.done[(*node)->id]) m.done[(*node)->id] = moved(b, &m, *node);
     function->requires = moved_roots(b, &m, function->requires);
     function->effects = moved_roots(b, &m, function->effects);
     function->results = moved_roots(b, &m, function->results);
-    EACH (parameter, pass_of(b, gone)->parameters) PUSH(b->arena, pass_of(b, kept)->parameters, *parameter);
-}
-
-static bool go_together(Builder *b, const Pass *x, const Pass *y) {
-    return x->entry && y->entry && x->binder.level == y->binder.level && x->turn == y->turn &&
-           x->guard == y->guard && known_equal(b, x->length, y->length);
 }
 
 static Nodes chunked_loops(Builder *b, Nodes nodes) {
@@ -87,19 +118,16 @@ static Nodes chunked_loops(Builder *b, Nodes nodes) {
     return loops;
 }
 
-/* Of two lengths, the one that has checked the other stays. */
+/* A merger only adds to what loops need, so one that has found no company never will. */
 static bool merge_any(Builder *b, Function *function, Nodes nodes, Nodes loops) {
-    for (int i = 0; i < loops.count; i++) {
-        Node *first = loops.items[i];
-        const bool *follows = find_followers(b, nodes, first, NULL);
-        for (int k = i + 1; k < loops.count; k++) {
-            Node *second = loops.items[k];
-            const Pass *x = pass_of(b, first), *y = pass_of(b, second);
-            if (follows[second->id] || first->is.flags != second->is.flags || !go_together(b, x, y)) continue;
-            bool keeps_first = within(b, x->length, y->length);
-            merge(b, function, nodes, keeps_first ? first : second, keeps_first ? second : first);
-            return true;
-        }
+    EACH (loop, loops) {
+        if (pass_of(b, *loop)->is_alone) continue;
+        build_check_memory(b);
+        Merger m = find_company(b, nodes, *loop);
+        pass_of(b, *loop)->is_alone = m.loops.count == 1;
+        if (m.loops.count == 1) continue;
+        merge(b, function, nodes, m);
+        return true;
     }
     return false;
 }

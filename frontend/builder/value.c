@@ -3,7 +3,13 @@
 
 #include <inttypes.h>
 
-Value *new_value(Builder *b, struct Value value) { return COPY(b->arena, struct Value, &value, 1); }
+/* Tuples share their members, so a short program could make one that no walk would get through. */
+enum { MAX_LEAVES = 1 << 16, MAX_NESTING = 200 };
+
+Value *new_value(Builder *b, struct Value value) {
+    build_check_memory(b);
+    return COPY(b->arena, struct Value, &value, 1);
+}
 
 Value *new_array(Builder *b, Node *node, Shape shape, bool weak) {
     Node **extents = shape.rank ? COPY(b->arena, Node *, shape.extents, shape.rank) : NULL;
@@ -46,8 +52,15 @@ Value *build_complex(Builder *b, double real, double imaginary) {
 
 Value *build_tuple(Builder *b, Value *const *items, int count) {
     if (!count) build_fail(b, "a tuple cannot be empty");
-    return new_value(
-        b, (struct Value){VALUE_TUPLE, .count = count, .items = COPY(b->arena, Value *, items, count)});
+    struct Value tuple = {VALUE_TUPLE, .count = count, .items = COPY(b->arena, Value *, items, count)};
+    for (int i = 0; i < count; i++) {
+        tuple.leaves += items[i]->kind == VALUE_TUPLE ? items[i]->leaves : 1;
+        if (items[i]->nesting >= tuple.nesting) tuple.nesting = items[i]->nesting + 1;
+        if (tuple.leaves > MAX_LEAVES || tuple.nesting > MAX_NESTING)
+            build_fail(b, "a tuple is too large: the limit is %d members, nested %d deep", MAX_LEAVES,
+                       MAX_NESTING);
+    }
+    return new_value(b, tuple);
 }
 
 Value *build_string(Builder *b, const char *text) {
@@ -197,13 +210,7 @@ Value *const *build_unpack(Builder *b, Value *value, int count) {
     return rows;
 }
 
-/* Tuples share their members, so a short program can make one with more leaves than memory holds. */
-enum { MAX_LEAVES = 1 << 16, MAX_TUPLE_DEPTH = 200 };
-
-static void add_leaves(Builder *b, Values *leaves, Value *like, Value *value, bool repeat, int depth) {
-    if (leaves->count >= MAX_LEAVES || depth > MAX_TUPLE_DEPTH)
-        build_fail(b, "a tuple is too large: the limit is %d members, nested %d deep", MAX_LEAVES,
-                   MAX_TUPLE_DEPTH);
+static void add_leaves(Builder *b, Values *leaves, Value *like, Value *value, bool repeat) {
     bool is_tuple = value->kind == VALUE_TUPLE;
     if (like->kind != VALUE_TUPLE) {
         PUSH(b->arena, *leaves, as_array(b, value, "the value"));
@@ -212,12 +219,12 @@ static void add_leaves(Builder *b, Values *leaves, Value *like, Value *value, bo
     if (is_tuple ? value->count != like->count : !repeat)
         wrong_type(b, value, "the value", build_describe(b, like));
     for (int i = 0; i < like->count; i++)
-        add_leaves(b, leaves, like->items[i], is_tuple ? value->items[i] : value, repeat, depth + 1);
+        add_leaves(b, leaves, like->items[i], is_tuple ? value->items[i] : value, repeat);
 }
 
 Values leaves_like(Builder *b, Value *like, Value *value, bool repeat) {
     Values leaves = {0};
-    add_leaves(b, &leaves, like, value, repeat, 0);
+    add_leaves(b, &leaves, like, value, repeat);
     return leaves;
 }
 
@@ -227,7 +234,7 @@ static Value *take_leaves(Builder *b, Value *like, Value *const **next) {
     if (like->kind != VALUE_TUPLE) return *(*next)++;
     Value **items = NEW(b->arena, Value *, like->count);
     for (int i = 0; i < like->count; i++) items[i] = take_leaves(b, like->items[i], next);
-    return new_value(b, (struct Value){VALUE_TUPLE, .count = like->count, .items = items});
+    return build_tuple(b, items, like->count);
 }
 
 Value *from_leaves(Builder *b, Value *like, Value *const *leaves) { return take_leaves(b, like, &leaves); }

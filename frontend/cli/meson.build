@@ -18,5 +18,5 @@ formats_dep = declare_dependency(
 cli_dep = declare_dependency(dependencies: [formats_dep, dependency('libedit')], link_args: '-Wl,--disable-new-dtags')
 cli_sources = files('build.c', 'call.c', 'devices.c', 'files.c', 'inspect.c', 'main.c', 'profile.c', 'progress.c',
                     'ranks.c', 'raw.c', 'repl.c', 'run.c', 'session.c', 'sinks.c', 'support.c', 'test.c', 'usage.c',
-                    '../syntax/guess.c', '../syntax/habits.c', '../syntax/lexer.c', '../syntax/parser.c',
                     '../../runtime/base/map.c')
+cli_objects = syntax_lib.extract_all_objects(recursive: false)

@@ -61,14 +61,14 @@ Spellings names_in_force(Arena *arena, const Module *module);
 /* ---- expression.c */
 
 Value *evaluate(const Scope *scope, const Ast *ast);
-Value *evaluate_or_nothing(const Scope *scope,
-                           const Ast *ast); /* NULL for a block or an `if` with no value */
+Value *evaluate_or_nothing(const Scope *scope, const Ast *ast); /* NULL for a block or `if` with no value */
 Value *const *evaluate_all(const Scope *scope, Asts items);
 
 /* Code for the builder to run: an expression that must have a value. */
 Block deferred(const Scope *scope, const Ast *ast);
 
-/* Brackets each recursion of the evaluator, to bound its stack and its time. */
+/* These bound the evaluator's time, and the last two, which bracket each recursion, its stack too. */
+void take_step(const Scope *scope);
 void descend(const Scope *scope);
 static inline void ascend(const Scope *scope) { scope->evaluator->depth--; }
 
@@ -87,8 +87,7 @@ Value *closure_apply(Value *function, Value **given);
 
 /* ---- signature.c */
 
-/* The name of the size that an extent in the type of one of `params` stands for, or NULL for an expression.
- */
+/* The size that an extent in the type of one of `params` names, or NULL for an expression. */
 const char *size_name(Asts params, const Ast *extent);
 bool mentions_parameter(const Ast *ast, Asts params, int first);
 

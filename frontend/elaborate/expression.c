@@ -5,14 +5,20 @@
 
 enum { MAX_DEPTH = 2400, MAX_STEPS = 1 << 21 };
 
-void descend(const Scope *scope) {
+void take_step(const Scope *scope) {
     Evaluator *e = scope->evaluator;
-    if (++e->depth > MAX_DEPTH)
-        build_fail(&e->builder, "calls and expressions are nested too deeply: the limit is %d", MAX_DEPTH);
     if (++e->steps > MAX_STEPS)
         build_fail(&e->builder,
                    "the program is too large once its functions are expanded: the limit is %d expressions",
                    MAX_STEPS);
+    build_check_memory(&e->builder);
+}
+
+void descend(const Scope *scope) {
+    if (++scope->evaluator->depth > MAX_DEPTH)
+        build_fail(builder_of(scope), "calls and expressions are nested too deeply: the limit is %d",
+                   MAX_DEPTH);
+    take_step(scope);
 }
 
 typedef struct Deferred {
@@ -20,8 +26,7 @@ typedef struct Deferred {
     const Ast *ast;
 } Deferred;
 
-static Value *run_deferred(Builder *b, Value *element, void *env) {
-    (void)element;
+static Value *run_deferred(Builder *b, Value *element UNUSED, void *env) {
     Deferred *code = env;
     Loc outer = b->graph->loc;
     Value *value = evaluate(&code->scope, code->ast);

@@ -143,7 +143,7 @@ static void load_expression(void *env) {
         Ast param = {AST_PARAM, fn->loc, .pattern = COPY(arena, Ast, &name, 1)};
         PUSH(arena, fn->items, COPY(arena, Ast, &param, 1));
     }
-    check_distinct(arena, fn->items);
+    check_parameters(arena, fn->items);
     define(arena, module, fn->text, fn);
     loader->loaded = module;
 }

@@ -70,8 +70,7 @@ Scope scope_capture(const Scope *scope) {
 
 static const struct Value being_evaluated;
 
-static Value *bind_let(Builder *b, Value *element, void *env) {
-    (void)b, (void)element;
+static Value *bind_let(Builder *b UNUSED, Value *element UNUSED, void *env) {
     Scope *scope = env;
     const Ast *ast = scope->home->ast;
     scope_bind(scope, ast->pattern, evaluate(scope, ast->value), false);

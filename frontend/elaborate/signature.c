@@ -50,8 +50,7 @@ static Value *const *members(const Subject *subject, const Ast *type, Value *val
     return value->items;
 }
 
-/* In a parameter's type a size hides any name from outside the call. In a result's it is new only if unknown.
- */
+/* In a parameter's type a size hides any name from outside the call. In a result's only an unknown is new. */
 static bool is_new_size(const Subject *subject, const char *name) {
     const Binding *binding = scope_find(subject->scope, name);
     if (!subject->is_result) return !binding || binding->frame != subject->scope->frame;

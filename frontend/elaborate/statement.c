@@ -55,6 +55,7 @@ Value *evaluate_if(const Scope *scope, const Ast *ast, bool wanted) {
 typedef struct Search {
     Arena *arena;
     LIST(Variable *) found;
+    Map seen;
 } Search;
 
 static void hide(Scope *scope, const Ast *pattern) {
@@ -69,10 +70,9 @@ static void note_target(Search *search, const Scope *scope, const Ast *target) {
     }
     const Binding *binding = scope_find(scope, (target->kind == AST_NAME ? target : target->value)->text);
     if (!binding || !binding->variable) return;
-    EACH (known, search->found) {
-        if (*known == binding->variable) return;
-    }
-    PUSH(search->arena, search->found, binding->variable);
+    void **seen = map_slot(search->arena, &search->seen, &binding->variable, sizeof(Variable *));
+    if (!*seen) PUSH(search->arena, search->found, binding->variable);
+    *seen = search;
 }
 
 static void search_in(Search *search, Scope scope, const Ast *ast) {
@@ -142,6 +142,7 @@ static void assign(const Scope *scope, const Ast *statement, const Ast *target, 
 /* ---- Blocks */
 
 static void execute(Scope *scope, const Ast *ast) {
+    take_step(scope);
     switch (ast->kind) {
     case AST_LET:
     case AST_VAR: {

@@ -90,4 +90,4 @@ const Source *source_new(Arena *arena, const char *name, const char *text, size_
 Asts parse_file(Arena *arena, const Source *source);  /* imports, lets and fns */
 Ast *parse_block(Arena *arena, const Source *source); /* what a block holds, without the braces */
 Ast *parse_type(Arena *arena, const Source *source);
-void check_distinct(Arena *arena, Asts params); /* that no name is bound twice */
+void check_parameters(Arena *arena, Asts params); /* that they are few enough, and no name is bound twice */

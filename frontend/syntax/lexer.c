@@ -17,6 +17,8 @@ static const char *const symbols[] = {
     "->",  "+=",  "-=", "*=", "/=", "%=", "@=", "&=", "|=", "^=",  "+",   "-",   "*",
     "/",   "%",   "@",  "&",  "|",  "^",  "<",  ">",  "=",  "!",   "~"};
 
+enum { MAX_NAME = 255, MAX_STRING = 4095 }; /* bytes; each use takes time in proportion */
+
 #define FAIL(lexer, offset, ...)                                                                             \
     error_throw((lexer)->arena->error, (Loc){(lexer)->source, offset}, __VA_ARGS__)
 
@@ -91,6 +93,8 @@ static size_t skip_word(Lexer *lexer) {
 static Token word(Lexer *lexer) {
     const char *text = rest(lexer);
     size_t size = skip_word(lexer);
+    if (size > MAX_NAME)
+        FAIL(lexer, lexer->at - size, "this name is too long: the limit is %d letters", MAX_NAME);
     if (spells(text, size, "true") || spells(text, size, "false"))
         return (Token){TOKEN_NUMBER, .number = {NUMBER_BOOL, .magnitude = *text == 't'}};
     for (int i = 0; i < COUNT_OF(keywords); i++)
@@ -203,6 +207,8 @@ static Token string(Lexer *lexer) {
     while (!skip(lexer, "\"")) {
         if (at_end(lexer) || is_line_end(*rest(lexer)))
             FAIL(lexer, start, "this string has no closing quote");
+        if (text.size >= MAX_STRING)
+            FAIL(lexer, start, "this string is too long: the limit is %d bytes", MAX_STRING);
         const char *from = rest(lexer);
         if (character(lexer) == '\\')
             text_add(lexer->arena, &text, "%c", escape(lexer));

@@ -1,6 +1,7 @@
 """Input past a limit is refused with the limit named, in modest memory; input below them all runs."""
 
 import os
+import resource
 import subprocess
 
 import pytest
@@ -28,6 +29,17 @@ REFUSED = {
     "operations": (lambda: doubling("x * x + 1", 60, "one"), "limit is 2097152 expressions"),
     "calls": (lambda: doubling("x", 60, "one"), "limit is 2097152 expressions"),
     "tuples": (lambda: doubling("(x, x)", 6, "one"), "limit is 65536 members"),
+    "shared tuples": (
+        lambda: main("{ let t = x\n" + "let t = (t, t)\n" * 60 + "map(v => t, [1]) }"),
+        "65536",
+    ),
+    "nested tuples": (lambda: main("{ let t = x\n" + "let t = (t,)\n" * 300 + "x }"), "nested 200 deep"),
+    "memory": (lambda: doubling("f64(x)", 60, f"({'one,' * 60_000})"), "limit is 512 MiB"),
+    "statements": (lambda: doubling(f"{{ while x < 0 {{ {'break;' * 9999} }}; x }}", 60, "one"), "2097152"),
+    "parameters": (lambda: main(f"({''.join(f'p{k},' for k in range(1025))}) => x"), "limit is 1024"),
+    "name": (lambda: main("n" * 256), "limit is 255"),
+    "string": (lambda: main('{ assert(true, "' + "m" * 4096 + '"); x }'), "limit is 4095"),
+    "guarded": (lambda: main("where([x > 0], [x][i64(x)]" + " + x" * 5000 + ", 0)"), "limit is 4096"),
     "rank": (lambda: main(f"fill({[1] * 9}, x)"), "more than 8 axes"),
     "axes": (lambda: main("generate([1], i => sum(" * 40 + "[1]" + "))" * 40), "limit is 32 axes"),
     "loops": (lambda: main("{" + "for i in range(2) {" * 100 + "}" * 100 + "\nx }"), "limit is 62"),
@@ -60,10 +72,34 @@ def test_an_endless_source(arr):
         (lambda: main(f"sum({list(range(50_000))})"), "1249975000"),
         (lambda: "".join(f"fn f{k}() = {k}\n" for k in range(50_000)) + main("f7()"), "7"),
         (lambda: doubling("x + 1", 15, "one"), "32769.0"),
+        (lambda: main("sum([fill([2000000], [1, 2]), fill([2000000], [3, 4])])"), "20000000"),
+        (
+            lambda: main(f"concat(({''.join(f'[x, {k}],' for k in range(21))}))[13::9]"),
+            "[6.0, 1.0, 15.0, 1.0]",
+        ),
+        (lambda: main(" + ".join(f"foldSeq((+), {k}, toSeq([x, 2]))" for k in range(300))), "45750.0"),
     ],
 )
 def test_below_the_limits(arr, program, make, result):
     assert arr("run", program(make())) == result + "\n"
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "foldSeq((p, q) => p" + " + q" * 9999 + ", [0.0, 0.0], toSeq(fill([5, 2], x)))",
+        "where([x > 0], { var y = x\n while y < 0 { y = y" + " + x" * 9999 + " }\n y }, 0)",
+        "{ let i = range(9)\n var y = fill([9], x)\n"
+        + "".join(f"y = where(i == {k % 8 + 1}, {k}, y)\n" for k in range(2000))
+        + "y[0] }",
+    ],
+    ids=["a fold's function", "a guarded loop", "selects"],
+)
+def test_a_chain_takes_no_stack(arr, program, expression):
+    def shrink_stack():
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 18, 1 << 18))
+
+    assert arr("check", program(main(expression)), preexec_fn=shrink_stack) == ""
 
 
 def test_a_long_body_of_a_loop_in_a_thread(arr, program):

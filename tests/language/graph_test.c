@@ -214,6 +214,10 @@ static arr_val fail_and_return(arr_graph *g, const arr_val *v, void *env) {
     return v[0];
 }
 
+static arr_val paired(arr_graph *g, arr_val x, int times) {
+    return times ? paired(g, arr_tuple(g, ARR_LIST(x, x)), times - 1) : x;
+}
+
 #define REFUSED(result, words)                                                                               \
     do {                                                                                                     \
         arr_graph *g = arr_graph_new();                                                                      \
@@ -239,6 +243,8 @@ static void mistakes(void **state) {
     REFUSED(arr_constant(g, ARR_I8, 1, (int64_t[]){-1}, ""), "shape");
     REFUSED(arr_update(g, x, ARR_LIST(arr_int(g, 0)), "plus", x), "unknown");
     REFUSED(arr_break(g, x), "loop");
+    REFUSED(paired(g, x, 60), "limit is 65536 members");
+    REFUSED(arr_param(g, "y", "u8[1, 1, 1, 1, 1, 1, 1, 1, 1]"), "the most is 8");
     REFUSED(arr_lambda(g, 1, first, NULL), "function");
     REFUSED(arr_map(g, arr_lambda(g, 2, times, NULL), x), "lambda");
     REFUSED(arr_map(g, arr_lambda(g, 1, NULL, NULL), x), "NULL");
