@@ -55,10 +55,16 @@ static bool copy_magnitude(const char **at, char **out, char mark, bool spaced) 
     return copy_digits(at, out);
 }
 
+/* At the prompt, strncasecmp would follow the locale, and a Turkish I is no capital i. */
+static bool starts_with_word(const char *text, const char *word) {
+    while (*word && (*text | 32) == *word) text++, word++;
+    return !*word;
+}
+
 static bool copy_name(const char **at, char **out) {
     static const char *const names[] = {"nan", "infinity", "inf"};
     for (int i = 0; i < COUNT_OF(names); i++)
-        if (strncasecmp(*at, names[i], strlen(names[i])) == 0) {
+        if (starts_with_word(*at, names[i])) {
             *at += strlen(names[i]), *out = stpcpy(*out, names[i]);
             return true;
         }
