@@ -38,11 +38,11 @@ const Rule rules[] = {
     {2, 1, 3, ANY, NONEMPTY, "pad($a, $<1|2>, $r)"},
     {1, 1, 2, ANY, 0, "windows($a, $k, $k)"},
     {4, 1, TOP, ANY, NONEMPTY, "$a[$:$<$v[:5]|range(0, $n, 2) * 7> % $n]"},
-    {2, 1, 1, ANY, NONEMPTY | KEEPS, "$a[$B % len($a)]"},
+    {2, 1, 1, ANY, NONEMPTY | KEEPS, "$a[$J % len($a)]"},
     {2, 1, 1, ANY, NONEMPTY, "$a[$v % len($a)]"},
-    {1, 2, 2, ANY, NONEMPTY | KEEPS, "$a[$B % len($a), $B % shape($a)[1]]"},
+    {1, 2, 2, ANY, NONEMPTY | KEEPS, "$a[$J % len($a), $J % shape($a)[1]]"},
     {1, 1, 1, ANY, NONEMPTY, "backpermute([len($a) + $k], j => j * $k % len($a), $a)"},
-    {2, 1, 1, ANY, KEEPS, "map(j => if j >= 0 && j < len($a) { $a[j] } else { $z }, $B)"},
+    {2, 1, 1, ANY, KEEPS, "map(j => if j >= 0 && j < len($a) { $a[j] } else { $z }, $J)"},
     {1, 1, 1, ANY, KEEPS, "generate([len($a)], j => where(j >= 2, $a[j - 2], $s))"},
 
     /* Folds and scans */

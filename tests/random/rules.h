@@ -9,6 +9,7 @@
  *   $k  1 to 4                   $d  -2 to 2                   $?  true or false
  *   $S  a slice                  $r  a boundary                $<one|two>  either
  *   $f  an associative function  $c  one that also commutes    $V  any vector, as $T
+ *   $J  as $B, and with the subject's very extents, for a value that takes its shape from it
  *   $e  an element-wise formula of the subject and others, of any type; $E: of type $T
  *   $l  a formula of type $T in the numbers p and q, of that type
  *   $R  a rule about row $i of the subject

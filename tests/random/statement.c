@@ -230,6 +230,7 @@ static void say_variable_rule(Writer *w, Subject s) {
 static const char *phrase(Writer *w, const Subject *s, char hole) {
     switch (hole) {
     case 'n': return "shape($a)[$x]";
+    case 'J': return "broadcast($B, shape($a))";
     case 'o': return "$V[:4]";
     case 'k': return "$<1|2|3|4>";
     case 'd': return "$<-2|-1|0|1|2>";
