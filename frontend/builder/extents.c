@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+static const Failure too_many = {"the shape has too many elements: the limit is 2 ** 62"};
+
 Facts *facts_of(Builder *b, const Node *node) {
     void **slot = map_slot(b->arena, &b->facts, &node->id, sizeof node->id);
     if (!*slot) *slot = NEW(b->arena, Facts, 1);
@@ -87,9 +89,24 @@ Node *size_of(Builder *b, Shape shape) {
         most *= (double)shape.extents[k]->high;
     }
     if (shape.rank > 1 && most > 0x1p62 && !is_of_one_argument(shape))
-        require(b, BINARY(LE, estimate, number(b, ARR_F64, INT64_C(1) << 62)),
-                (Failure){.message = "the shape has too many elements: the limit is 2 ** 62"});
+        require(b, BINARY(LE, estimate, number(b, ARR_F64, INT64_C(1) << 62)), too_many);
     return natural(b, size);
+}
+
+static bool may_wrap(Op op, const Node *x, const Node *y) {
+    int64_t end;
+    return op == OP_ADD ? __builtin_add_overflow(x->low, y->low, &end) ||
+                              __builtin_add_overflow(x->high, y->high, &end)
+                        : __builtin_sub_overflow(x->low, y->high, &end) ||
+                              __builtin_sub_overflow(x->high, y->low, &end);
+}
+
+Node *exactly(Builder *b, Op op, Node *x, Node *y) {
+    Node *result = binary(b, op, x, y);
+    if (!may_wrap(op, x, y)) return result;
+    Node *should_fall = op == OP_ADD ? BINARY(LT, y, INT(0)) : BINARY(LT, INT(0), y);
+    require(b, BINARY(EQ, should_fall, BINARY(LT, result, x)), too_many);
+    return result;
 }
 
 void refuse_ragged(Builder *b, const char *doing) {

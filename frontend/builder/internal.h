@@ -121,6 +121,7 @@ Shape some_axes(Shape shape, int first, int past);
 Shape axes_in(Builder *b, Shape shape, unsigned axes);
 int64_t constant_size(Shape shape, int64_t limit); /* or -1 if it is not constant, or passes the limit */
 Node *size_of(Builder *b, Shape shape);
+Node *exactly(Builder *b, Op op, Node *x, Node *y); /* OP_ADD or OP_SUB, for an extent: it must not wrap */
 const char *describe_shape(Builder *b, Shape shape);
 
 bool is_unit(Builder *b, Node *extent);                  /* it is 1, or of a slice k:k + 1 */

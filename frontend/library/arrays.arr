@@ -1,5 +1,7 @@
 # Making arrays, and moving their elements.
 
+let _tooMany = "the shape has too many elements: the limit is 2 ** 62"
+
 fn _as(dtype, x) = if _isNone(dtype) { x } else { dtype(x) }
 
 fn _scalar(x, message) = if _rank(x) == 0 { x } else { _error(message) }
@@ -7,10 +9,10 @@ fn _scalar(x, message) = if _rank(x) == 0 { x } else { _error(message) }
 fn _vector(a, message) = if _rank(a) == 1 { a } else { _error(message) }
 
 fn _wholeSteps(start, stop, step) = if _known(step == 1) {
-  _clip(stop - start)
+  _clip(_span(start, stop))
 } else {
-  let span = where(step > 0, stop - start, start - stop)
-  _clip((span + abs(step) - 1) // _max(abs(step), 1))
+  let span = _span(where(step > 0, start, stop), where(step > 0, stop, start))
+  _clip(_span(1 - abs(step), span) // _max(abs(step), 1))
 }
 
 fn range(a, b = None, step = 1, dtype = None) {
@@ -21,7 +23,8 @@ fn range(a, b = None, step = 1, dtype = None) {
     let (first, by) = (i64(start), i64(step))
     generate([_wholeSteps(first, i64(stop), by)], i => first + i * by)
   } else {
-    generate([_clip(i64(ceil((f64(stop) - f64(start)) / f64(step))))], i => _like(mixed, f64(start) + i * f64(step)))
+    let steps = ceil((f64(stop) - f64(start)) / f64(step))
+    generate([_clip(i64(_check(steps, (steps <= 2.0 ** 62) | (step == 0), _tooMany)))], i => _like(mixed, f64(start) + i * f64(step)))
   })
 }
 
@@ -49,10 +52,10 @@ fn repeat(a, counts) {
   if !_is(counts, "exact") { _error("wrong type: the counts of repeat must be integers") }
   let times = _max(i64(_check(counts, counts >= 0, "a count of repeat is negative, so the result has no shape")), 0)
   if _rank(counts) == 0 {
-    generate([n * times], i => _peek(a, i // _max(times, 1)))
+    generate([size(fill([n, times], 0))], i => _peek(a, i // _max(times, 1)))
   } else {
     _match(a, 0, _vector(counts, "wrong type or shape: the counts of repeat must be a vector"), 0)
-    let ends = cumsum(times)
+    let ends = cumsum(_check(times, times <= 2 ** 62 // _max(n, 1), _tooMany))
     generate([_clip(_peek(ends, n - 1))], i => _peek(a, _firstNot(n, k => _peek(ends, k) <= i)))
   }
 }

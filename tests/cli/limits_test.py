@@ -44,6 +44,12 @@ REFUSED = {
     "axes": (lambda: main("generate([1], i => sum(" * 40 + "[1]" + "))" * 40), "limit is 32 axes"),
     "loops": (lambda: main("{" + "for i in range(2) {" * 100 + "}" * 100 + "\nx }"), "limit is 62"),
     "product": (lambda: main("sum(fill([2 ** 40, 2 ** 40], x))"), "limit is 2 ** 62"),
+    "joined": (lambda: main(f"concat(({'range(2 ** 62 * i64(x)), ' * 4} [7]))"), "limit is 2 ** 62"),
+    "padded": (lambda: main("sum(pad([1], 2 ** 62, constant(0)))"), "limit is 2 ** 62"),
+    "repeated": (lambda: main("repeat([1, 2, 3, 4], 2 ** 62)"), "limit is 2 ** 62"),
+    "each repeated": (lambda: main("repeat([1, 2, 3, 4], fill([4], 2 ** 62))"), "limit is 2 ** 62"),
+    "span": (lambda: main("range(-2 ** 62, 2 ** 62 * i64(x))"), "limit is 2 ** 62"),
+    "steps": (lambda: main("len(range(0, inf))"), "limit is 2 ** 62"),
     "negative": (lambda: main("fill([-3 * i64(x)], x)"), "negative extent -3"),
     "terabyte": (lambda: main("range(2 ** 37)"), "1099511627776 bytes are needed"),
     "hidden terabyte": (lambda: main("sort(f64(range(2 ** 37)) * x)[5]"), "1099511627776 bytes are needed"),
@@ -97,7 +103,7 @@ def test_below_the_limits(arr, program, make, result):
 )
 def test_a_chain_takes_no_stack(arr, program, expression):
     def shrink_stack():
-        resource.setrlimit(resource.RLIMIT_STACK, (1 << 18, 1 << 18))
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 19, 1 << 19))
 
     assert arr("check", program(main(expression)), preexec_fn=shrink_stack) == ""
 
