@@ -145,8 +145,7 @@ static void refuse_one_column(Rows *rows, size_t start) {
     rows_rewind(rows, start, separator);
 }
 
-/* Whether the row above the data names its columns. Names that do not match them are a sign of a wrong split.
- */
+/* Whether the row above the data names its columns. Names that do not match are a sign of a wrong split. */
 static bool is_header(Rows *rows, const Census *above, const Census *first) {
     int names = above->width - above->looks[LOOK_EMPTY];
     if (!is_heading(above) || first->width == 1) return false;

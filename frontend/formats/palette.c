@@ -1,5 +1,4 @@
-/* Each palette is a path through Oklab, Björn Ottosson's colour space, along which lightness changes evenly.
- */
+/* Each palette is a path through Björn Ottosson's Oklab colour space, with even steps of lightness. */
 #include "frontend/formats/palette.h"
 #include "runtime/base/arena.h"
 

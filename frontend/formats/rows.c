@@ -95,14 +95,19 @@ static bool is_blank(const Rows *rows) {
     return rows->text.size == (size_t)rows->cells.count && rows->cells.count != 1;
 }
 
+/* A table that is pasted from Markdown keeps the fences around it. */
+static bool is_comment(const char *text, size_t size) {
+    return *text == '#' ? !is_failed_formula(text, size)
+                        : *text == '`' && size >= 3 && !memcmp(text, "```", 3);
+}
+
 bool rows_next(Rows *rows) {
     const Source *file = rows->file;
     while (rows->next < file->size) {
         size_t first = rows->start = rows->next;
         while (first < file->size && is_padding(file->text[first])) first++;
         const char *text = file->text + first;
-        if (first == file->size || ends_line(*text) ||
-            (*text == '#' && !is_failed_formula(text, file->size - first))) {
+        if (first == file->size || ends_line(*text) || is_comment(text, file->size - first)) {
             rows->next = line_end(file, first) + 1;
             continue;
         }

@@ -63,19 +63,25 @@ static char find_mark(Table *t, int column) {
 
 /* ---- Cells */
 
-static _Noreturn void refuse_word(Table *t, int column) {
+/* For a cell that is no number. A first row may be one more heading, such as a row of units. */
+static const char *advice_on_word(const Table *t, int column) {
     const char *text = cell_text(&t->rows, column);
+    bool is_first = t->rows.start == t->layout.start;
+    if (numeral_is_missing(text))
+        return is_first ? "; for a missing value, leave the cell empty; for units, start the row with '#'"
+                        : "; for a missing value, leave the cell empty or write nan";
+    if (!is_first) return "";
+    bool is_text = t->layout.titled && numeral_look(text, strlen(text), false) == LOOK_WORD;
+    return is_text ? "; a table holds only numbers, so remove any column of text"
+                   : "; if this row is a header or a title, start it with '#'";
+}
+
+static _Noreturn void refuse_word(Table *t, int column) {
     char shown = mark_shown(&t->rows, column);
-    if (shown)
-        refuse_cell(t, column,
-                    arena_printf(&t->arena, "is ambiguous: the table's decimal mark is '%c', not '%c'",
-                                 t->mark, shown));
     refuse_cell(t, column,
-                numeral_is_missing(text)
-                    ? "is not a number; for a missing value, leave the cell empty or write nan"
-                : t->rows.start == t->layout.start && !t->layout.titled
-                    ? "is not a number; if this row is a header or a title, start it with '#'"
-                    : "is not a number");
+                shown ? arena_printf(&t->arena, "is ambiguous: the table's decimal mark is '%c', not '%c'",
+                                     t->mark, shown)
+                      : arena_printf(&t->arena, "is not a number%s", advice_on_word(t, column)));
 }
 
 static void spell_cell(Table *t, int column, char *plain) {
