@@ -18,9 +18,10 @@ Test = dict[str, Any]  # as in Meson's intro-tests.json
 SKIP_STATUS = 77
 OUTCOMES = ("passed", "failed", "skipped")
 
-# A sanitizer's report must not pass for arr's own exit status of 1.
+# A sanitizer's report must not pass for arr's own exit status of 1. LLVM soon fills the quarantine, at a
+# fault for each page.
 SANITIZERS = {
-    "ASAN_OPTIONS": "exitcode=99",
+    "ASAN_OPTIONS": "exitcode=99:quarantine_size_mb=64",
     "UBSAN_OPTIONS": "exitcode=99:halt_on_error=1:print_stacktrace=1",
 }
 # Tests run side by side, so a thread that spins only takes a core from another.

@@ -107,8 +107,8 @@ foreach device, env : devices
 endforeach
 
 if mpi_dep.found()
-  with_mpi = {'dependencies': [cmocka, arr_dep, mpi_dep.as_system()], 'link_with': libarr_mpi, 'c_args': quiet}
-  mpi_test = executable('mpi_test', 'language/mpi_test.c', 'language/fixture.c', kwargs: with_mpi)
+  with_mpi = {'dependencies': [fixture, mpi_dep.as_system()], 'link_with': libarr_mpi, 'c_args': quiet}
+  mpi_test = executable('mpi_test', 'language/mpi_test.c', kwargs: with_mpi)
   mpi_example = executable('mpi_example', custom_target(input: '../docs/mpi.md', output: 'mpi.c', capture: true,
                                                         command: [examples, 'c', '@INPUT@']), kwargs: with_mpi)
   foreach device : has_cuda ? ['cpu', 'simulator'] : ['cpu']

@@ -1,6 +1,5 @@
-fixture = ['../language/fixture.c']
-rigging = {'c_args': quiet, 'include_directories': includes, 'dependencies': [cmocka, arr_dep, cuda_headers]}
-on_devices += {'stream': executable('stream_test', 'stream_test.c', fixture, kwargs: rigging)}
+rigging = {'c_args': quiet, 'include_directories': includes, 'dependencies': [fixture, cuda_headers]}
+on_devices += {'stream': executable('stream_test', 'stream_test.c', kwargs: rigging)}
 if not has_cuda
   subdir_done()
 endif
@@ -13,8 +12,8 @@ fatbin = custom_target(input: ptx, output: 'vector_add.fatbin', build_by_default
                        command: [toolkit / 'bin/fatbinary', '--create=@OUTPUT@', '-64',
                                  '--image3=kind=ptx,sm=75,file=@INPUT@'])
 
-interop = executable('interop_test', 'interop_test.c', fixture, kwargs: rigging)
-kernels = executable('kernels_test', 'kernels_test.c', fixture, kwargs: rigging)
+interop = executable('interop_test', 'interop_test.c', kwargs: rigging)
+kernels = executable('kernels_test', 'kernels_test.c', kwargs: rigging)
 foreach device, env : {'simulator': simulator_env, 'gpu': {'ARR_DEVICE': 'cuda'}}
   test('interop', interop, suite: device, env: env, timeout: 300)
   test('own-kernels', kernels, args: [ptx, cubin, fatbin], suite: device, env: env, timeout: 300)

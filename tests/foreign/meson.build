@@ -1,5 +1,5 @@
-on_devices += {'registered': executable('foreign_test', 'foreign_test.c', '../language/fixture.c', c_args: quiet,
-                                        dependencies: [cmocka, arr_dep, dependency('threads'), cc.find_library('dl')])}
+on_devices += {'registered': executable('foreign_test', 'foreign_test.c', c_args: quiet,
+                                        dependencies: [fixture, dependency('threads'), cc.find_library('dl')])}
 plugin = shared_module('plugin', 'plugin.c', dependencies: arr_dep)
 if has_cuda
   cufft = cc.find_library('cufft', dirs: get_option('cuda') / 'lib64')

@@ -3,9 +3,11 @@ on_host += {'parser': executable('parser_test', 'parser_test.c', c_args: quiet, 
 on_host += {'allocation': executable('allocation_test', 'allocation_test.c', c_args: quiet,
                                      dependencies: [cmocka, arr_dep])}
 
+fixture = declare_dependency(
+  link_with: static_library('fixture', 'fixture.c', c_args: quiet, dependencies: [cmocka, arr_dep]),
+  dependencies: [cmocka, arr_dep])
 foreach name : ['program', 'graph', 'huge', 'flow']
-  on_devices += {name: executable(name + '_test', name + '_test.c', 'fixture.c', c_args: quiet,
-                                  dependencies: [cmocka, arr_dep])}
+  on_devices += {name: executable(name + '_test', name + '_test.c', c_args: quiet, dependencies: fixture)}
 endforeach
 on_devices += {'cplusplus': executable('cplusplus_test', 'cplusplus_test.cpp', dependencies: arr_dep)}
 foreach name : ['embedding', 'vector_add']

@@ -1,6 +1,6 @@
 foreach name : ['cancel', 'load']
-  on_devices += {name: executable(name + '_test', name + '_test.c', '../language/fixture.c', c_args: quiet,
-                                  dependencies: [cmocka, arr_dep, dependency('threads'), cc.find_library('dl')])}
+  on_devices += {name: executable(name + '_test', name + '_test.c', c_args: quiet,
+                                  dependencies: [fixture, dependency('threads'), cc.find_library('dl')])}
 endforeach
 
 foreach name : ['jobs', 'pack']
@@ -8,7 +8,7 @@ foreach name : ['jobs', 'pack']
 endforeach
 
 locales = custom_target(output: 'locales', command: [find_program('comma.sh'), '@OUTPUT@'], build_by_default: true)
-test('locale', executable('locale_test', 'locale_test.c', '../language/fixture.c', c_args: quiet, dependencies: [cmocka, arr_dep]),
+test('locale', executable('locale_test', 'locale_test.c', c_args: quiet, dependencies: fixture),
      suite: 'host', depends: locales, env: {'ARR_DEVICE': 'cpu', 'LOCPATH': locales.full_path()})
 
 # All of arr as one object, whose allocations and new threads go to the test.
