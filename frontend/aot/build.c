@@ -93,8 +93,7 @@ static void add_plans(Build *b, BuiltFunction *built, const Function *function, 
 
 /* ---- Functions */
 
-/* A parameter with a default and no type takes that default. Gives NULL unless the function is a typed one.
- */
+/* Gives NULL unless each parameter has a type, or else a default, which it then takes. */
 static const Entry *typed_entry(const Build *b, const char *name) {
     const Entry *entry = entry_find(b->product.arena, b->module->module, name);
     require(b, entry);

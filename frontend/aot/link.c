@@ -1,5 +1,4 @@
-/* Has the C compiler link a built library. All is made in a folder beside it, and moved out once it is whole.
- */
+/* Has the C compiler link a built library, in a folder beside it that it leaves once it is whole. */
 #include "frontend/aot/aot.h"
 
 #include <errno.h>

@@ -21,6 +21,10 @@ const char *file_extension(const char *word) {
     return dot;
 }
 
+bool has_extension(const char *word, const char *extension) {
+    return file_extension(word) && strcasecmp(file_extension(word), extension) == 0;
+}
+
 void call_read(Call *call, const Options *options) {
     call->module = arr_module_read(call->context, options->operands.items[0]);
     if (!call->module) fail_on(call->context);
@@ -34,8 +38,7 @@ void call_compile(Call *call, const Options *options) {
 
 /* ---- Files */
 
-/* A large file that changes type as it is read. The callback cannot use the run's context, so it has its own.
- */
+/* A large file that changes type as it is read, on a context of its own, since the run's is busy. */
 typedef struct Conversion {
     arr_context *host;
     const char *path;

@@ -87,6 +87,7 @@ int argument_name_size(const char *word);
 
 /* The name's extension with its dot, if it is all letters, else NULL. No expression ends like that. */
 const char *file_extension(const char *word);
+bool has_extension(const char *word, const char *extension); /* in any case */
 
 /* Reads the file that is the first operand; compiles its entry function, reading it first if need be. */
 void call_read(Call *call, const Options *options);
@@ -138,6 +139,7 @@ typedef struct Destination {
     Encoding encoding;   /* of a table, a picture or a sound */
 } Destination;
 
+void note_shape(Destination *to, arr_type type, int rank, const int64_t *shape);
 void end_cleanly(void); /* from now on, failing or being stopped leaves no draft */
 void check_destinations(const Options *options);
 Destination *open_destinations(const Options *options, const Call *call, arr_sink *sinks);
@@ -145,7 +147,7 @@ void close_destinations(Destination *all);
 
 /* ---- files.c: tables, pictures and sounds */
 
-#define FORMAT_LIST ".npy, .csv, .tsv, .txt, .png, .wav or .bin"
+#define FORMAT_LIST ".npy, .csv, .tsv, .txt, .dat, .png or .wav"
 
 const struct Format *find_format(const char *path); /* or NULL */
 bool is_known_file(const char *path);               /* has one of those, or is a .npy file */

@@ -20,10 +20,6 @@ static const Format formats[] = {
     {".dat", csv_read, TABLE, ' '}, {".png", picture_read, PICTURE}, {".wav", sound_read, SOUND},
 };
 
-static bool has_extension(const char *path, const char *extension) {
-    return file_extension(path) && strcasecmp(file_extension(path), extension) == 0;
-}
-
 const Format *find_format(const char *path) {
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (has_extension(path, formats[i].extension)) return &formats[i];
@@ -108,7 +104,7 @@ static Encoding encoding_of(const char *path, const char *colormap, int rate) {
 
 bool save_file(const char *path, const Tensor *tensor, const char *colormap, int rate, Complaint *complaint) {
     if (!is_known_file(path))
-        return complain(complaint, "write", path, "unknown format; expected .npy, .csv, .png or .wav");
+        return complain(complaint, "write", path, "unknown format; expected " FORMAT_LIST);
     Output output;
     if (!output_open(&output, path)) return complain(complaint, "write", path, strerror(errno));
     Encoding e = encoding_of(path, colormap, rate);
@@ -129,8 +125,7 @@ bool save_file(const char *path, const Tensor *tensor, const char *colormap, int
 static bool begin_encoded(arr_type type, int rank, const int64_t *shape, void *env) {
     Destination *to = env;
     Encoding *e = &to->encoding;
-    to->tensor = (Tensor){type, rank};
-    for (int k = 0; k < rank; k++) to->tensor.shape[k] = shape[k];
+    note_shape(to, type, rank, shape);
     Error error = {0};
     if (!can_hold(e->format, &to->tensor, &error))
         fail(EXIT_ERROR, "cannot write %s: %s", to->path, error.message);

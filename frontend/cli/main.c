@@ -14,8 +14,7 @@ static const Command *find_command(const char *name) {
         if (strcmp(command->name, name) == 0) return command;
         guess_offer(&guess, command->name);
     }
-    const char *extension = file_extension(name);
-    if (extension && strcasecmp(extension, ".arr") == 0)
+    if (has_extension(name, ".arr"))
         fail(EXIT_USAGE, "unknown command '%s'; did you mean 'arr run %s'?", name, name);
     fail(EXIT_USAGE, "unknown command '%s'%s", name, guess.advice);
 }

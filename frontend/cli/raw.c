@@ -12,10 +12,7 @@
 
 enum { PIPE_BYTES = 1 << 20 };
 
-bool is_raw(const char *word) {
-    const char *extension = file_extension(word);
-    return strcmp(word, "-") == 0 || (extension && strcasecmp(extension, ".bin") == 0);
-}
+bool is_raw(const char *word) { return strcmp(word, "-") == 0 || has_extension(word, ".bin"); }
 
 /* ---- The shape */
 

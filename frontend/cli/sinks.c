@@ -40,18 +40,21 @@ void end_cleanly(void) {
 
 /* ---- Callbacks */
 
-static bool begin_raw(arr_type type, int rank, const int64_t *shape, void *env) {
-    Destination *to = env;
+void note_shape(Destination *to, arr_type type, int rank, const int64_t *shape) {
     to->tensor = (Tensor){type, rank};
     for (int k = 0; k < rank; k++) to->tensor.shape[k] = shape[k];
     to->element_size = arr_type_size(type);
+}
+
+static bool begin_raw(arr_type type, int rank, const int64_t *shape, void *env) {
+    note_shape(env, type, rank, shape);
     return true;
 }
 
 /* Every rank writes the same header. */
 static bool begin_npy(arr_type type, int rank, const int64_t *shape, void *env) {
     Destination *to = env;
-    begin_raw(type, rank, shape, env);
+    note_shape(to, type, rank, shape);
     if (type == ARR_BF16) to->element_size = sizeof(float);
     bool is_patched = rank && shape[0] == ARR_UNKNOWN;
     if (is_patched && ftell(to->output.file) < 0) return false;
@@ -97,7 +100,9 @@ void check_destinations(const Options *options) {
     for (int i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         if (!is_raw(path) && !is_known_file(path))
-            fail(EXIT_USAGE, "cannot write %s: unknown format; expected " FORMAT_LIST ", or -", path);
+            fail(EXIT_USAGE,
+                 "cannot write %s: unknown format; expected " FORMAT_LIST "; or for raw elements, .bin or -",
+                 path);
         for (int k = 0; k < i && strncmp(path, "/dev/", strlen("/dev/")) != 0; k++)
             if (strcmp(path, paths.items[k]) == 0) fail(EXIT_USAGE, "-o %s is given twice", path);
     }

@@ -8,8 +8,7 @@
 typedef struct Tester {
     const Options *options;
     arr_context *device; /* runs the functions */
-    arr_context
-        *host; /* works out arguments and expected values, so that a GPU is judged by another device */
+    arr_context *host;   /* works out arguments and expected values, so a GPU is not its own judge */
     int passed, failed;
 } Tester;
 

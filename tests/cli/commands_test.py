@@ -79,17 +79,8 @@ def test_output_that_cannot_be_written(arr):
 @pytest.mark.parametrize(
     "line",
     [
-        *(
-            "",
-            "fly",
-            "run",
-            "eval",
-            "test",
-            "devices more",
-            "run p.arr --fast",
-            "run p.arr -q",
-            "run p.arr -o",
-        ),
+        *("", "fly", "run", "eval", "test", "devices more", "run p.arr --fast", "run p.arr -q"),
+        "run p.arr -o",
         *("run p.arr --arch sm_90", "run p.arr -o out.doc", "run p.arr --unfused=1", "eval 1 2"),
         *("devices memory=x", "devices ecc=2", "devices --json=1", "devices --device cpu ecc=0"),
         *("explain p.arr --emit prose", "ptx p.arr --arch cpu", "ptx p.arr -o a -o b"),

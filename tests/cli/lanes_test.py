@@ -129,23 +129,8 @@ def test_maths_is_accurate_and_the_same_wherever_it_falls(arr, dtype):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_conversions_saturate_and_powers_vanish(arr, dtype):
-    edges = [
-        np.nan,
-        np.inf,
-        0.9,
-        103,
-        104.5,
-        127.9,
-        128,
-        129,
-        255.5,
-        256,
-        745,
-        747,
-        2**31 - 128,
-        2**31,
-        2**32,
-    ]
+    edges = [np.nan, np.inf, 0.9, 103, 104.5, 127.9, 128, 129, 255.5, 256, 745, 747]
+    edges += [2**31 - 128, 2**31, 2**32]
     x = np.tile(np.r_[edges, np.negative(edges)], 300).astype(dtype)
     cases = {"exp(x) == 0": np.exp(x.clip(None, 0)) == 0}
     for name, kind in {"i8": np.int8, "u8": np.uint8, "i32": np.int32, "u32": np.uint32}.items():

@@ -95,20 +95,8 @@ def test_a_pipe_zips_with_a_file_or_another(arr, program, other, rows, others):
 
 def test_endless_streams_are_zipped_as_they_come(arr, program):
     os.symlink("/dev/zero", "zeros.bin")
-    with start(
-        arr,
-        "run",
-        program(ZIPPED),
-        "zeros.bin",
-        "zeros.bin",
-        "n=3",
-        "--memory",
-        "3K",
-        "-o",
-        "-",
-        "-o",
-        "total.npy",
-    ) as run:
+    words = "zeros.bin zeros.bin n=3 --memory 3K -o - -o total.npy".split()
+    with start(arr, "run", program(ZIPPED), *words) as run:
         assert run.stdout.read(1) == b"\0"
         run.stdout.close()
         assert run.wait() == -signal.SIGPIPE
@@ -201,17 +189,7 @@ def test_an_interrupt_leaves_no_file(arr, program):
 
 def test_only_a_terminal_gets_a_progress_bar(arr, program):
     ours, theirs = pty.openpty()
-    words = (
-        "run",
-        program("fn main(a: i32[m, n]) = toSeq(a)"),
-        "-",
-        "m=1000",
-        "n=3",
-        "--memory",
-        "1K",
-        "-o",
-        "-",
-    )
+    words = "run", program("fn main(a: i32[m, n]) = toSeq(a)"), *"- m=1000 n=3 --memory 1K -o -".split()
     with start(arr, *words, stderr=theirs) as shown, start(arr, *words) as hidden:
         for run in shown, hidden:
             run.stdin.write(ROWS[:500].tobytes())
