@@ -95,7 +95,7 @@ def test_a_pipe_zips_with_a_file_or_another(arr, program, other, rows, others):
 
 def test_endless_streams_are_zipped_as_they_come(arr, program):
     os.symlink("/dev/zero", "zeros.bin")
-    words = "zeros.bin zeros.bin n=3 --memory 3K -o - -o total.npy".split()
+    words = "zeros.bin", "zeros.bin", "n=3", "--memory", "3K", "-o", "-", "-o", "total.npy"
     with start(arr, "run", program(ZIPPED), *words) as run:
         assert run.stdout.read(1) == b"\0"
         run.stdout.close()
@@ -189,7 +189,8 @@ def test_an_interrupt_leaves_no_file(arr, program):
 
 def test_only_a_terminal_gets_a_progress_bar(arr, program):
     ours, theirs = pty.openpty()
-    words = "run", program("fn main(a: i32[m, n]) = toSeq(a)"), *"- m=1000 n=3 --memory 1K -o -".split()
+    source = program("fn main(a: i32[m, n]) = toSeq(a)")
+    words = "run", source, "-", "m=1000", "n=3", "--memory", "1K", "-o", "-"
     with start(arr, *words, stderr=theirs) as shown, start(arr, *words) as hidden:
         for run in shown, hidden:
             run.stdin.write(ROWS[:500].tobytes())
