@@ -44,5 +44,5 @@ static inline ArgumentType as_declared(const arr_parameter *parameter) {
 
 /* `arguments` has one for each of the entry's parameters, and the function's parameters are the given ones,
  * in order. This starts `graph`, which the caller frees, also when it fails and gives NULL. The error must
- * outlive the graph, whose places point into the module. */
+ * outlive the graph. Places point into the module, and their callers, an error's too, into the graph. */
 Function *elaborate(Graph *graph, Error *error, const Entry *entry, const ArgumentType *arguments);

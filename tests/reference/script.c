@@ -24,6 +24,7 @@ Tensors reference_call(Arena *arena, const Entry *entry, Tensors arguments) {
     Graph graph;
     Call call = {arena, elaborate(&graph, arena->error, entry, types), arguments};
     bool ok = call.function && error_catch(arena->error, interpret, &call);
+    arena->error->loc.caller = NULL; /* it lies in the graph */
     graph_free(&graph);
     if (!ok) rethrow(arena);
     return call.results;
