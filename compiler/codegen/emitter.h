@@ -88,8 +88,9 @@ typedef struct Emitter {
     Held held;
     struct Total *ridden; /* of the task's rider, in the current row */
 
-    Var site;  /* 1 + that of the thread's first failure */
-    Var turns; /* since it last looked whether the run is cancelled, in light ones */
+    Var site;   /* 1 + that of the thread's first failure */
+    int checks; /* that have been emitted */
+    Var turns;  /* since it last looked whether the run is cancelled, in light ones */
     Var details[MAX_DETAILS];
 
     Node *owner, *owners; /* inside a thread's loop: its place in the batch, and the size of that */

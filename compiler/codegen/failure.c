@@ -7,6 +7,9 @@
 
 enum { THREAD_BITS = 40, MAX_ORDINAL = 1 << 22 };
 
+/* LLVM turns checks into a chain of selects, in more than quadratic time. Later ones stay branches. */
+enum { SELECTED_CHECKS = 32 };
+
 /* Between two looks at the host's memory, which each take a GPU microseconds. */
 enum { LIGHT_TURNS = 1 << 14, HEAVY_TURNS = 1 << 6 };
 
@@ -27,6 +30,8 @@ void check(Emitter *e, const Node *node, Val ok, const Val *details) {
         return;
     }
     GEN_IF (g, gen_unexpected(g, gen_unary(g, OP_NOT, ok))) {
+        if (gen_on_gpu(g) && ++e->checks > SELECTED_CHECKS)
+            gen_intrinsic(g, "llvm.sideeffect", NULL, 0, NULL, 0);
         GEN_IF (g, has_not_failed(e)) {
             gen_set(g, e->site, gen_number(g, ARR_U32, 1 + site_of(e->planner, node)));
             for (int i = 0; node->is.kind == NODE_CHECK && i < node->count - 2; i++)

@@ -202,3 +202,10 @@ fn growingLoopUnderMask(x: i64[n], k: i64) {
   }
   (a, permute((+), fill([2], 0), a % 2, a, where=a % 2 == 1))
 }
+
+fn twice(f) = v => f(f(v))
+
+# A kernel with 64 checks reports the first that fails, however late that is.
+# test: range(1, 70); [0, 5] => [64, 69]
+# test: range(1, 70); [0, 9] => error: index 69 is
+fn manyChecks(next: i64[n], starts: i64[m]) = map(twice(twice(twice(twice(twice(twice(i => next[i])))))), starts)
