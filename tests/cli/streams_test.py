@@ -99,7 +99,7 @@ def test_endless_streams_are_zipped_as_they_come(arr, program):
     with start(arr, "run", program(ZIPPED), *words) as run:
         assert run.stdout.read(1) == b"\0"
         run.stdout.close()
-        assert run.wait() == -signal.SIGPIPE
+        assert run.wait() == 1 and b"Broken pipe" in run.stderr.read()
     assert sorted(os.listdir()) == ["p.arr", "zeros.bin"]
 
 
