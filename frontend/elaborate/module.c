@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_IMPORT_DEPTH = 100 };
+enum { MAX_IMPORT_DEPTH = 100, MAX_IMPORTED = 1 << 21, MAX_REDEFINITIONS = 1000 };
 
 /* Made by embed.sh; a source with no name ends it. */
 extern const Source library_sources[];
@@ -23,6 +23,7 @@ typedef struct Loader {
 
     Map files; /* by real path, so each is parsed once */
     int depth;
+    int imported; /* names, counted at each import */
     char *buffer; /* for reading files; kept here so that a throw does not leak it */
 } Loader;
 
@@ -45,7 +46,10 @@ static void define(Arena *arena, Module *module, const char *name, const Ast *as
     if (shadowed && shadowed->module == module && shadowed->ast->kind == AST_FN && ast->kind == AST_FN)
         error_throw(arena->error, ast->loc, "the function '%s' is already defined, on line %d", name,
                     loc_position(shadowed->ast->loc).line);
-    Definition definition = {name, ast, module, shadowed};
+    Definition definition = {name, ast, module, shadowed, shadowed ? shadowed->depth + 1 : 0};
+    if (definition.depth > MAX_REDEFINITIONS)
+        error_throw(arena->error, ast->loc, "'%s' is defined again too often: the limit is %d times", name,
+                    MAX_REDEFINITIONS);
     publish(arena, module, COPY(arena, Definition, &definition, 1));
 }
 
@@ -85,6 +89,9 @@ static void import(Loader *loader, Module *module, const Ast *ast) {
     const Module *imported =
         load_file(loader, arena_printf(loader->arena, "%.*s%s", folder, importer, ast->text), ast->loc);
     loader->depth--;
+    if ((loader->imported += imported->visible.count) > MAX_IMPORTED)
+        error_throw(loader->arena->error, ast->loc, "too many names are imported: the limit is %d",
+                    MAX_IMPORTED);
     EACH (first, imported->visible) publish(loader->arena, module, last_named(imported, (*first)->name));
 }
 

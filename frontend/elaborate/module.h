@@ -12,6 +12,7 @@ typedef struct Definition {
     const Ast *ast;
     const Module *module;
     const struct Definition *shadowed; /* the one before it with this name, in its module or an import */
+    int depth;                         /* how many those are */
 } Definition;
 
 struct Module {

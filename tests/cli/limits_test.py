@@ -37,6 +37,7 @@ REFUSED = {
     "memory": (lambda: doubling("f64(x)", 60, f"({'one,' * 60_000})"), "limit is 512 MiB"),
     "statements": (lambda: doubling(f"{{ while x < 0 {{ {'break;' * 9999} }}; x }}", 60, "one"), "2097152"),
     "parameters": (lambda: main(f"({''.join(f'p{k},' for k in range(1025))}) => x"), "limit is 1024"),
+    "redefinitions": (lambda: "let k = 1\n" + "let k = k + 1\n" * DEEP + main("k"), "limit is 1000 times"),
     "name": (lambda: main("n" * 256), "limit is 255"),
     "string": (lambda: main('{ assert(true, "' + "m" * 4096 + '"); x }'), "limit is 4095"),
     "guarded": (lambda: main("where([x > 0], [x][i64(x)]" + " + x" * 5000 + ", 0)"), "limit is 4096"),
@@ -64,6 +65,12 @@ def test_past_a_limit(arr, program, name):
         _, status, usage = os.wait4(child.pid, 0)
     assert os.waitstatus_to_exitcode(status) == 1 and words in message
     assert usage.ru_maxrss < 1 << 20
+
+
+def test_endless_imports(arr, program, tmp_path):
+    names = tmp_path / "names.arr"
+    names.write_text("".join(f"let k{k} = 1\n" for k in range(3000)))
+    assert "limit is 2097152" in arr.fails("run", program(f'import "{names}"\n' * 1000 + main("x")))
 
 
 def test_an_endless_source(arr):
