@@ -77,6 +77,25 @@ def jacobi(start: Any, tolerance: float, limit: int) -> Any:
     )[0]
 
 
+def least_of_pairs(squares: Any) -> Any:
+    def both(p: Any, q: Any) -> Any:
+        return jnp.minimum(p[0], q[0]), jnp.maximum(p[1], q[1])
+
+    ends = jnp.float32(jnp.inf), jnp.float32(-jnp.inf)
+    return lax.optimization_barrier(lax.reduce((squares, -squares), ends, both, (1,)))[0]
+
+
+def chamfer(least: Fn, a: Any, b: Any) -> Any:
+    """XLA's autotuner takes minutes over a lone fold of such long rows: it must be off, or meet a pair."""
+
+    def nearest(*clouds: Any) -> Any:
+        p, q = (lax.optimization_barrier(tuple(cloud.T)) for cloud in clouds)
+        squares = sum((p[k][:, None] - q[k]) ** 2 for k in range(3))
+        return jnp.sqrt(lax.optimization_barrier(least(squares))).mean()
+
+    return nearest(a, b) + nearest(b, a)
+
+
 def components(source: Any, to: Any, n: int, steps: int) -> Any:
     return repeated(partial(further.components_step, jnp), jnp.arange(n, dtype=jnp.int32), source, to, steps)
 
@@ -120,7 +139,9 @@ JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items
         lambda u, v, steps: repeated(partial(further.grayscott_step, jnp), (u, v), steps), static=2
     ),
     "layernorm": jit(further.layernorm, jnp),
-    "chamfer": jit(further.chamfer, jnp),
+    "chamfer": jax.jit(
+        partial(chamfer, partial(jnp.min, axis=1)), compiler_options={"xla_gpu_autotune_level": 0}
+    ),
     "components": jit(components, static=(2, 3)),
     "lorenz": jit(lorenz, static=3),
     "sinkhorn": jit(sinkhorn, static=1),
@@ -130,6 +151,7 @@ JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items
 
 OTHERS: dict[str, dict[str, Fn]] = {
     "bollinger": {"jax, windows": jit(further.bollinger_by_windows, jnp)},
+    "chamfer": {"jax, pairs": jit(chamfer, least_of_pairs)},
     "kmeans": {"jax, scatter": jit(repeated, partial(kmeans_step, False), static=2)},
     "mandelbrot": {"jax, 8 steps a turn": jit(mandelbrot, 8, static=2)},
     "logistic": {"jax, sums": jit(repeated, partial(portable.logistic_step, jnp, False), static=3)},

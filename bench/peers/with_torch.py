@@ -136,7 +136,7 @@ def either_way(prepare: Callable[[Fn], Fn]) -> dict[str, Fn]:
 
     grayscott, lorenz = (
         repeated(bound(further.grayscott_step, torch)),
-        repeated(bound(further.lorenz_steps, 10)),
+        repeated(bound(further.lorenz_steps, 5)),
     )
     return {name: bound(job, torch) for name, job in portable.WHOLE.items()} | {
         "transpose": prepare(lambda x: x.T.contiguous()),
@@ -156,7 +156,7 @@ def either_way(prepare: Callable[[Fn], Fn]) -> dict[str, Fn]:
         "layernorm": bound(further.layernorm, torch),
         "chamfer": bound(further.chamfer, torch),
         "components": partial(components, bound(further.components_step, torch)),
-        "lorenz": lambda x, y, z, steps: lorenz((x, y, z), steps // 10),
+        "lorenz": lambda x, y, z, steps: lorenz((x, y, z), steps // 5),
         "sinkhorn": sinkhorn(prepare, True),
         "equalize": partial(equalize, prepare(lambda levels, image: levels[image.int()])),
         "bollinger": bound(further.bollinger, torch),
