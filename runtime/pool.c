@@ -95,6 +95,13 @@ static Buffer *create(Pool *pool, size_t capacity) {
     return NULL;
 }
 
+/* A narrow cell is swapped with the rest of its word, which a sanitizer must not take for unset memory. */
+static bool clear_padding(Pool *pool, const Buffer *buffer) {
+    size_t padding = -buffer->bytes % WORD_BYTES;
+    return !padding ||
+           pool->device->ops->zero(pool->device, (char *)buffer->address + buffer->bytes, padding);
+}
+
 Buffer *pool_take(Pool *pool, size_t bytes) {
     size_t capacity = pool->exact ? exact_capacity_for(bytes) : capacity_for(bytes);
     Buffer *buffer = pool->exact ? NULL : reuse(pool, capacity);
@@ -111,7 +118,9 @@ Buffer *pool_take(Pool *pool, size_t bytes) {
     buffer->references = 1;
     pool->live += buffer->capacity;
     if (pool->live > pool->peak) pool->peak = pool->live;
-    return buffer;
+    if (!pool->exact || clear_padding(pool, buffer)) return buffer;
+    pool_drop(pool, buffer);
+    return NULL;
 }
 
 void pool_drop(Pool *pool, Buffer *buffer) {

@@ -121,6 +121,7 @@ def main() -> int:
     sanitizer = [
         "env",
         "ARR_EXACT_MEMORY=1",
+        f"GPU_SANITIZER={options.sanitize}",
         "compute-sanitizer",
         "--error-exitcode=99",
         "--report-api-errors=no",

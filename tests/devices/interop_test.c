@@ -119,6 +119,8 @@ static void hold(void *gate) { sem_wait(gate); }
 /* A real stream is held up meanwhile, so a call that waited would never return. The simulator instead
  * answers "busy" only if nothing has waited. */
 static void nothing_waits_for_a_run_that_may_fail(void **state) {
+    const char *sanitizer = getenv("GPU_SANITIZER");
+    if (sanitizer && !strcmp(sanitizer, "initcheck")) skip(); /* that waits for each launch */
     arr_program *program = arr_compile_source(context, PICK);
     int64_t *in, *out, length = 2;
     arr_array *arguments[] = {value("[5, 6]"), arr_array_pinned(context, ARR_I64, 1, &length, (void **)&in)};

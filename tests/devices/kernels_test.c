@@ -187,7 +187,7 @@ static void grids_have_three_axes_and_shared_memory_may_be_large(void **state) {
                ".visible .entry last(.param .u64 p) {\n"
                ".reg .u64 %p; .reg .u32 %a, %b; ld.param.u64 %p, [p];\n"
                "mov.u32 %a, %dynamic_smem_size; mov.u32 %b, room; add.u32 %b, %b, %a;\n"
-               "st.volatile.shared.u32 [%b + -4], %a; ld.volatile.shared.u32 %a, [%b + -4];\n"
+               "atom.shared.exch.b32 %a, [%b + -4], %a; bar.sync 0; ld.volatile.shared.u32 %a, [%b + -4];\n"
                "st.u32 [%p], %a;\n"
                "mov.u32 %a, %nctaid.y; st.u32 [%p + 4], %a; mov.u32 %a, %nctaid.z; st.u32 [%p + 8], %a;\n"
                "mov.u32 %a, %ntid.y; st.u32 [%p + 12], %a; mov.u32 %a, %ntid.z; st.u32 [%p + 16], %a;\n"

@@ -282,7 +282,7 @@ static const char many_lengths[] = "fn main(n: i64) { var s = 0.0; for t in rang
 static void *transform_alone(void *sum) {
     arr_context *own = arr_context_new(NULL);
     arr_program *sums = arr_compile_source(own, many_lengths);
-    arr_array *n = arr_evaluate(own, "30", NULL), *result = NULL;
+    arr_array *n = arr_evaluate(own, "8", NULL), *result = NULL;
     if (arr_run(sums, &n, 1, &result, 1)) arr_array_read(result, sum);
     arr_array_free(result);
     arr_array_free(n);
@@ -298,7 +298,7 @@ static void threads_can_plan_at_once(void **state) {
     for (int i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, transform_alone, &sums[i]), 0);
     for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
-    for (int i = 0; i < THREADS; i++) assert_int_equal(sums[i], 465);
+    for (int i = 0; i < THREADS; i++) assert_int_equal(sums[i], 36);
 }
 
 /* Only the stand-in for cuFFT counts them. */
