@@ -17,6 +17,7 @@ static void run_stages(void *env) {
 
     stream_sequences(c);
     fix_short_extents(c);
+    settle_checks(c);
     if (!c->options.unfused) call_blas(c);
     widen_sums(c);
     if (!c->options.unfused) merge_folds(c);

@@ -10,6 +10,9 @@ void stream_sequences(Compilation *c);
 /* Makes the short extents of large arguments constants. */
 void fix_short_extents(Compilation *c);
 
+/* Drops the checks on a kernel's values that the arguments alone show to hold. */
+void settle_checks(Compilation *c);
+
 /* Gives products of matrices to a library, unless they are thin or small. */
 void call_blas(Compilation *c);
 
