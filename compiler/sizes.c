@@ -185,3 +185,7 @@ int64_t size_fix(Sizes *sizes, const Node *property) {
 double size_example(Sizes *sizes, Size size) { return value_of(sizes, size.node).f64; }
 
 bool size_is_known(Sizes *sizes, const Node *extent) { return guess(sizes, extent).exact; }
+
+bool size_surely_reaches(Sizes *sizes, const Node *extent, double least) {
+    return size_is_known(sizes, extent) && size_reaches(sizes, size_of_extent(sizes, extent), least);
+}

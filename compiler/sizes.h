@@ -42,6 +42,7 @@ int64_t size_fix(Sizes *sizes, const Node *property); /* gives its value: each o
 
 /* Whether the arguments settle the extent, so that answers about it are sure and not guesses. */
 bool size_is_known(Sizes *sizes, const Node *extent);
+bool size_surely_reaches(Sizes *sizes, const Node *extent, double least);
 
 /* For reports only, since it assumes nothing. */
 double size_example(Sizes *sizes, Size size);

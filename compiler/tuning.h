@@ -33,6 +33,7 @@
     X(bin_waves, 2, 1)          /* how many times over a scatter into bins fills the device */               \
     X(march_fill, 200, 25600)   /* the smallest array that marches, in percent of the device's threads */    \
     X(march_steps, 10, 1)       /* the most time steps in one march */                                       \
+    X(march_step_fill, 24, 1)   /* as march_fill, times the square of its steps, if over three */            \
     X(march_registers, 144, 1)  /* that a thread of a march keeps rows in */                                 \
     X(march_work, 72, 1)        /* operations on each element of a march */                                  \
     X(march_band, 5, 1)         /* rows in a tile, for each that it takes to warm up */                      \
@@ -40,10 +41,10 @@
     X(unrolled_work, 512, 256)  /* operations in an unrolled loop body */                                    \
     X(row_items, 16, 1)         /* the most elements of a row for each thread, until its team is a block */  \
     X(held_items, 32, 1)        /* the most elements of a row that a thread keeps in registers */            \
-    X(segment_mean, 8, 1)       /* the most elements of a segment of mean length for each thread */          \
-    X(segment_share, 16, 1)     /* and of any segment, before its warp takes it over */                      \
-    X(segment_items, 4, 1)      /* that each of those threads loads at once */                               \
-    X(piece_items, 8, 1)        /* likewise where a warp has the segment */                                  \
+    X(segment_block, 64, 1)     /* threads in a block of segments, which waits for its longest */            \
+    X(segment_mean, 16, 1)      /* the most elements of a segment of mean length for each thread */          \
+    X(segment_share, 64, 1)     /* and of any segment, before its warp takes it over */                      \
+    X(segment_items, 8, 1)      /* that each of those threads loads at once */                               \
     X(segment_waves, 8, 1)      /* how many times over a fold of segments fills the device */                \
     X(tile_turns, 1, 1)         /* squares of a transposing tile that each thread moves */                   \
     X(chunk, 4096, 16384)       /* the fewest elements in a chunk of a split fold */                         \

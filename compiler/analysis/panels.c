@@ -4,6 +4,7 @@
 #include "compiler/analysis/cost.h"
 
 enum { LARGEST_BLOCK = 1024, FEWEST_ITEMS = 4 };
+enum { FEWEST_ABREAST = 8 }; /* that fill a sector */
 enum { MOST_TOTALS = 2048 }; /* that each of a panel's blocks reads from the others */
 
 int bytes_of_total(const Node *reduction) {
@@ -12,9 +13,16 @@ int bytes_of_total(const Node *reduction) {
     return (int)bytes;
 }
 
+/* Whether the last of one or two bundles would leave a quarter of all their places empty. */
+static bool leaves_many_idle(Compilation *c, Size columns, int abreast) {
+    double places = size_reaches(&c->sizes, columns, abreast + 1) ? 2 * abreast : abreast;
+    return !size_reaches(&c->sizes, columns, .75 * places + 1);
+}
+
 int abreast_for(Compilation *c, Size columns, int most) {
     int abreast = 1;
     while (abreast < most && size_reaches(&c->sizes, columns, abreast + 1)) abreast *= 2;
+    while (abreast > FEWEST_ABREAST && leaves_many_idle(c, columns, abreast)) abreast /= 2;
     return abreast;
 }
 
@@ -50,7 +58,7 @@ static Panel along(Compilation *c, Size length, int items) {
 
 /* All the tiles of a row must run at once, so they are no more than the multiprocessors. */
 Panel panel_of(Compilation *c, const Node *fold, int arrays) {
-    const Node *extent = ir_extent(ir_as_reduction(fold).iota);
+    const Node *extent = ir_length(fold);
     Size length = size_of_extent(&c->sizes, extent);
     bool is_across = fold->is.flags & HELD_ACROSS;
     if (is_across && is_short(extent)) return (Panel){c->tuning.block, 1};

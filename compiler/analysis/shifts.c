@@ -197,14 +197,10 @@ int reach_of(const Shift *shift) {
     return -all.low > all.high ? -all.low : all.high;
 }
 
-static bool surely_reaches(Sizes *sizes, const Node *extent, int least) {
-    return size_is_known(sizes, extent) && size_reaches(sizes, size_of_extent(sizes, extent), least);
-}
-
 static bool is_long_towards(Sizes *sizes, const Node *node, Direction d) {
     const Node *iota = iota_towards(node, d), *length = iota ? length_under(ir_extent(iota)) : NULL;
-    return (!iota || surely_reaches(sizes, ir_extent(iota), d == ACROSS ? LEAST_WIDTH : LEAST_EXTENT)) &&
-           (!length || surely_reaches(sizes, length, LEAST_EXTENT));
+    return (!iota || size_surely_reaches(sizes, ir_extent(iota), d == ACROSS ? LEAST_WIDTH : LEAST_EXTENT)) &&
+           (!length || size_surely_reaches(sizes, length, LEAST_EXTENT));
 }
 
 /* By id. One that crosses planes counts only if they are many, and its source is read nearby. */

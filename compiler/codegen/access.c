@@ -1,5 +1,6 @@
 /* Loads and stores of stored nodes. Neighbours that are known to be aligned move as vectors. */
 #include "compiler/codegen/cpu/lanes.h"
+#include "compiler/codegen/gpu/quotients.h"
 #include "compiler/codegen/gpu/slab.h"
 
 enum { MAX_PREFETCHED = 128 }; /* more would not fit in registers */
@@ -181,7 +182,7 @@ static bool has_formula_positions(const Node *index) {
 /* What some elements are sure to need. */
 typedef struct Needs {
     Map seen;
-    Accesses loads, folds;
+    Accesses loads, folds, quotients;
 } Needs;
 
 static void find_needs_at(Emitter *e, Needs *needs, Node *node, const Point *p) {
@@ -201,6 +202,7 @@ static void find_needs_at(Emitter *e, Needs *needs, Node *node, const Point *p) 
     } else if (kind == NODE_OP || kind == NODE_CHECK || kind == NODE_STORE || kind == NODE_INDEX ||
                kind == NODE_MEMBER) {
         for (int i = kind == NODE_INDEX; i < node->count; i++) find_needs_at(e, needs, node->in[i], p);
+        if (shares_divisor(node)) PUSH(e->arena, needs->quotients, (Access){node, *p});
     }
 }
 
@@ -212,9 +214,14 @@ static Needs needs_of(Emitter *e, Accesses wanted) {
 
 Accesses loads_for(Emitter *e, Accesses wanted) { return needs_of(e, wanted).loads; }
 
-void prefetch(Emitter *e, Accesses wanted) {
-    if (!gen_on_gpu(e->g)) return;
-    Needs needs = needs_of(e, wanted);
-    if (needs.loads.count <= MAX_PREFETCHED) move_all(e, needs.loads, READ_ONLY, load_run);
+static Needs fetch_needs(Emitter *e, Accesses wanted) {
+    Needs needs = gen_on_gpu(e->g) ? needs_of(e, wanted) : (Needs){0};
+    if (needs.loads.count && needs.loads.count <= MAX_PREFETCHED)
+        move_all(e, needs.loads, READ_ONLY, load_run);
     fold_together(e, needs.folds);
+    return needs;
 }
+
+void prefetch(Emitter *e, Accesses wanted) { fetch_needs(e, wanted); }
+
+void prepare(Emitter *e, Accesses wanted) { divide_together(e, fetch_needs(e, wanted).quotients); }

@@ -88,6 +88,9 @@ typedef struct Emitter {
     Held held;
     struct Total *ridden; /* of the task's rider, in the current row */
 
+    int zeroed_slot;    /* scratch that starts as zeros */
+    Node *zeroed_words; /* its size so far, or NULL */
+
     Var site;   /* 1 + that of the thread's first failure */
     int checks; /* that have been emitted */
     Var turns;  /* since it last looked whether the run is cancelled, in light ones */
@@ -105,6 +108,7 @@ void end_kernel(Emitter *e, const char *kind, const char *how);
 
 Val host_value(Emitter *e, Node *node);
 Ptr slot_pointer(Emitter *e, int slot, Type type, Sharing sharing);
+Ptr zeroed_words(Emitter *e, Node *count); /* u64s that blocks share; one memset clears all of a kernel's */
 Val launch_ordinal(Emitter *e);
 Val is_cancelled(Emitter *e);
 Ptr status_field(Emitter *e, size_t offset, Type type);
@@ -198,6 +202,10 @@ typedef LIST(Access) Accesses;
 /* Issues now, and as vectors where it can, the loads that these elements are sure to need. */
 void prefetch(Emitter *e, Accesses wanted);
 Accesses loads_for(Emitter *e, Accesses wanted); /* only lists them */
+
+/* Likewise for elements that are about to be computed, with the arithmetic that they can share. */
+void prepare(Emitter *e, Accesses wanted);
+
 void store_all(Emitter *e, Accesses stores);
 
 /* ---- walk.c */
@@ -210,6 +218,9 @@ typedef struct Unroll {
 
 /* Is given some positions in rising order, in groups of `lanes` neighbours. */
 typedef void Visit(Emitter *e, Node *const *positions, int count, int lanes, void *env);
+
+/* For elements of that size, where each takes a register. */
+static inline int lanes_in_vector(int bytes) { return VECTOR_BYTES / (bytes > 4 ? bytes : 4); }
 
 Team solo(Emitter *e);
 Unroll unroll_for(Emitter *e, Cost cost, bool along, int items);
@@ -258,6 +269,10 @@ Total new_total(Emitter *e, Monoid m, bool is_long);
 Val *total_so_far(Emitter *e, Total total);
 void add_to_total(Emitter *e, Total total, const Val *values);
 void set_total(Emitter *e, Total total, const Val *values);
+
+/* Scratch for `count` totals of parts of a fold: a slot for each member. */
+const int *new_partial_totals(Planner *p, const Node *fold, Node *count);
+Ptr *partial_totals(Emitter *e, const Node *fold, const int *slots, Sharing sharing);
 
 /* The inputs of a fold or a scan at several points: `width` values for each. */
 Val *inputs_at(Emitter *e, const Node *reduction, const Point *points, int count);

@@ -64,6 +64,19 @@ void add_to_total(Emitter *e, Total total, const Val *values) {
     set_total(e, total, next);
 }
 
+const int *new_partial_totals(Planner *p, const Node *fold, Node *count) {
+    int *slots = NEW(p->c->arena, int, fold->is.width);
+    for (int i = 0; i < fold->is.width; i++) slots[i] = new_scratch(p, fold->in[i]->is.type, count, false);
+    return slots;
+}
+
+Ptr *partial_totals(Emitter *e, const Node *fold, const int *slots, Sharing sharing) {
+    Ptr *totals = NEW(e->arena, Ptr, fold->is.width);
+    for (int i = 0; i < fold->is.width; i++)
+        totals[i] = slot_pointer(e, slots[i], fold->in[i]->is.type, sharing);
+    return totals;
+}
+
 /* ---- Folding */
 
 Val *inputs_at(Emitter *e, const Node *reduction, const Point *points, int count) {
@@ -71,7 +84,7 @@ Val *inputs_at(Emitter *e, const Node *reduction, const Point *points, int count
     Accesses wanted = {0};
     for (int j = 0; j < count; j++)
         for (int i = 0; i < width; i++) PUSH(e->arena, wanted, (Access){reduction->in[i], points[j]});
-    prefetch(e, wanted);
+    prepare(e, wanted);
     Val *values = NEW(e->arena, Val, wanted.count);
     for (int i = 0; i < wanted.count; i++)
         values[i] = element(e, wanted.items[i].node, &wanted.items[i].point);
@@ -235,7 +248,7 @@ static void fold_run(Emitter *e, Team team, Node *extent, Unroll unroll, Folding
 }
 
 static Node *extent_at(Emitter *e, const Node *node, const Point *p) {
-    return position(e, ir_extent(ir_as_reduction(node).iota), p);
+    return position(e, ir_length(node), p);
 }
 
 Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count) {

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { MAX_PARAMETERS = 4000, MAX_NAME = 64 };
+enum { MAX_PARAMETERS = 4000, MAX_NAME = 64, LINE_WORDS = 16 };
 
 static LLVMTypeRef function_type(Gen *g, LLVMTypeRef *types, int count) {
     return LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, (unsigned)count, false);
@@ -83,6 +83,16 @@ Val host_value(Emitter *e, Node *node) {
 
 Ptr slot_pointer(Emitter *e, int slot, Type type, Sharing sharing) {
     return (Ptr){parameter(e, (Operand){OPERAND_SLOT, slot}, pointer_type(e->g), sharing), type};
+}
+
+/* Each part starts a line of the cache, so that waiting on one does not slow another. */
+Ptr zeroed_words(Emitter *e, Node *count) {
+    if (!e->zeroed_words) e->zeroed_slot = new_slot(e->planner), e->zeroed_words = ir_int(e->graph, 0);
+    Ptr first =
+        gen_offset(e->g, slot_pointer(e, e->zeroed_slot, ARR_U64, SHARED), index_value(e, e->zeroed_words));
+    Node *lines = ir_ceiling(e->graph, count, ir_int(e->graph, LINE_WORDS));
+    e->zeroed_words = index_add(e, e->zeroed_words, index_times(e, lines, LINE_WORDS));
+    return first;
 }
 
 Val launch_ordinal(Emitter *e) {
@@ -193,6 +203,7 @@ void end_kernel(Emitter *e, const char *kind, const char *how) {
     else
         function = wrap_for_host(e, function);
 
+    if (e->zeroed_words) add_scratch(p, e->zeroed_slot, ARR_U64, e->zeroed_words, true);
     Kernel kernel = {kernel_name(e, kind), e->threads};
     LLVMSetValueName2(function, kernel.name, strlen(kernel.name));
     EACH (each, e->parameters) PUSH(&p->plan->arena, kernel.operands, each->operand);

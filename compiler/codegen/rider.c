@@ -48,23 +48,13 @@ void end_riding(Emitter *e, int team) {
 
 /* ---- Tiles */
 
-static Ptr *tile_totals(Emitter *e, const int *slots, Sharing sharing) {
-    const Node *rider = e->task->rider;
-    Ptr *totals = NEW(e->arena, Ptr, rider->is.width);
-    for (int i = 0; i < rider->is.width; i++)
-        totals[i] = slot_pointer(e, slots[i], rider->in[i]->is.type, sharing);
-    return totals;
-}
-
 const int *end_riding_tile(Emitter *e, Val tile) {
     const Node *rider = e->task->rider;
     if (!rider) return NULL;
-    int *slots = NEW(e->arena, int, rider->is.width);
-    for (int i = 0; i < rider->is.width; i++)
-        slots[i] = new_scratch(e->planner, rider->in[i]->is.type, e->blocks, false);
+    const int *slots = new_partial_totals(e->planner, rider, e->blocks);
     const Val *values = team_total(e, e->threads);
     GEN_IF (e->g, is_leader(e->g, e->threads))
-        store_tuple(e, tile_totals(e, slots, WRITTEN), rider->is.width, tile, values);
+        store_tuple(e, partial_totals(e, rider, slots, WRITTEN), rider->is.width, tile, values);
     return slots;
 }
 
@@ -85,7 +75,7 @@ void fold_ridden_tiles(Emitter *e, const int *slots, Node *tiles) {
     begin_riding(e, &p);
     Team block = {local(e, gpu_thread(e->g), 1), ir_int(e->graph, e->threads)};
     walk(e, block, first, index_add(e, first, tiles), (Unroll){1, 4}, add_tiles,
-         tile_totals(e, slots, READ_ONLY));
+         partial_totals(e, e->task->rider, slots, READ_ONLY));
     end_riding(e, e->threads);
     end_kernel(e, "fold", "the tiles' totals");
 }

@@ -54,7 +54,7 @@ static Unroll unroll_of_elements(Emitter *e) {
     Nodes shape = e->task->shape;
     if (!shape.count || cost.tangled) return (Unroll){1, 1};
     if (!cost.loops) return unroll_of_plain_map(e, cost);
-    int lanes = VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4);
+    int lanes = lanes_in_vector(cost.bytes);
     bool plenty = size_reaches(&e->c->sizes, size_of_iotas(&e->c->sizes, shape.items, shape.count),
                                device_threads(e->c) / 2.);
     return (Unroll){plenty && is_multiple(e, ir_extent(shape.items[shape.count - 1]), lanes) ? lanes : 1, 1};
@@ -63,10 +63,9 @@ static Unroll unroll_of_elements(Emitter *e) {
 static void hold_if_reused(Emitter *e, Span span, Node *count) {
     const Task *task = e->task;
     Cost cost = cost_of_sinks(e);
-    Node *length =
-        span.count || !task->folds.count ? count : ir_extent(ir_as_reduction(task->folds.items[0]).iota);
+    Node *length = span.count || !task->folds.count ? count : ir_length(task->folds.items[0]);
     int walks = span.count > 0;
-    EACH (fold, task->folds) walks += ir_extent(ir_as_reduction(*fold).iota) == length;
+    EACH (fold, task->folds) walks += ir_length(*fold) == length;
     if (task->team > 1 && !task->staged_bytes && is_on_host(e->planner, length) &&
         (task->holds_rows || (walks > 1 && (!span.count || cost.work < HEAVY_WORK))))
         GEN_IN (e->g, e->root) hold_row(e, length, cost, NULL);

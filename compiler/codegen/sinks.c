@@ -139,7 +139,7 @@ void prefetch_sinks(Emitter *e, const Point *points, int count) {
 
 void run_held_sinks(Emitter *e, const Point *points) {
     Held held = e->held;
-    prefetch_sinks(e, points, held.lanes * held.groups);
+    prepare(e, needs_of_sinks(e, points, held.lanes * held.groups));
     for (int group = 0; group < held.groups; group++, points += held.lanes)
         GEN_IF (e->g, held.exists[group]) run_sinks(e, points, held.lanes);
 }
@@ -177,7 +177,7 @@ void run_sinks(Emitter *e, const Point *points, int count) {
         run_cpu_sinks(e, points, count);
         return;
     }
-    prefetch_sinks(e, points, count);
+    prepare(e, needs_of_sinks(e, points, count));
     Accesses stores = stores_at(e, points, count);
     EACH (store, stores) store->value = compute(e, store->node, &store->point);
     store_all(e, stores);

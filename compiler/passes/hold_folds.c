@@ -12,8 +12,7 @@ typedef struct Holding {
 
 static bool spreads(const Node *user, const Node *operand, const Node *fold) {
     Axes added = user->axes & ~operand->axes;
-    return rank_of(added) == 1 &&
-           ir_extent(user->iotas[top_bit(added)]) == ir_extent(ir_as_reduction(fold).iota);
+    return rank_of(added) == 1 && ir_extent(user->iotas[top_bit(added)]) == ir_length(fold);
 }
 
 static bool *find_spread_folds(Compilation *c) {

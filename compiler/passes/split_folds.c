@@ -9,6 +9,7 @@ enum {
     ROWS_PER_PROCESSOR = 16, /* with as many, a block for each row is balanced enough */
     CHUNK_STEP = 4096,       /* chunks start at multiples of this, so their loads are whole vectors */
     COLUMN_RUN = 32,         /* the fewest elements in a chunk of a column */
+    PAIR_RUN = 96,           /* likewise for all pairs, where a chunk also loads its rows' own values */
     LONG_COLUMN = 8 * COLUMN_RUN,
     MAX_STAGES = 3,
 };
@@ -59,33 +60,26 @@ static Node *in_stages(Graph *g, Node *whole, Chunks chunks, int shift) {
 
 /* Rounded down, since a few blocks too many would make a wave of their own. */
 static Node *parts_for(Graph *g, Node *whole, int64_t total) {
-    Nodes rows = ir_shape(g, whole);
-    return at_least(
-        g, ir_binary(g, OP_IDIV, ir_int(g, total), at_least(g, ir_count(g, rows.items, rows.count), 1)), 1);
-}
-
-/* A block's own fold of its threads' totals is dear unless each member is one operation. */
-static int most_chunks(Compilation *c, const Node *fold) {
-    for (int i = 0; for_gpu(c) && i < fold->is.width; i++)
-        if (!ir_plain_member(ir_as_reduction(fold).combiner, i)) return (c->tuning.chunks + 1) / 2;
-    return c->tuning.chunks;
+    return at_least(g, ir_binary(g, OP_IDIV, ir_int(g, total), at_least(g, ir_size(g, whole), 1)), 1);
 }
 
 static Node *split_rows(Compilation *c, Graph *g, Node *whole) {
-    Node *extent = ir_extent(ir_as_reduction(whole).iota);
-    Node *size =
-        at_least(g, ir_ceiling(g, extent, parts_for(g, whole, most_chunks(c, whole))), c->tuning.chunk);
+    Node *extent = ir_length(whole);
+    Node *size = at_least(g, ir_ceiling(g, extent, parts_for(g, whole, c->tuning.chunks)), c->tuning.chunk);
     size = rounded_up(g, size, CHUNK_STEP);
     return in_stages(g, whole, runs_of(g, top_bit(whole->axes) + 1, extent, size), 0);
 }
 
 /* The chunk's axis goes first, so that neighbouring threads still own neighbouring columns. Where order does
  * not matter chunks interleave, and then threads read neighbours even in a thin matrix. */
-static Node *split_columns(Compilation *c, Graph *g, Node *whole, int waves, bool interleaves) {
-    Node *extent = ir_extent(ir_as_reduction(whole).iota), *size = ir_int(g, COLUMN_RUN);
+static Node *split_columns(Compilation *c, Graph *g, Node *whole, Pattern pattern) {
+    bool are_pairs = pattern == PATTERN_SHARED, interleaves = !are_pairs && whole->is.flags & COMMUTES;
+    int waves = are_pairs ? c->tuning.pair_waves : c->tuning.column_waves;
+    Node *extent = ir_length(whole), *size = ir_int(g, COLUMN_RUN);
     if (!for_gpu(c)) return in_stages(g, whole, runs_of(g, 0, extent, size), 1);
     Node *parts = parts_for(g, whole, (int64_t)device_threads(c) * waves);
-    size = rounded_up(g, at_least(g, ir_ceiling(g, extent, parts), COLUMN_RUN), interleaves ? 1 : COLUMN_RUN);
+    size = rounded_up(g, at_least(g, ir_ceiling(g, extent, parts), are_pairs ? PAIR_RUN : COLUMN_RUN),
+                      interleaves ? 1 : COLUMN_RUN);
     Chunks chunks = runs_of(g, 0, extent, size);
     if (interleaves) {
         Node *count = ir_extent(chunks.iota),
@@ -97,7 +91,7 @@ static Node *split_columns(Compilation *c, Graph *g, Node *whole, int waves, boo
 
 static bool is_long(Compilation *c, const Node *fold, int64_t length, int64_t most_rows) {
     Sizes *sizes = &c->sizes;
-    Size rows = size_of(sizes, fold), row = size_of_extent(sizes, ir_extent(ir_as_reduction(fold).iota));
+    Size rows = size_of(sizes, fold), row = size_of_extent(sizes, ir_length(fold));
     return size_reaches(sizes, size_times(sizes, rows, row), 4. * c->tuning.chunk) &&
            size_reaches(sizes, row, (double)length) && !size_reaches(sizes, rows, (double)most_rows);
 }
@@ -125,14 +119,15 @@ static Node *split(Rewrite *r, Node *old) {
     Node *fold = copied(r, old);
     Pattern pattern = pattern_of(s->costs, old);
     if (pattern == PATTERN_SHARED && for_gpu(c) && is_all_pairs(c, fold))
-        return split_columns(c, r->g, fold, c->tuning.pair_waves, false);
+        return split_columns(c, r->g, fold, pattern);
     if (pattern != PATTERN_ACROSS) {
         int64_t enough = (int64_t)ROWS_PER_PROCESSOR * device_processors(c);
-        return is_long(c, fold, 4 * (int64_t)c->tuning.chunk, enough) ? split_rows(c, r->g, fold) : fold;
+        int64_t least = (for_gpu(c) ? 8 : 4) * (int64_t)c->tuning.chunk;
+        return is_long(c, fold, least, enough) ? split_rows(c, r->g, fold) : fold;
     }
     int64_t enough = for_gpu(c) ? device_threads(c) / 2 : INT64_MAX;
     for (int stages = 1; stages < MAX_STAGES && is_long(c, fold, LONG_COLUMN, enough); stages++)
-        fold = split_columns(c, r->g, fold, c->tuning.column_waves, fold->is.flags & COMMUTES);
+        fold = split_columns(c, r->g, fold, pattern);
     return fold;
 }
 

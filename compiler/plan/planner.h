@@ -60,6 +60,7 @@ int site_of(Planner *p, const Node *node);
 int new_slot(Planner *p);
 void allocate(Planner *p, int slot, const Node *like); /* with that node's type and shape */
 int new_scratch(Planner *p, Type type, Node *count, bool zeroed);
+void add_scratch(Planner *p, int slot, Type type, Node *count, bool zeroed); /* likewise, in a new slot */
 
 /* Index arithmetic that only a kernel can do depends on variables of this level. */
 enum { KERNEL_LEVEL = MAX_LEVELS - 1 };

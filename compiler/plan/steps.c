@@ -91,11 +91,16 @@ void allocate(Planner *p, int slot, const Node *like) {
     add_step(p, step);
 }
 
-int new_scratch(Planner *p, Type type, Node *count, bool zeroed) {
-    Step step = {STEP_ALLOC, new_slot(p), .type = type};
+void add_scratch(Planner *p, int slot, Type type, Node *count, bool zeroed) {
+    Step step = {STEP_ALLOC, slot, .type = type};
     PUSH(&p->plan->arena, step.list, register_of(p, count));
     add_step(p, step);
-    if (zeroed) add_step(p, (Step){STEP_ZERO, step.to});
-    PUSH(p->c->arena, p->scratch, step.to);
-    return step.to;
+    if (zeroed) add_step(p, (Step){STEP_ZERO, slot});
+    PUSH(p->c->arena, p->scratch, slot);
+}
+
+int new_scratch(Planner *p, Type type, Node *count, bool zeroed) {
+    int slot = new_slot(p);
+    add_scratch(p, slot, type, count, zeroed);
+    return slot;
 }

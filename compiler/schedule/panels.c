@@ -17,19 +17,17 @@ static Node *held_fold_under(Node *node, int depth) {
     return fold;
 }
 
-static Node *length_of(const Node *fold) { return ir_extent(ir_as_reduction(fold).iota); }
-
 static bool can_take_panel(const Schedule *s, const Task *task, const Node *fold, int down) {
     int bytes = bytes_of_total(fold);
     EACH (other, task->folds) bytes += bytes_of_total(*other);
     if (task->panel)
-        return bytes <= TOTAL_BYTES && task->down == down && length_of(task->panel) == length_of(fold) &&
+        return bytes <= TOTAL_BYTES && task->down == down && ir_length(task->panel) == ir_length(fold) &&
                task->panel->is.flags == fold->is.flags;
     if (task->kind != TASK_ELEMENTS || task->node || task->scatters.count || task->rows >= 0 ||
         task->region != s->regions.of[fold->id] || is_marching(task))
         return false;
     bool is_last = down == task->shape.count - 1;
-    return ir_extent(task->shape.items[down]) == length_of(fold) &&
+    return ir_extent(task->shape.items[down]) == ir_length(fold) &&
            is_last == !!(fold->is.flags & HELD_ALONG);
 }
 

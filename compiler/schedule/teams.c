@@ -45,7 +45,7 @@ int team_for_fold(Schedule *s, const Node *tuple) {
     Sizes *sizes = &s->c->sizes;
     if (has_segments(s, tuple)) return SEGMENT_TEAM;
     if (is_held(tuple)) return panel_of(s->c, tuple, 1).team;
-    Size length = size_of_extent(sizes, ir_extent(ir_as_reduction(tuple).iota));
+    Size length = size_of_extent(sizes, ir_length(tuple));
     return team_for(s, size_of(sizes, tuple), length, pattern_of(s->costs, tuple) == PATTERN_ALONG);
 }
 
@@ -76,7 +76,7 @@ Node *column_fold_of(const Schedule *s, const Task *task) {
             return NULL;
     }
     if (!fold || !fold->axes || task->scatters.count) return NULL;
-    bool is_even = !(ir_extent(ir_as_reduction(fold).iota)->axes >> top_bit(fold->axes));
+    bool is_even = !(ir_length(fold)->axes >> top_bit(fold->axes));
     return is_even && pattern_of(s->costs, fold) == PATTERN_ACROSS ? fold : NULL;
 }
 

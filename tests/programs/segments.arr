@@ -46,6 +46,16 @@ fn overlapping(n: i64, k: i64) {
   wrong(generate([k], i => sum(x[first[i]:end[i]])), sums(x, first, end))
 }
 
+# Some leave gaps, whose elements would fail.
+# test: 20000; 1000 => 0
+fn withGaps(n: i64, k: i64) {
+  let o = offsets(n, k, 20)
+  let (first, end) = (o[:-1], materialize(max(o[:-1], o[1:] - i64(range(k - 1) % 150 == 7))))
+  let at = materialize(scatter(range(n), end, fill([k - 1], n), where=end < o[1:]))
+  let x = noise(n)
+  wrong(generate([k - 1], i => sum(x[at][first[i]:end[i]])), sums(x, first, end))
+}
+
 # One fold reads another.
 # test: 20000; 900 => 0
 fn centred(n: i64, k: i64) {

@@ -4,6 +4,10 @@ Val lane_of_thread(Gen *g) { return gen_with(g, OP_AND, gpu_thread(g), WARP - 1)
 
 Val warp_of_thread(Gen *g) { return gen_with(g, OP_IDIV, gpu_thread(g), WARP); }
 
+Val is_first_lane(Gen *g) { return gen_with(g, OP_EQ, lane_of_thread(g), 0); }
+
+Val is_first_thread(Gen *g) { return gen_with(g, OP_EQ, gpu_thread(g), 0); }
+
 Val warp_running_sum(Gen *g, Val value) {
     for (int by = 1; by < WARP; by *= 2) {
         Val below = gpu_shuffle(g, SHUFFLE_UP, value, gen_int(g, by));

@@ -6,6 +6,8 @@
 
 Val lane_of_thread(Gen *g);
 Val warp_of_thread(Gen *g);
+Val is_first_lane(Gen *g);
+Val is_first_thread(Gen *g);
 Val warp_running_sum(Gen *g, Val value); /* of integers, with its own */
 
 /* A team is `size` threads, a power of two, that lie `e->abreast` apart. One that is not within a warp has,

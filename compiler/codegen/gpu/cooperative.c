@@ -8,7 +8,7 @@
 
 #include "compiler/analysis/turns.h"
 #include "compiler/codegen/emitter.h"
-#include "compiler/codegen/gpu/gpu.h"
+#include "compiler/codegen/gpu/collective.h"
 #include "compiler/codegen/gpu/segments.h"
 #include "compiler/schedule/march.h"
 
@@ -89,8 +89,6 @@ static Ptr output_of(const Cooperation *c, int place) {
     const Buffer *output = fate_of(c->e->s, c->task->node)->outputs[place];
     return slot_pointer(c->e, output->slot, output->node->is.type, SHARED);
 }
-
-static Val is_first_thread(Gen *g) { return gen_with(g, OP_EQ, gpu_thread(g), 0); }
 
 static void place_state(Cooperation *c, int place) {
     Emitter *e = c->e;

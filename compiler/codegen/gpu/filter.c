@@ -197,9 +197,7 @@ static Unroll strip_shape(Emitter *e, const Filter *f, Node *extent) {
     int affordable = 4 * e->c->tuning.unrolled_work / (cost.work + 1) + 1;
     if (affordable < items) items = affordable;
     int lanes = cost.bytes > 4 ? VECTOR_BYTES / cost.bytes : LANES;
-    if (lanes > items || !size_is_known(sizes, extent) ||
-        !size_reaches(sizes, size_of_extent(sizes, extent), LANES + 1))
-        lanes = 1;
+    if (lanes > items || !size_surely_reaches(sizes, extent, LANES + 1)) lanes = 1;
     return (Unroll){lanes, items / lanes};
 }
 

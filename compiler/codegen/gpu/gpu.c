@@ -36,9 +36,8 @@ Ptr gpu_shared(Gen *g, Type type, int count) {
     return (Ptr){array, type};
 }
 
-/* LLVM has the instruction only from sm_90 on. */
 void gpu_fetch_into_cache(Gen *g, Ptr at) {
-    if (g->target.capability >= 90) gen_intrinsic(g, "llvm.nvvm.prefetch.global.L2", NULL, 0, &at.ref, 1);
+    if (gpu_can_fetch(g)) gen_intrinsic(g, "llvm.nvvm.prefetch.global.L2", NULL, 0, &at.ref, 1);
 }
 
 void gpu_block_fence(Gen *g) {

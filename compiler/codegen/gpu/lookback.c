@@ -16,10 +16,9 @@ enum { LAG = 2 };          /* leaves six levels of 32, for as many tiles as a la
 
 Val next_tile(Emitter *e) {
     Gen *g = e->g;
-    Ptr counter =
-        slot_pointer(e, new_scratch(e->planner, ARR_U32, ir_int(e->graph, 1), true), ARR_U32, SHARED);
+    Ptr counter = {zeroed_words(e, ir_int(e->graph, 1)).ref, ARR_U32};
     Ptr taken = gpu_shared(g, ARR_U32, 1);
-    GEN_IF (g, gen_with(g, OP_EQ, gpu_thread(g), 0))
+    GEN_IF (g, is_first_thread(g))
         gen_set(g, taken, gen_atomic(g, OP_ADD, counter, gen_number(g, ARR_U32, 1)));
     gpu_barrier(g);
     return gen_convert(g, ARR_I64, gen_get(g, taken));
@@ -41,10 +40,10 @@ static Board new_board(Emitter *e, Monoid m, Relay relay, int places_per_tile) {
     Node *each = index_times(e, relay.tiles, (int64_t)places_per_tile * words * e->abreast);
     Node *all = index_plus(e, index_mul(e, relay.bundles, each),
                            (int64_t)WARP * words * e->abreast); /* a run may overshoot */
-    int slot = new_scratch(e->planner, ARR_U64, all, true);
+    Ptr first = zeroed_words(e, all);
     Val start = gen_add(e->g, index_value(e, index_mul(e, relay.bundle, each)),
                         gen_with(e->g, OP_MUL, place_abreast(e), words));
-    return (Board){m, gen_offset(e->g, slot_pointer(e, slot, ARR_U64, SHARED), start), words * e->abreast};
+    return (Board){m, gen_offset(e->g, first, start), words * e->abreast};
 }
 
 static Ptr place_on(Gen *g, Board board, Val place) {

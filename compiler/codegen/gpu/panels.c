@@ -15,7 +15,7 @@ typedef struct Rows {
 
 static Rows rows_of(const Emitter *e) {
     const Task *task = e->task;
-    Rows rows = {.length = ir_extent(ir_as_reduction(task->panel).iota)};
+    Rows rows = {.length = ir_length(task->panel)};
     for (int j = 0; j < task->shape.count; j++)
         if (j == task->down)
             rows.along = task->shape.items[j];

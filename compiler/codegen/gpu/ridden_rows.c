@@ -9,20 +9,12 @@ enum { MOST_THREADS = 512, MOST_ROWS = 256 /* for a block, whose totals are not 
 
 typedef struct Columns {
     Node *length, *blocks;
-    int *slots; /* of the blocks' totals, by member */
+    const int *slots; /* of the blocks' totals, by member */
 } Columns;
 
 static Monoid monoid_of(const Emitter *e) {
     static const Point nowhere;
     return (Monoid){ir_as_reduction(e->task->rider).combiner, &nowhere};
-}
-
-static Ptr *block_totals(Emitter *e, Columns columns, Sharing sharing) {
-    const Node *rider = e->task->rider;
-    Ptr *totals = NEW(e->arena, Ptr, rider->is.width);
-    for (int i = 0; i < rider->is.width; i++)
-        totals[i] = slot_pointer(e, columns.slots[i], rider->in[i]->is.type, sharing);
-    return totals;
 }
 
 /* Of the task's stores, those with that many axes. */
@@ -53,7 +45,7 @@ static void run_row(Emitter *e, Node *row, const Total *totals) {
     for (int j = 0; j < count; j++) add_to_total(e, totals[j], inputs + (ptrdiff_t)j * width);
     for (int group = 0; group < held.groups; group++)
         GEN_IF (e->g, held.exists[group]) store_at(e, 2, points + (ptrdiff_t)group * held.lanes, held.lanes);
-    GEN_IF (e->g, gen_with(e->g, OP_EQ, gpu_thread(e->g), 0)) store_at(e, 1, points, 1);
+    GEN_IF (e->g, is_first_thread(e->g)) store_at(e, 1, points, 1);
 }
 
 static void walk_all_rows(Emitter *e, Columns columns) {
@@ -68,8 +60,8 @@ static void walk_all_rows(Emitter *e, Columns columns) {
     Node *first = index_mul(e, local(e, gpu_block(g), 1), columns.length);
     for (int j = 0; j < count; j++)
         GEN_IF (g, e->held.exists[j / e->held.lanes])
-            store_tuple(e, block_totals(e, columns, WRITTEN), e->task->rider->is.width,
-                        index_value(e, index_add(e, first, e->held.positions[j])),
+            store_tuple(e, partial_totals(e, e->task->rider, columns.slots, WRITTEN),
+                        e->task->rider->is.width, index_value(e, index_add(e, first, e->held.positions[j])),
                         total_so_far(e, totals[j]));
 }
 
@@ -84,7 +76,7 @@ static void fold_blocks(Emitter *e, Columns columns) {
     GEN_IF (g, gen_less(g, column, length))
         GEN_FOR (g, block, warp, index_value(e, columns.blocks), gen_int(g, WARP))
             add_to_total(e, total,
-                         load_tuple(e, block_totals(e, columns, READ_ONLY), width,
+                         load_tuple(e, partial_totals(e, e->task->rider, columns.slots, READ_ONLY), width,
                                     gen_add(g, gen_mul(g, block, length), column)));
     Ptr *square = NEW(e->arena, Ptr, width);
     for (int i = 0; i < width; i++) square[i] = gpu_shared(g, m.combiner.results[i]->is.type, WARP * WARP);
@@ -103,7 +95,7 @@ void launch_ridden_rows(Planner *p, Task *task) {
     Compilation *c = p->c;
     Graph *g = c->function.graph;
     Node *rows = ir_extent(task->shape.items[0]), *length = ir_extent(task->shape.items[1]);
-    int threads = WARP, width = task->rider->is.width;
+    int threads = WARP;
     while (threads < MOST_THREADS && size_reaches(&c->sizes, size_of_extent(&c->sizes, length),
                                                   (double)threads * c->tuning.ridden_items + 1))
         threads *= 2;
@@ -111,10 +103,8 @@ void launch_ridden_rows(Planner *p, Task *task) {
         ir_int(g, (int64_t)device_processors(c) * c->tuning.ridden_blocks * MOST_THREADS / threads);
     blocks =
         ir_binary(g, OP_MAX, ir_binary(g, OP_MIN, blocks, rows), ir_ceiling(g, rows, ir_int(g, MOST_ROWS)));
-    Columns columns = {length, blocks, NEW(c->arena, int, width)};
-    for (int i = 0; i < width; i++)
-        columns.slots[i] =
-            new_scratch(p, task->rider->in[i]->is.type, ir_binary(g, OP_MUL, blocks, length), false);
+    Columns columns = {length, blocks,
+                       new_partial_totals(p, task->rider, ir_binary(g, OP_MUL, blocks, length))};
 
     Emitter *e = begin_kernel(p, task, task->team = threads);
     e->blocks = blocks;

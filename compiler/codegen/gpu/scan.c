@@ -24,14 +24,10 @@ static int strip_length(const Emitter *e, Unroll unroll) {
     return team_size(e) * unroll.lanes * unroll.groups;
 }
 
-static bool surely_reaches(Emitter *e, const Node *extent, double least) {
-    Sizes *sizes = &e->c->sizes;
-    return size_is_known(sizes, extent) && size_reaches(sizes, size_of_extent(sizes, extent), least);
-}
-
 static Held lay_strip(Emitter *e, Unroll unroll, Node *start, Node *end) {
     Held held = new_held(e, end, unroll.lanes, unroll.groups);
-    add_strip(e, &held, unroll.groups, start, end, surely_reaches(e, end, strip_length(e, unroll)));
+    add_strip(e, &held, unroll.groups, start, end,
+              size_surely_reaches(&e->c->sizes, end, strip_length(e, unroll)));
     return held;
 }
 
@@ -159,7 +155,7 @@ void scan_rest(Emitter *e, const ScanTile *tile, const Val *prefix) {
     if (tile->end == extent) return;
     Val is_last = gen_binary(g, OP_EQ, index_value(e, index_plus(e, tile->relay.tile, 1)),
                              index_value(e, tile->relay.tiles));
-    GEN_IF (g, gen_and(g, is_last, gen_with(g, OP_EQ, gpu_thread(g), 0))) {
+    GEN_IF (g, gen_and(g, is_last, is_first_thread(g))) {
         Total total = new_total(e, scan_monoid(e, &tile->row), false);
         set_total(e, total, prefix);
         scan_part(e, &tile->row, tile->end, extent, total, (Unroll){1, 1});
@@ -241,7 +237,7 @@ static void launch_tiles(Emitter *e, Node *extent, bool is_single) {
     const Tuning *tuning = &e->c->tuning;
     form_teams(e, WARP / e->abreast);
     int lanes = lanes_for(e, extent);
-    if (!is_single || !surely_reaches(e, extent, lanes))
+    if (!is_single || !size_surely_reaches(&e->c->sizes, extent, lanes))
         while (!is_multiple(e, extent, lanes)) lanes /= 2;
     Node *vectors = ir_binary(e->graph, OP_IDIV, extent, ir_int(e->graph, lanes));
     Node *end = is_multiple(e, extent, lanes) ? extent : index_times(e, vectors, lanes);
@@ -280,7 +276,7 @@ bool scan_in_parallel(Emitter *e) {
     while (e->abreast > 1 && e->abreast * bytes_of_total(e->task->node) > WARP * TOTAL_BYTES) e->abreast /= 2;
     int team = WARP / e->abreast;
     bool is_short_row = !size_reaches(sizes, length, e->abreast > 1 ? LONG_COLUMN * team : WARP_ROW);
-    if (is_short_row || size_reaches(sizes, rows, threads / 2. / team))
+    if (is_short_row || size_reaches(sizes, rows, threads / (e->abreast > 1 ? 5. : 2.) / team))
         launch_teams(e, extent);
     else if (!launch_filter(e, extent))
         launch_tiles(e, extent, !iotas.count);

@@ -14,9 +14,10 @@ enum {
 };
 
 typedef struct Pieces {
-    Node *least; /* elements in one, on the host; segments up to this long stay whole */
+    Node *least; /* elements in one, on the host */
     int capacity;
-    int count, rows, firsts, arrivals, *totals; /* slots */
+    int count, rows, firsts, arrivals; /* slots */
+    const int *totals;
 } Pieces;
 
 typedef struct Segment {
@@ -28,7 +29,12 @@ typedef struct Segment {
 static Node *fold_of(const Emitter *e) { return e->task->folds.items[0]; }
 static int device_warps(const Emitter *e) { return device_threads(e->c) / WARP; }
 static Node *row_count(Emitter *e) { return ir_count(e->graph, e->task->shape.items, e->task->rows); }
-static Val is_first_lane(Gen *g) { return gen_with(g, OP_EQ, lane_of_thread(g), 0); }
+
+/* Tuning counts loads, and an element that reads several arrays takes more of those. */
+static int in_elements(const Emitter *e, int loads) {
+    Cost cost = cost_of_all(e->s->costs, fold_of(e)->in, fold_of(e)->is.width);
+    return __builtin_popcountll(cost.streams) > 1 && loads > 1 ? loads / 2 : loads;
+}
 
 static Val ceiling(Gen *g, Val count, Val size) {
     return gen_binary(g, OP_IDIV, gen_add(g, count, gen_with(g, OP_SUB, size, 1)), size);
@@ -136,11 +142,7 @@ static Share share_of(Emitter *e, Range range, int team) {
         end = gen_binary(g, OP_MIN, gen_add(g, start, run), end);
     }
     Unroll unroll = unroll_of(e, fold_of(e), e->fold_items);
-    int most = team < WARP ? e->c->tuning.segment_items : e->c->tuning.piece_items,
-        items = unroll.lanes * unroll.groups;
-    Cost cost = cost_of_all(e->s->costs, fold_of(e)->in, fold_of(e)->is.width);
-    if (team == WARP && __builtin_popcountll(cost.streams) > 1 && most > 1)
-        most /= 2; /* each item is several loads */
+    int most = in_elements(e, e->c->tuning.segment_items), items = unroll.lanes * unroll.groups;
     return (Share){gen_add(g, range.first, start), gen_sub(g, end, start), commutes ? team : 1,
                    items < most ? items : most};
 }
@@ -150,7 +152,6 @@ static Val *fold_range(Emitter *e, Range range, int team) {
     Share share = share_of(e, range, team);
     Total total = new_total(e, range.segment->monoid, team == WARP);
     if (team == WARP) share = fold_whole_turns(e, range, share, total);
-    if (share.items > e->c->tuning.segment_items) share.items = e->c->tuning.segment_items;
     fold_few(e, range, share, total);
     return team_fold(e, total.monoid, total_so_far(e, total), team);
 }
@@ -162,7 +163,6 @@ static Ptr column(Emitter *e, int slot) { return slot_pointer(e, slot, ARR_I64, 
 static Pieces *new_pieces(Emitter *e, Node *elements) {
     Graph *g = e->graph;
     Planner *p = e->planner;
-    const Node *fold = fold_of(e);
     int wanted = PIECES_PER_WARP * device_warps(e);
     Node *capacity = ir_int(g, 2 * (int64_t)wanted);
     Pieces *pieces = NEW(e->arena, Pieces, 1);
@@ -172,9 +172,7 @@ static Pieces *new_pieces(Emitter *e, Node *elements) {
     pieces->rows = new_scratch(p, ARR_I64, capacity, false);
     pieces->firsts = new_scratch(p, ARR_I64, capacity, false);
     pieces->arrivals = new_scratch(p, ARR_I64, capacity, false);
-    pieces->totals = NEW(e->arena, int, fold->is.width);
-    for (int i = 0; i < fold->is.width; i++)
-        pieces->totals[i] = new_scratch(p, fold->in[i]->is.type, capacity, false);
+    pieces->totals = new_partial_totals(p, fold_of(e), capacity);
     return pieces;
 }
 
@@ -214,8 +212,10 @@ static void list_pieces(Emitter *e, const Pieces *pieces, Val row, Val length) {
 
 /* ---- The first phase */
 
+/* A segment stays whole up to a warp's fair share of all the elements. */
 static Val is_listed(Emitter *e, const Pieces *pieces, Val length) {
-    return pieces ? gen_less(e->g, index_value(e, pieces->least), length) : gen_number(e->g, ARR_BOOL, false);
+    if (!pieces) return gen_number(e->g, ARR_BOOL, false);
+    return gen_less(e->g, index_value(e, index_times(e, pieces->least, PIECES_PER_WARP)), length);
 }
 
 /* The warp takes the row of each lane that `wants` it to, and that lane's total gets the result. */
@@ -269,9 +269,8 @@ static Node *likely_elements(Emitter *e) {
 static int team_for(Emitter *e, Size elements) {
     Sizes *sizes = &e->c->sizes;
     Size rows = size_of_extent(sizes, row_count(e));
-    int team = 1;
-    while (team < WARP && size_outgrows(sizes, elements, rows, (double)team * e->c->tuning.segment_mean))
-        team *= 2;
+    int team = 1, mean = in_elements(e, e->c->tuning.segment_mean);
+    while (team < WARP && size_outgrows(sizes, elements, rows, (double)team * mean)) team *= 2;
     return team;
 }
 
@@ -292,8 +291,8 @@ const Pieces *walk_segments(Emitter *e) {
     bool across = e->task->rows > 1 && pattern_of(e->s->costs, fold_of(e)) == PATTERN_ACROSS;
     int team = e->task->team = across ? 1 : team_for(e, size), each = WARP / team;
     /* Where neighbouring threads read neighbouring elements, each does best to keep its own segment. */
-    int share =
-        across || tuning->segment_share * team > LEAST_PIECE ? LEAST_PIECE / team : tuning->segment_share;
+    int share = in_elements(e, tuning->segment_share);
+    if (across || share * team > LEAST_PIECE) share = LEAST_PIECE / team;
     e->blocks =
         ir_binary(e->graph, OP_MIN, blocks_for(e, rows, e->threads / team),
                   ir_int(e->graph, (int64_t)tuning->segment_waves * device_threads(e->c) / e->threads));
@@ -309,14 +308,10 @@ const Pieces *walk_segments(Emitter *e) {
 /* Leaves the piece's total for the segment's last warp, which gets the whole in its place. */
 static Val arrive(Emitter *e, const Pieces *pieces, Range siblings, Val place, Total total) {
     Gen *g = e->g;
-    int width = fold_of(e)->is.width;
-    Ptr *totals = NEW(e->arena, Ptr, width);
-    for (int i = 0; i < width; i++)
-        totals[i] = slot_pointer(e, pieces->totals[i], fold_of(e)->in[i]->is.type, SHARED);
-    siblings.totals = totals;
+    siblings.totals = partial_totals(e, fold_of(e), pieces->totals, SHARED);
     Var earlier = gen_var(g, gen_int(g, 0));
     GEN_IF (g, is_first_lane(g)) {
-        store_tuple(e, totals, width, place, total_so_far(e, total));
+        store_tuple(e, siblings.totals, fold_of(e)->is.width, place, total_so_far(e, total));
         gen_fence(g);
         Ptr arrivals = gen_offset(g, column(e, pieces->arrivals), siblings.first);
         gen_set(g, earlier, gen_atomic(g, OP_ADD, arrivals, gen_int(g, 1)));
@@ -369,7 +364,7 @@ void walk_pieces(Emitter *e, const Pieces *pieces) {
 }
 
 void launch_segments(Planner *p, Task *task) {
-    Emitter *e = begin_kernel(p, task, p->c->tuning.block);
+    Emitter *e = begin_kernel(p, task, p->c->tuning.segment_block);
     const Pieces *pieces = walk_segments(e);
     end_kernel(e, "fold",
                arena_printf(e->arena, "%d thread%s a segment", task->team, task->team > 1 ? "s" : ""));

@@ -107,7 +107,7 @@ static int longest_row(Emitter *e, Node *length) {
     if (team > WIDEST_TEAM || !size_is_known(sizes, length) || !size_reaches(sizes, size, 2) ||
         size_reaches(sizes, size, SLAB_ITEMS * team + 1))
         return 0;
-    if (team > 1 && is_multiple(e, length, VECTOR_BYTES / (bytes > 4 ? bytes : 4))) return 0;
+    if (team > 1 && is_multiple(e, length, lanes_in_vector(bytes))) return 0;
     if (ir_is_const(length)) return (int)length->high;
     int longest = SLAB_ITEMS * team;
     while (longest > 2 && !size_reaches(sizes, size, longest / 2. + 1)) longest /= 2;

@@ -161,6 +161,15 @@ static Side side_of(Emitter *e, int first, int count) {
     return (Side){iotas, ir_count(e->graph, iotas.items, count)};
 }
 
+/* Tiles that share sectors must run close together, so neighbouring blocks go along a side that is short. */
+static int side_to_run_first(Emitter *e, const Tile *t) {
+    Sizes *sizes = &e->c->sizes;
+    Size along = size_of_extent(sizes, t->sides[ALONG].extent),
+         down = size_of_extent(sizes, t->sides[DOWN].extent);
+    return size_outgrows(sizes, along, down, (double)t->sides[ALONG].length / t->sides[DOWN].length) ? DOWN
+                                                                                                     : ALONG;
+}
+
 bool walk_staged_tiles(Emitter *e, int place) {
     Gen *g = e->g;
     Nodes others = {e->task->shape.items, place};
@@ -169,7 +178,8 @@ bool walk_staged_tiles(Emitter *e, int place) {
     if (!choose_shape(e, &t)) return false;
     Node *rest = local(e, gpu_block(g), 1);
     e->blocks = ir_count(e->graph, others.items, others.count);
-    for (Side *side = t.sides; side < t.sides + 2; side++) {
+    for (int k = 0, first = side_to_run_first(e, &t); k < 2; k++) {
+        Side *side = &t.sides[k ^ first];
         Node *extent = side->extent, *tiles = ir_ceiling(e->graph, extent, ir_int(e->graph, side->length));
         Node *start = index_times(e, ir_binary(e->graph, OP_IMOD, rest, tiles), side->length);
         side->start = ir_binary(e->graph, OP_MIN, start, index_plus(e, extent, -side->length));

@@ -66,12 +66,16 @@ Point *held_points(Emitter *e, Held held, const Point *row, const Node *along) {
 
 /* ---- Fetching ahead */
 
+void fetch_into_cache(Emitter *e, Accesses wanted) {
+    Accesses loads = loads_for(e, wanted);
+    EACH (load, loads) gpu_fetch_into_cache(e->g, address_of(e, load->node, &load->point, READ_ONLY));
+}
+
 static void fetch_position(Emitter *e, const Node *reduction, Point p, Val at) {
     p.at[ir_as_reduction(reduction).iota->is.number] = local(e, at, 1);
     Accesses wanted = {0};
     for (int i = 0; i < reduction->is.width; i++) PUSH(e->arena, wanted, (Access){reduction->in[i], p});
-    Accesses loads = loads_for(e, wanted);
-    EACH (load, loads) gpu_fetch_into_cache(e->g, address_of(e, load->node, &load->point, READ_ONLY));
+    fetch_into_cache(e, wanted);
 }
 
 /* Columns gain nothing by it. What is on its way must leave most of the cache to the rest. */
@@ -85,8 +89,8 @@ void fetch_next_wave(Emitter *e, const Node *reduction, Node *number, int length
     Val later = index_value(e, index_plus(e, number, ahead < room ? ahead : room));
     GEN_IF (g, gen_less(g, later, index_value(e, e->blocks))) {
         Stretch stretch = find(e, local(e, later, 1), env);
-        Val end = index_value(e, ir_binary(e->graph, OP_MIN, index_plus(e, stretch.start, length),
-                                           ir_extent(ir_as_reduction(reduction).iota)));
+        Val end = index_value(
+            e, ir_binary(e->graph, OP_MIN, index_plus(e, stretch.start, length), ir_length(reduction)));
         Val first = gen_add(g, index_value(e, stretch.start), gen_with(g, OP_MUL, gpu_thread(g), step));
         for (int past = 0; past < length; past += e->threads * step) {
             Val at = gen_with(g, OP_ADD, first, past);
@@ -110,7 +114,7 @@ static Node *start_of_share(Emitter *e, Node *vectors, Node *tiles, Node *tile) 
 void hold_row(Emitter *e, Node *length, Cost cost, const Relay *relay) {
     Sizes *sizes = &e->c->sizes;
     int team = (int)e->team.size->high;
-    int lanes = e->abreast > 1 ? 1 : VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4);
+    int lanes = e->abreast > 1 ? 1 : lanes_in_vector(cost.bytes);
     Size size = size_of_extent(sizes, length);
     if (!size_is_known(sizes, length) || !size_reaches(sizes, size, 1)) return;
     while (lanes > 1 && !(is_multiple(e, length, lanes) && size_reaches(sizes, size, team * lanes / 2. + 1)))

@@ -21,6 +21,8 @@ Held new_held(Emitter *e, Node *length, int lanes, int most_groups);
 /* The points of all that is held of the row, along that axis. */
 Point *held_points(Emitter *e, Held held, const Point *row, const Node *along);
 
+void fetch_into_cache(Emitter *e, Accesses wanted); /* what these are sure to load */
+
 /* Blocks that wait for one another move in waves, and memory would stand idle between those. So before it
  * waits, a block has the cache fetch what a block of the next wave will load: the one that `find` describes,
  * given its number. Each block loads up to `length` positions of `reduction`'s rows. */

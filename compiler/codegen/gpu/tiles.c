@@ -58,8 +58,7 @@ static void run_tile(Emitter *e, Side x, Side y, Node *tile_x, Node *tile_y, con
 }
 
 static Side side_for(Emitter *e, const Node *iota, int threads, Cost cost) {
-    Side side = {iota, cost.work > LIGHT_WORK ? 1 : VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4), threads,
-                 1};
+    Side side = {iota, cost.work > LIGHT_WORK ? 1 : lanes_in_vector(cost.bytes), threads, 1};
     while (!is_multiple(e, ir_extent(iota), side.lanes)) side.lanes /= 2;
     if (cost.work <= LIGHT_WORK && cost.bytes <= 4) side.turns = MOST_LANES / side.lanes;
     return side;
@@ -72,7 +71,7 @@ static bool has_squares(Emitter *e, int place, Cost cost) {
     Node *sides[] = {ir_extent(shape.items[place]), ir_extent(shape.items[shape.count - 1])};
     bool has = true;
     for (int d = 0; has && d < 2; d++)
-        has = is_multiple(e, sides[d], VECTOR_BYTES / (cost.bytes > 4 ? cost.bytes : 4)) &&
+        has = is_multiple(e, sides[d], lanes_in_vector(cost.bytes)) &&
               size_reaches(sizes, size_of_extent(sizes, sides[d]), 2 * BLOCK_WIDTH);
     return has;
 }
