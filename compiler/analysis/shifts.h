@@ -6,7 +6,7 @@
 enum {
     MAX_OFFSET = 8,    /* also how far from either end of an axis a position may be unusual */
     LEAST_EXTENT = 32, /* of an axis that is shifted along */
-    PLANES = 2,        /* that a tile stores, if its shifts cross them; more would spill */
+    DEEP_HALO = 3,     /* planes on either side, past which a chain of stencils is cut */
 };
 
 /* The last three axes, or those of them that there are. A shift leaves all others alone. */
@@ -86,6 +86,11 @@ static inline Interval interval_add(Interval a, Interval b) {
 
 /* The farthest that it reads in any direction. */
 int reach_of(const Shift *shift);
+
+/* A warp for each of many planes makes a large block, whose threads have half the registers. */
+static inline int registers_to_march(const Compilation *c, bool is_deep) {
+    return c->tuning.march_registers / (is_deep ? 2 : 1);
+}
 
 /* About how many registers a lane needs to keep rows of four cells, with their neighbours. */
 static inline int registers_for(const Node *node, int rows, Interval beside) {

@@ -5,7 +5,7 @@
 #include "compiler/analysis/shifts.h"
 #include "compiler/passes/passes.h"
 
-enum { FEWER = 3, MAX_HALO = 12 };
+enum { FEWER = 3, FEW_STEPS = 3, MAX_HALO = 12 };
 
 /* What one step asks of a march. */
 typedef struct Footprint {
@@ -63,16 +63,24 @@ static void add_node(Survey *survey, Footprint *step, const Node *node, const Sh
     step->reach = larger(step->reach, survey->reach[node->id]);
 }
 
-/* Each earlier step of a turn needs more planes round those that are stored. */
 static bool fits_march(const Compilation *c, Footprint step, int steps) {
-    int stored = step.is_deep ? PLANES : 1, kept = step.is_deep ? stored + (steps + 1) * step.reach : 1;
-    return steps * step.reach <= MAX_HALO && steps * kept * step.registers <= c->tuning.march_registers &&
-           steps * stored * step.work <= c->tuning.march_work;
+    return steps * step.reach <= (step.is_deep ? DEEP_HALO : MAX_HALO) &&
+           steps * step.registers <= registers_to_march(c, step.is_deep) &&
+           steps * step.work <= c->tuning.march_work;
+}
+
+/* The tiles of a small array are short, and with many steps they would mostly be warming up. */
+static int most_steps(Compilation *c, const Node *stencil) {
+    double fill = device_threads(c) * (c->tuning.march_step_fill / 100.);
+    int most = c->tuning.march_steps;
+    while (most > FEW_STEPS && !size_reaches(&c->sizes, size_of(&c->sizes, stencil), fill * most * most))
+        most = (most + 1) / 2;
+    return most;
 }
 
 static int steps_a_turn(Compilation *c, Footprint step) {
     if (step.irregular || !step.stencil || !shift_is_large(c, step.stencil)) return 1;
-    int steps = c->tuning.march_steps;
+    int steps = most_steps(c, step.stencil);
     while (steps > 1 && !fits_march(c, step, steps)) steps--;
     return steps;
 }

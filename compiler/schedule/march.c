@@ -23,31 +23,30 @@ static void add_reader(Schedule *s, March *march, Node *node, const Stage *reade
     }
     if (is_new || oldest < stage->oldest) stage->oldest = oldest;
     stage->beside = interval_join(stage->beside, along[ACROSS].all);
+    stage->deeper = interval_join(stage->deeper, along[DEEP].all);
     stage->shifted |= reader->shift && reader->shift->moves;
     stage->padded |= reader->shift && reader->node->is.partial;
 }
 
 static int registers_of(const March *march) {
     int registers = 0;
-    EACH (each, march->stages) {
-        const Stage *stage = *each;
-        registers += registers_for(stage->node, depth_of(stage), stage->beside) *
-                     (planes_stored(march) + stage->needed[DEEP].high - stage->needed[DEEP].low);
-    }
+    EACH (stage, march->stages)
+        registers += registers_for((*stage)->node, depth_of(*stage), (*stage)->beside);
     return registers;
 }
 
-static bool reaches_beyond(const Stage *stage, int halo) {
-    Interval all =
-        interval_join(stage->needed[DEEP], interval_join(stage->needed[DOWN], stage->needed[ACROSS]));
-    return all.low < -halo || all.high > halo;
+static bool passes(Interval offsets, int halo) { return offsets.low < -halo || offsets.high > halo; }
+
+static bool reaches_beyond(const Stage *stage, int halo, int deep_halo) {
+    return passes(interval_join(stage->needed[DOWN], stage->needed[ACROSS]), halo) ||
+           passes(stage->needed[DEEP], deep_halo);
 }
 
 /* Past its budget a march takes no more stencils, but finishes those that it has, up to half as much again.
  */
 static bool is_over(const Schedule *s, const March *march, double budgets) {
-    return registers_of(march) > budgets * s->c->tuning.march_registers ||
-           march->work * planes_stored(march) > budgets * s->c->tuning.march_work;
+    return registers_of(march) > budgets * registers_to_march(s->c, march->is_deep) ||
+           march->work > budgets * s->c->tuning.march_work;
 }
 
 static bool can_march(const Schedule *s, const Task *task) {
@@ -71,7 +70,7 @@ static bool take_shift(Schedule *s, March *march, Stage *stage) {
         const Stage *source = stage_of(march, node->in[0]);
         if (!march->begun && !repays_march(s->c, node, shift)) return false;
         if (!(source && source->shifted) && is_over(s, march, 1.5)) return false;
-        if (reaches_beyond(stage, MAX_HALO) || !shift_is_large(s->c, node)) return false;
+        if (reaches_beyond(stage, MAX_HALO, DEEP_HALO) || !shift_is_large(s->c, node)) return false;
         march->begun = true;
     }
     for (Direction d = DEEP; d < DIRECTIONS; d++) {
@@ -150,7 +149,7 @@ bool is_too_much_for(const Schedule *s, const Task *task, const Node *node) {
     const Stage *stage = stage_of(task->march, node);
     if (!stage) return is_over(s, task->march, 1);
     return stage->shifted && s->costs[node->id].work > 2 * LOAD_WORK &&
-           (is_over(s, task->march, 1) || reaches_beyond(stage, MAX_HALO - 1));
+           (is_over(s, task->march, 1) || reaches_beyond(stage, MAX_HALO - 1, DEEP_HALO - 1));
 }
 
 bool overfills_march(const Schedule *s, const Node *node) {

@@ -13,7 +13,7 @@ typedef struct Stage {
 
     Interval needed[DIRECTIONS]; /* the offsets that the stored element depends on */
     int oldest;                  /* the first row that a turn reads */
-    Interval beside;             /* how far its readers look across */
+    Interval beside, deeper;     /* how far its readers look across, and into other planes */
     bool shifted;                /* one of them is a shift that moves */
     bool padded;                 /* one of them takes zeros beyond its ends */
     int number;                  /* the code generator's */
@@ -34,8 +34,6 @@ static inline bool is_marching(const Task *task) { return task->march && task->m
 static inline Stage *stage_of(const March *march, const Node *node) {
     return march ? map_get(&march->by_node, &node->id, sizeof node->id) : NULL;
 }
-
-static inline int planes_stored(const March *march) { return march->is_deep ? PLANES : 1; }
 
 /* The row that a turn computes, and how many before it are kept. */
 static inline int lead_of(const Stage *stage) { return stage->needed[DOWN].high; }

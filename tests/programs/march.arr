@@ -6,7 +6,7 @@ fn noise(h, w) = materialize(generate([h, w], (i, j) => i32((i * 7919 + j * 1047
 # A checksum that depends on the place of every element.
 fn digest(a) = sum(i64(flatten(materialize(a))) * (range(size(a)) % 1009 + 1))
 
-# Time steps: none, one, either side of a whole turn, and some of each loop. Widths with and without vectors.
+# Time steps: none, one, either side of whole turns, and some of each loop. Widths with and without vectors.
 # The factors are powers of two, so it does not matter whether a multiply fuses with an add.
 # test: 140; 388; -3 => 3578722059812864
 # test: 140; 388; 1 => 3570095401467904
@@ -191,6 +191,28 @@ fn heat3(d: i64, h: i64, w: i64) {
     digest(u)
   }
   (run(constant(0)), run((wrap, constant(3), clamp)), run((mirror, wrap, wrap)))
+}
+
+# Three steps a pass and then one, with a second field and a coefficient.
+# test: 34; 40; 130 => 33134577466471
+fn wave3(d: i64, h: i64, w: i64) {
+  let speed = materialize(volume(d, h, w) % 5)
+  var (u, before) = (volume(d, h, w), speed)
+  for t in range(4) {
+    let around = stencil(s => s[-1, 0, 0] + 2 * s[1, 0, 0] - s[0, 1, 0] + s[0, 0, -1], u, constant(0))
+    (u, before) = (u - before + speed * around, u)
+  }
+  digest(u)
+}
+
+# Corners, and two planes away; in packed bytes and in wide numbers.
+# test: 33; 32; 64 => 4340927662; 17008242518
+fn corners3(d: i64, h: i64, w: i64) {
+  fn twice(a, boundary) {
+    let rule = s => s[-1, -1, 1] + s[1, 1, -1] - s[2, 0, 1] + s[-2, 1, 0]
+    digest(stencil(rule, stencil(rule, materialize(a), boundary), boundary))
+  }
+  (twice(u8(volume(d, h, w)), constant(0)), twice(f64(volume(d, h, w)), clamp))
 }
 
 # test: 35; 33; 67 => 22907716; 4897697256

@@ -14,6 +14,13 @@ const Aim aims[] = {
      "{ var u = materialize(u8($a[:, :512])); for t in range(2) { u = stencil(s => s[$j] + s[$j] ^ s[$j], u, "
      "constant(0)) }; u }"},
     {"planes at once", {32, 32, 64}, "{ " TWICE "u }"},
+    {"10 planes at once",
+     {32, 32, 64},
+     "{ var (u, v) = ($a, $b); for t in range($<3|4>) { (u, v) = (stencil(s => s[1, 0, $<0|1|-1>] + $z * "
+     "s[-1, $<0|1|-1>, 0], u, $r) - v, u) }; u }"},
+    {"threads a row",
+     {40, 200},
+     "bitcast(f32($a) / (f32(max($b, axis=1, keepdims=true)) + $<0.5|1e-3>), i32)"},
     {"several_steps", {64, 256}, "{ var u = $a; for t in range($<2|3>) { u = " STEP " }; u }"},
     {"rides_march", {64, 256}, "{ " TWICE "$<sum|max|argmin>(u - $w) }"},
     {"with scans on chip",

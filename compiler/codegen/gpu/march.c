@@ -1,9 +1,10 @@
 /* A warp walks down a tile, with a few neighbouring cells of each row in each lane. In one turn every stage
  * gets a new row, from the rows that earlier stages keep in registers; cells beyond a lane's own come by
- * shuffle. There is no shared memory and no barrier. Tiles overlap, since what a tile computes near its rim
+ * shuffle. Tiles overlap, since what a tile computes near its rim
  * lacks neighbours and is meaningless.
  *
- * Where shifts cross planes, the warp walks down several planes at once, and tiles overlap that way too.
+ * Where shifts cross planes, a block has a warp for each of several, and those swap rows through shared
+ * memory. Tiles then overlap that way too. Nothing else needs a barrier.
  *
  * A tile at an edge of the array runs a second copy of the code, which applies each shift's boundary. There a
  * stage is also computed beyond its ends: as if it went round, along an axis that some shift wraps, and
@@ -21,6 +22,8 @@ enum {
     UNROLLED = 3, /* turns, after which the three rows of the usual window are back in their registers */
     LEAST_BAND = 6,
     LONG_BAND = 16, /* the least where each tile leaves a total, or reads planes beyond its own */
+    DEEP_BAND = 64, /* the most in a block of planes */
+    PLANES = 16,    /* in such a block */
     TOTALS_BLOCK = 1024,
     STRETCH = 3, /* how many times fewer tiles than wanted will do, to save on warming up */
 };
@@ -66,27 +69,36 @@ static void sink_row(const Marcher *m, Val stores) {
 }
 
 static void take_turn(Marcher *m, Val stores) {
-    EACH (stage, m->march->stages) EACH_PLANE(m, *stage) advance_stage(m, *stage);
-    for (m->plane = 0; m->plane < m->planes; m->plane++) sink_row(m, stores);
+    EACH (stage, m->march->stages) advance_stage(m, *stage);
+    sink_row(m, stores);
 }
 
 typedef struct Tile {
     Node *top, *left, *height; /* of the rows that it stores, and of all its columns */
+    Node *front;               /* of all its planes, if it has several */
 } Tile;
+
+/* Whether a place among so many is clear of the halo at both ends. */
+static Val is_inner(Gen *g, Val place, Interval halo, int count) {
+    Val is_past = gen_binary(g, OP_LE, gen_int(g, -halo.low), place);
+    return gen_and(g, is_past, gen_with(g, OP_LT, place, count - halo.high));
+}
 
 /* Its positions are locals of this branch, so that no load which needs them in range can leave it. */
 static void walk_tile(Marcher *m, Tile tile, bool at_edge) {
     Emitter *e = m->e;
     Gen *g = e->g;
     Val x = gen_with(g, OP_MUL, lane_of_thread(g), m->span);
-    Val past_halo = gen_binary(g, OP_LE, gen_int(g, -m->halo.low), x);
-    Val owns = gen_and(g, past_halo, gen_with(g, OP_LT, x, WARP * m->span - m->halo.high));
+    Val owns = is_inner(g, x, m->halo, WARP * m->span);
+    if (tile.front) {
+        owns = gen_and(g, owns, is_inner(g, warp_of_thread(g), m->deep_halo, e->threads / WARP));
+        m->plane = local(e, gen_add(g, index_value(e, tile.front), warp_of_thread(g)), 1);
+    }
     Node *top = local(e, index_value(e, tile.top), 1);
     m->at_edge = at_edge;
     m->column = local(e, gen_add(g, index_value(e, tile.left), x), m->span);
     m->row = index_plus(e, top, -m->warm_up);
-    EACH (stage, m->march->stages)
-        EACH_PLANE(m, *stage) * window_of(m, *stage, m->plane) = open_window(m, *stage);
+    EACH (stage, m->march->stages) m->windows[(*stage)->number] = open_window(m, *stage);
     if (!m->has_rows) {
         take_turn(m, owns);
         return;
@@ -122,10 +134,9 @@ static void run_tile(Marcher *m, Tile tile) {
         Node *end = index_plus(e, index_add(e, tile.top, tile.height), m->leads.high + AHEAD + UNROLLED);
         middle = ir_binary(e->graph, OP_AND, middle, is_in_middle(m, DOWN, first, end));
     }
-    if (m->march->is_deep) {
-        m->plane = m->slab.low;
-        Node *first = plane_in_hand(m), *end = index_plus(e, first, m->slab.high - m->slab.low);
-        middle = ir_binary(e->graph, OP_AND, middle, is_in_middle(m, DEEP, first, end));
+    if (tile.front) {
+        Node *end = index_plus(e, tile.front, e->threads / WARP);
+        middle = ir_binary(e->graph, OP_AND, middle, is_in_middle(m, DEEP, tile.front, end));
     }
     Val in_middle = index_value(e, middle);
     GEN_IF (e->g, in_middle) walk_tile(m, tile, false);
@@ -161,12 +172,21 @@ static int by_age(const void *left, const void *right) {
     return (*(Stage *const *)left)->node->id - (*(Stage *const *)right)->node->id;
 }
 
+static Ptr memory_to_swap(const Marcher *m) {
+    Type widest = ARR_U32;
+    EACH (stage, m->march->stages) {
+        Type type = (*stage)->node->is.type;
+        bool is_swapped = (*stage)->deeper.low != (*stage)->deeper.high;
+        if (is_swapped && arr_type_size(type) > arr_type_size(widest)) widest = type;
+    }
+    return gpu_shared(m->e->g, widest, m->e->threads * m->cells);
+}
+
 static Marcher new_marcher(Emitter *e) {
     March *march = e->task->march;
     Nodes shape = e->task->shape;
     Marcher m = {e, march, ir_unset(e->graph, ARR_BOOL, shape.items, shape.count), shape.count > 1};
-    m.windows = NEW(e->arena, Window *, march->stages.count);
-    m.planes = planes_stored(march);
+    m.windows = NEW(e->arena, Window, march->stages.count);
     m.pack = can_pack(e, march, CELLS * PACK) ? PACK : 1;
     m.cells = m.has_rows || m.pack > 1 ? CELLS : 2 * CELLS;
     m.span = m.cells * m.pack;
@@ -175,15 +195,14 @@ static Marcher new_marcher(Emitter *e) {
         Stage *stage = *each;
         int lead = lead_of(stage), rows = lead - stage->needed[DOWN].low;
         stage->number = (int)(each - march->stages.items);
-        Interval planes = planes_of(&m, stage);
-        m.windows[stage->number] = NEW(e->arena, Window, planes.high - planes.low);
-        m.slab = interval_join(m.slab, planes);
+        m.deep_halo = interval_join(m.deep_halo, stage->needed[DEEP]);
         m.halo = interval_join(m.halo, stage->needed[ACROSS]);
         m.leads = interval_join(m.leads, (Interval){lead, lead});
         if (rows > m.warm_up) m.warm_up = rows;
     }
     m.halo =
         (Interval){floor_divide(m.halo.low, m.span) * m.span, ceiling_divide(m.halo.high, m.span) * m.span};
+    if (march->is_deep) m.swapped = memory_to_swap(&m);
     return m;
 }
 
@@ -193,13 +212,20 @@ static Node *band_for(const Marcher *m, Node *rows_in_all) {
     Compilation *c = m->e->c;
     Graph *g = m->e->graph;
     int64_t tiles = (int64_t)c->options.target.processors * c->tuning.march_tiles;
+    if (m->march->is_deep) {
+        Node *band = ir_ceiling(g, rows_in_all, ir_int(g, 2 * tiles * WARP / m->e->threads));
+        return ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, band, ir_int(g, LONG_BAND)), ir_int(g, DEEP_BAND));
+    }
     int64_t thrifty = (int64_t)c->tuning.march_band * (m->warm_up > 2 ? m->warm_up - 2 : 0);
     Node *share = ir_ceiling(g, rows_in_all, ir_int(g, tiles));
     Node *stretched = ir_binary(g, OP_MIN, index_times(m->e, share, STRETCH), ir_int(g, thrifty));
     Node *band =
         ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, share, stretched), ir_int(g, thrifty + m->march->work / 2));
-    return ir_binary(g, OP_MAX, band,
-                     ir_int(g, m->march->ridden || m->march->is_deep ? LONG_BAND : LEAST_BAND));
+    return ir_binary(g, OP_MAX, band, ir_int(g, m->march->ridden ? LONG_BAND : LEAST_BAND));
+}
+
+static int planes_stored(const Marcher *m) {
+    return m->e->threads / WARP + m->deep_halo.low - m->deep_halo.high;
 }
 
 /* The task's axes, but with a place for each tile's worth of planes. */
@@ -209,17 +235,21 @@ static Node **slabs_of(const Marcher *m) {
     Node **iotas = COPY(m->e->arena, Node *, shape.items, shape.count);
     if (!m->march->is_deep) return iotas;
     Node **deep = &iotas[shape.count - DIRECTIONS];
-    *deep = ir_iota(g, (*deep)->is.number, ir_ceiling(g, ir_extent(*deep), ir_int(g, m->planes)));
+    *deep = ir_iota(g, (*deep)->is.number, ir_ceiling(g, ir_extent(*deep), ir_int(g, planes_stored(m))));
     return iotas;
 }
 
 /* With one warp in a block, all that concerns the tile is uniform. A single row is too little for a block. */
+static int threads_for(const Tuning *tuning, const Task *task) {
+    return task->march->is_deep ? PLANES * WARP : task->shape.count > 1 ? WARP : tuning->block;
+}
+
 void launch_march(Planner *p, Task *task) {
-    Emitter *e = begin_kernel(p, task, task->shape.count > 1 ? WARP : p->c->tuning.block);
+    Emitter *e = begin_kernel(p, task, threads_for(&p->c->tuning, task));
     Gen *g = e->g;
     Graph *graph = e->graph;
     Marcher m = new_marcher(e);
-    int batch_rank = task->shape.count - 1 - m.has_rows, warps = e->threads / WARP;
+    int batch_rank = task->shape.count - 1 - m.has_rows, each = m.has_rows ? 1 : e->threads / WARP;
     int stride = WARP * m.span + m.halo.low - m.halo.high;
     Node *const *iotas = slabs_of(&m);
     Node *height = ir_count(graph, iotas + batch_rank, m.has_rows),
@@ -228,25 +258,24 @@ void launch_march(Planner *p, Task *task) {
     Node *band = band_for(&m, index_mul(e, index_mul(e, planes, height), strips));
     Node *bands = m.has_rows ? ir_ceiling(graph, height, band) : height;
     Node *tiles = index_mul(e, index_mul(e, planes, bands), strips);
-    e->blocks = ir_ceiling(graph, tiles, ir_int(graph, warps)); /* a loop over tiles would cost registers */
+    e->blocks = ir_ceiling(graph, tiles, ir_int(graph, each)); /* a loop over tiles would cost registers */
     Val number =
-        warps == 1 ? gpu_block(g) : gen_add(g, gen_with(g, OP_MUL, gpu_block(g), warps), warp_of_thread(g));
+        each == 1 ? gpu_block(g) : gen_add(g, gen_with(g, OP_MUL, gpu_block(g), each), warp_of_thread(g));
     begin_riding(e, &(Point){0});
     GEN_IF (g, gen_less(g, number, index_value(e, tiles))) {
         Node *tile = local(e, number, 1), *rest = ir_binary(graph, OP_IDIV, tile, strips);
         Node *strip = m.has_rows ? ir_binary(graph, OP_IMOD, tile, strips) : tile;
         Node *top = index_mul(e, batch_rank ? ir_binary(graph, OP_IMOD, rest, bands) : rest, band);
         unflatten(e, iotas, batch_rank, ir_binary(graph, OP_IDIV, rest, bands), 1, &m.batch);
-        if (m.march->is_deep) {
-            Node **slab = &m.batch.at[iotas[batch_rank - 1]->is.number];
-            *slab = index_times(e, *slab, m.planes);
-        }
+        Node *slab = m.march->is_deep ? m.batch.at[iotas[batch_rank - 1]->is.number] : NULL;
         run_tile(&m, (Tile){top, index_plus(e, index_times(e, strip, stride), m.halo.low),
-                            ir_binary(graph, OP_MIN, band, ir_binary(graph, OP_SUB, height, top))});
+                            ir_binary(graph, OP_MIN, band, ir_binary(graph, OP_SUB, height, top)),
+                            slab ? index_plus(e, index_times(e, slab, planes_stored(&m)), m.deep_halo.low)
+                                 : NULL});
     }
     const int *totals = end_riding_tile(e, gpu_block(g));
     const char *planes_at_once =
-        m.march->is_deep ? arena_printf(e->arena, ", %d planes at once", m.planes) : "";
+        m.march->is_deep ? arena_printf(e->arena, ", %d planes at once", planes_stored(&m)) : "";
     end_kernel(
         e, "march",
         arena_printf(e->arena, "%d elements a lane, in strips of %d%s", m.span, stride, planes_at_once));

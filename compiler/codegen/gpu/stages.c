@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/gpu/collective.h"
 #include "compiler/codegen/gpu/packed.h"
+#include "compiler/codegen/gpu/strips.h"
 
 static int width_of(const Window *w) { return w->cells.high - w->cells.low; }
 static Type cell_type(const Marcher *m, const Node *node) { return m->pack > 1 ? ARR_U32 : node->is.type; }
@@ -15,7 +16,8 @@ static Val is_within(Emitter *e, Val at, Node *extent) {
     return gen_less(e->g, place, gen_convert(e->g, ARR_U64, index_value(e, extent)));
 }
 
-/* A place in range that stands for `at`, with room for `count` elements. */
+/* A place in range that stands for `at`, with room for `count` elements. A row's is worked out in each
+ * turn, so in 32 bits if it can be. */
 static Node *brought_in(const Marcher *m, Direction d, Node *at, Node *extent, int count) {
     Emitter *e = m->e;
     Graph *g = e->graph;
@@ -26,17 +28,17 @@ static Node *brought_in(const Marcher *m, Direction d, Node *at, Node *extent, i
         at = index_add(e, at,
                        index_mul(e, extent, ir_select(g, ir_binary(g, OP_LT, at, zero), ir_int(g, 1), back)));
     }
-    return ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, at, zero), index_plus(e, extent, -count));
+    Node *last = index_plus(e, extent, -count);
+    if (d == ACROSS || !size_holds(&e->c->sizes, ir_binary(g, OP_LT, extent, ir_int(g, INT32_MAX / 2))))
+        return ir_binary(g, OP_MIN, ir_binary(g, OP_MAX, at, zero), last);
+    at = ir_binary(g, OP_MAX, ir_convert(g, ARR_I32, at), ir_convert(g, ARR_I32, zero));
+    at = ir_binary(g, OP_MIN, at, ir_convert(g, ARR_I32, last));
+    return ir_convert(g, ARR_I64, ir_convert(g, ARR_U32, at));
 }
 
 /* How many of a lane's elements lie all inside the node's columns, or all outside. */
 int run_of_cells(const Marcher *m, const Node *node) {
     return !m->at_edge || is_multiple(m->e, extent_towards(node, ACROSS), m->span) ? m->span : 1;
-}
-
-Node *plane_in_hand(const Marcher *m) {
-    Nodes shape = m->e->task->shape;
-    return index_plus(m->e, m->batch.at[shape.items[shape.count - DIRECTIONS]->is.number], m->plane);
 }
 
 Point cell_point(const Marcher *m, const Node *node, int lead, int cell) {
@@ -46,7 +48,7 @@ Point cell_point(const Marcher *m, const Node *node, int lead, int cell) {
     int run = run_of_cells(m, node), place = cell * m->pack;
     if (m->march->is_deep) {
         const Node *deep = iota_towards(node, DEEP);
-        p.at[deep->is.number] = brought_in(m, DEEP, plane_in_hand(m), ir_extent(deep), 1);
+        p.at[deep->is.number] = brought_in(m, DEEP, m->plane, ir_extent(deep), 1);
     }
     if (down) p.at[down->is.number] = brought_in(m, DOWN, index_plus(e, m->row, lead), ir_extent(down), 1);
     Node *first =
@@ -56,7 +58,7 @@ Point cell_point(const Marcher *m, const Node *node, int lead, int cell) {
 }
 
 Val has_plane(const Marcher *m, const Node *node) {
-    return is_within(m->e, index_value(m->e, plane_in_hand(m)), extent_towards(node, DEEP));
+    return is_within(m->e, index_value(m->e, m->plane), extent_towards(node, DEEP));
 }
 
 Val has_column(const Marcher *m, const Node *node, int cell) {
@@ -67,10 +69,35 @@ Val has_column(const Marcher *m, const Node *node, int cell) {
 
 /* ---- A stage's new row */
 
+/* The block's warps each show that row, and take it from those nearby. */
+static Val *swap_row(const Marcher *m, const Stage *stage, const Val *row) {
+    Emitter *e = m->e;
+    Gen *g = e->g;
+    const Window *w = &m->windows[stage->number];
+    Ptr shared = {m->swapped.ref, cell_type(m, stage->node)};
+    Val own = gen_with(g, OP_MUL, gpu_thread(g), m->cells);
+    gpu_barrier(g);
+    gen_store_vector(g, gen_offset(g, shared, own), m->cells, row - w->cells.low);
+    gpu_barrier(g);
+    Val *rows = NEW(e->arena, Val, (stage->deeper.high - stage->deeper.low + 1) * width_of(w));
+    Val *cells = rows - w->cells.low;
+    for (int plane = stage->deeper.low; plane <= stage->deeper.high; plane++, cells += width_of(w))
+        for (int i = w->cells.low; plane && i < w->cells.high; i += i ? 1 : m->cells) {
+            Val at = gen_with(g, OP_ADD, own, (int64_t)plane * WARP * m->cells + i);
+            at = gen_with(g, OP_AND, at, (int64_t)e->threads * m->cells - 1);
+            gen_load_vector(g, gen_offset(g, shared, at), i ? 1 : m->cells, cells + i);
+        }
+    return rows;
+}
+
 Val cell_of(const Marcher *m, const Node *node, int deeper, int row, int cell) {
     const Stage *stage = stage_of(m->march, node);
-    const Window *w = window_of(m, stage, m->plane + deeper);
-    return w->rows[(lead_of(stage) - row) * width_of(w) + cell - w->cells.low];
+    const Window *w = &m->windows[stage->number];
+    int age = lead_of(stage) - row;
+    const Val *own = w->rows + (ptrdiff_t)age * width_of(w);
+    if (!deeper) return own[cell - w->cells.low];
+    if (!w->planes[age]) w->planes[age] = swap_row(m, stage, own);
+    return w->planes[age][(deeper - stage->deeper.low) * width_of(w) + cell - w->cells.low];
 }
 
 static Val cell_beside(const Marcher *m, const Node *node, int row, int cell, const int *offsets) {
@@ -159,10 +186,19 @@ static void fetch_row(const Marcher *m, Node *node, int lead, Val *cells) {
 /* A tile at an edge, or of several planes, has fewer registers to spare. */
 static int rows_ahead(const Marcher *m) { return m->at_edge || m->march->is_deep ? 1 : AHEAD; }
 
+/* Warps that keep step cannot hide one another's waits, so the cache rather than a queue takes rows ahead. */
+static bool fetches_later_rows(const Marcher *m) { return m->march->is_deep && gpu_can_fetch(m->e->g); }
+
+static void fetch_later_row(const Marcher *m, const Stage *stage) {
+    Point p = cell_point(m, stage->node, lead_of(stage) + AHEAD, 0);
+    fetch_into_cache(m->e, (Accesses){&(Access){stage->node, p}, 1});
+}
+
 /* Gives the oldest row of the queue, and adds one that is fetched now. */
 static void take_row(const Marcher *m, const Stage *stage, Var *queue, Val *cells) {
     Gen *g = m->e->g;
     fetch_row(m, stage->node, lead_of(stage) + (queue ? rows_ahead(m) : 0), cells);
+    if (fetches_later_rows(m)) fetch_later_row(m, stage);
     for (int i = queue ? rows_ahead(m) * m->cells - 1 : -1; i >= 0; i--) {
         Val older = gen_get(g, queue[i]);
         gen_set(g, queue[i], cells[i % m->cells]);
@@ -199,12 +235,13 @@ static void borrow_neighbours(const Marcher *m, Interval range, Val *cells) {
 
 void advance_stage(const Marcher *m, const Stage *stage) {
     Gen *g = m->e->g;
-    const Window *w = window_of(m, stage, m->plane);
+    const Window *w = &m->windows[stage->number];
     Val *cells = w->rows - w->cells.low;
     if (!stage->derived) take_row(m, stage, w->queue, cells);
     for (int i = 0; stage->derived && i < m->cells; i++) cells[i] = derived_cell(m, stage, i);
     if (m->at_edge && stage->padded) clear_outside(m, stage, cells);
     borrow_neighbours(m, w->cells, cells);
+    for (int age = 0; age <= depth_of(stage); age++) w->planes[age] = NULL;
     for (int i = 0; i < depth_of(stage) * width_of(w); i++) {
         w->rows[width_of(w) + i] = gen_get(g, w->kept[i]);
         gen_set(g, w->kept[i], w->rows[i]);
@@ -217,9 +254,10 @@ Window open_window(const Marcher *m, const Stage *stage) {
         {floor_divide(stage->beside.low, m->pack), m->cells + ceiling_divide(stage->beside.high, m->pack)}};
     int count = depth_of(stage) * width_of(&w);
     w.rows = NEW(e->arena, Val, count + width_of(&w));
+    w.planes = NEW(e->arena, Val *, depth_of(stage) + 1);
     w.kept = NEW(e->arena, Var, count);
     for (int i = 0; i < count; i++) w.kept[i] = gen_var(e->g, zero_of(e->g, cell_type(m, stage->node)));
-    if (stage->derived || stage->node->formula || !m->has_rows) return w;
+    if (stage->derived || stage->node->formula || !m->has_rows || fetches_later_rows(m)) return w;
     w.queue = NEW(e->arena, Var, rows_ahead(m) * m->cells);
     for (int row = 0; row < rows_ahead(m); row++) {
         fetch_row(m, stage->node, lead_of(stage) + row, w.rows);
