@@ -136,14 +136,18 @@ void arr_context_free(arr_context *context) {
 arr_context *context_hold(arr_context *context) {
     if (!context) return NULL;
     pthread_mutex_lock(&context->turn);
-    context->holds++;
+    if (!context->holds++) {
+        fegetmode(&context->callers_mode);
+        fesetmode(FE_DFL_MODE);
+    }
     return context;
 }
 
 void context_release(arr_context **held) {
     arr_context *context = *held;
     if (!context) return;
-    bool ends = --context->holds == 0 && !context->references;
+    if (!--context->holds) fesetmode(&context->callers_mode);
+    bool ends = !context->holds && !context->references;
     pthread_mutex_unlock(&context->turn);
     if (ends) destroy(context);
 }

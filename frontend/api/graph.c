@@ -1,6 +1,7 @@
 /* A graph's life, its parameters, and the border between C and the builder. */
 #include "frontend/api/graph.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,7 +82,11 @@ static void attempt(void *env) {
 
 arr_val perform(Action *action, Request request) {
     Performance performance = {action, request};
+    femode_t callers_mode; /* constants are folded here */
+    fegetmode(&callers_mode);
+    fesetmode(FE_DFL_MODE);
     if (request.g && !request.g->error.failed) error_catch(&request.g->error, attempt, &performance);
+    fesetmode(&callers_mode);
     return performance.result;
 }
 

@@ -8,7 +8,7 @@ foreach name : ['jobs', 'pack']
 endforeach
 
 locales = custom_target(output: 'locales', command: [find_program('comma.sh'), '@OUTPUT@'], build_by_default: true)
-test('locale', executable('locale_test', 'locale_test.c', c_args: quiet, dependencies: fixture),
+test('settings', executable('host_test', 'host_test.c', c_args: quiet, dependencies: fixture),
      suite: 'host', depends: locales, env: {'ARR_DEVICE': 'cpu', 'LOCPATH': locales.full_path()})
 
 # All of arr as one object, whose allocations and new threads go to the test.

@@ -1,10 +1,14 @@
-/* The library in a host whose locale has a decimal comma. */
+/* The library in a host with settings of its own: a decimal comma, or another mode for floats. */
 #include "../language/fixture.h"
 
+#include <fenv.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 static void use_comma(bool comma) {
     char text[8];
@@ -48,10 +52,30 @@ static void listings_and_messages_are_written_alike(void **state) {
     free(plain);
 }
 
+static void floats_keep_their_rules(void **state) {
+    fesetround(FE_DOWNWARD);
+#ifdef __x86_64__
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#endif
+    uint32_t got[3];
+    bool read =
+        arr_array_read(value("concat((materialize([1e-30f32, 1f32]) / [1e10f32, 3f32], [0.1f32]))"), got);
+    arr_graph *g = arr_graph_new();
+    arr_program *tenth = arr_compile(context, g, arr_div(g, arr_float(g, 1), arr_float(g, 10)));
+    int rounding = fegetround();
+    fesetmode(FE_DFL_MODE);
+    assert_true(read && rounding == FE_DOWNWARD);
+    assert_memory_equal(got, ((float[]){1e-30f / 1e10f, 1.f / 3, 0.1f}), sizeof got);
+    expect_run(tenth, NO_TEXTS, TEXTS("0.1"));
+    arr_program_free(tenth);
+    arr_graph_free(g);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_context, close_context)
 
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(source_is_read_alike),
-                                       TEST(listings_and_messages_are_written_alike)};
+                                       TEST(listings_and_messages_are_written_alike),
+                                       TEST(floats_keep_their_rules)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
