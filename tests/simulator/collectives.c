@@ -10,10 +10,8 @@
          rest_##lane &= rest_##lane - 1)
 
 static uint32_t thread_index(void) { return running.warp->first_thread + running.lane; }
-static uint32_t thread_count(void) { return running.launch.threads; }
 static uint32_t block_index(void) { return running.warp->block->index; }
 static uint32_t block_count(void) { return running.launch.blocks; }
-static uint32_t lane_index(void) { return running.lane; }
 
 /* Moves the running thread from the ready lanes to `waiting`. */
 static void join(uint32_t *waiting) {
@@ -65,13 +63,15 @@ void release_waiters(Warp *warp) {
         if (warp->at_op >> lane & 1) try_warp_op(warp, &warp->lanes[lane]);
 }
 
-static uint32_t together(WarpOp *op, uint32_t members, uint32_t value, uint32_t source, uint32_t clamp) {
+static uint32_t together(WarpOp *op, uint32_t members, uint32_t value, uint32_t source, uint32_t limit) {
     Warp *warp = running.warp;
     Thread *thread = &warp->lanes[running.lane];
     if (!(members >> running.lane & 1))
         thread_fault(CUDA_ERROR_ILLEGAL_INSTRUCTION, "a warp operation's mask %#x leaves this lane out",
                      members);
-    *thread = (Thread){thread->fiber, op, members, value, source, clamp, 0};
+    if (limit >= WARP)
+        thread_fault(CUDA_ERROR_ILLEGAL_INSTRUCTION, "the simulator lacks shuffles in segments");
+    *thread = (Thread){thread->fiber, op, members, value, source, limit, 0};
     join(&warp->at_op);
     try_warp_op(warp, thread);
     thread_wait();
@@ -81,74 +81,40 @@ static uint32_t together(WarpOp *op, uint32_t members, uint32_t value, uint32_t 
 static void do_nothing(Thread *lanes, uint32_t group) { (void)lanes, (void)group; }
 static void warp_barrier(uint32_t members) { together(do_nothing, members, 0, 0, 0); }
 
-typedef enum Mode { IDX, UP, DOWN, BFLY } Mode;
-
-/* Bits 8 to 12 of `clamp` split the warp into segments, and its low bits bound the lane within one. */
-static int source_lane(Mode mode, int lane, const Thread *thread) {
-    int by = thread->source % WARP, segment = (thread->clamp >> 8) % WARP;
-    int first = lane & segment, bound = first | (thread->clamp % WARP & ~segment);
-    int source = mode == IDX    ? first | (by & ~segment)
-                 : mode == UP   ? lane - by
-                 : mode == DOWN ? lane + by
-                                : lane ^ by;
-    return (mode == UP ? source >= bound : source <= bound) ? source : lane;
+/* A lane whose source is past `limit` keeps its own value. */
+static int source_lane(Shuffle how, int lane, const Thread *thread) {
+    int by = thread->source % WARP, limit = (int)thread->limit;
+    int source = how == SHUFFLE_FROM ? by : how == SHUFFLE_UP ? lane - by : lane ^ by;
+    return (how == SHUFFLE_UP ? source >= limit : source <= limit) ? source : lane;
 }
 
-static inline void shuffle(Mode mode, Thread *lanes, uint32_t group) {
+static inline void shuffle(Shuffle how, Thread *lanes, uint32_t group) {
     EACH_LANE (lane, group) {
-        int source = source_lane(mode, lane, &lanes[lane]);
+        int source = source_lane(how, lane, &lanes[lane]);
         lanes[lane].result = group >> source & 1 ? lanes[source].value : POISON * 0x01010101u;
     }
 }
 
 #define SHUFFLE(mode)                                                                                        \
-    static void do_##mode(Thread *lanes, uint32_t group) { shuffle(mode, lanes, group); }                    \
-    static uint32_t shuffle_##mode(uint32_t members, uint32_t value, uint32_t by, uint32_t clamp) {          \
-        return together(do_##mode, members, value, by, clamp);                                               \
+    static void do_##mode(Thread *lanes, uint32_t group) { shuffle(SHUFFLE_##mode, lanes, group); }          \
+    static uint32_t shuffle_##mode(uint32_t members, uint32_t value, uint32_t by, uint32_t limit) {          \
+        return together(do_##mode, members, value, by, limit);                                               \
     }
 
-SHUFFLE(IDX)
+SHUFFLE(FROM)
 SHUFFLE(UP)
-SHUFFLE(DOWN)
-SHUFFLE(BFLY)
+SHUFFLE(XOR)
 
-/* Defines an operation that gives every lane the same fold of their values. */
-#define REDUCTION(name, type, first, step)                                                                   \
-    static void do_##name(Thread *lanes, uint32_t group) {                                                   \
-        type total = first;                                                                                  \
-        EACH_LANE (lane, group) {                                                                            \
-            type x = (type)lanes[lane].value;                                                                \
-            total = step;                                                                                    \
-        }                                                                                                    \
-        EACH_LANE (lane, group) lanes[lane].result = (uint32_t)total;                                        \
-    }                                                                                                        \
-    static uint32_t redux_##name(uint32_t value, uint32_t members) {                                         \
-        return together(do_##name, members, value, 0, 0);                                                    \
-    }
-
-REDUCTION(add, uint32_t, 0, total + x)
-REDUCTION(min, int32_t, INT32_MAX, x < total ? x : total)
-REDUCTION(max, int32_t, INT32_MIN, x > total ? x : total)
-REDUCTION(umin, uint32_t, UINT32_MAX, x < total ? x : total)
-REDUCTION(umax, uint32_t, 0, x > total ? x : total)
-REDUCTION(all, uint32_t, UINT32_MAX, (total & x))
-REDUCTION(any, uint32_t, 0, total | x)
-REDUCTION(odd, uint32_t, 0, total ^ x)
-REDUCTION(votes, uint32_t, 0, total | (x & 1) << lane) /* of an i1, only the low bit is defined */
-
-static uint32_t ballot(uint32_t members, uint32_t vote) { return redux_votes(vote, members); }
-
-static void do_match(Thread *lanes, uint32_t group) {
-    EACH_LANE (lane, group)
-        EACH_LANE (other, group)
-            lanes[lane].result |= (uint32_t)(lanes[other].value == lanes[lane].value) << other;
+/* Of an i1, only the low bit is defined. */
+static void do_ballot(Thread *lanes, uint32_t group) {
+    uint32_t votes = 0;
+    EACH_LANE (lane, group) votes |= (lanes[lane].value & 1) << lane;
+    EACH_LANE (lane, group) lanes[lane].result = votes;
 }
 
-static uint32_t match(uint32_t members, uint32_t value) { return together(do_match, members, value, 0, 0); }
+static uint32_t ballot(uint32_t members, uint32_t vote) { return together(do_ballot, members, vote, 0, 0); }
 
-__extension__ static uint32_t multiply_high_32(uint32_t a, uint32_t b) {
-    return (uint32_t)((uint64_t)a * b >> 32);
-}
+static uint32_t multiply_high_32(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
 
 static uint64_t multiply_high(uint64_t a, uint64_t b) { return (unsigned __int128)a * b >> 64; }
 
@@ -161,26 +127,14 @@ static const struct {
     void *function;
 } intrinsics[] = {
     {"llvm.nvvm.read.ptx.sreg.tid.x", thread_index},
-    {"llvm.nvvm.read.ptx.sreg.ntid.x", thread_count},
     {"llvm.nvvm.read.ptx.sreg.ctaid.x", block_index},
     {"llvm.nvvm.read.ptx.sreg.nctaid.x", block_count},
-    {"llvm.nvvm.read.ptx.sreg.laneid", lane_index},
     {BARRIER_INTRINSIC, barrier},
     {"llvm.nvvm.bar.warp.sync", warp_barrier},
-    {"llvm.nvvm.shfl.sync.idx.i32", shuffle_IDX},
+    {"llvm.nvvm.shfl.sync.idx.i32", shuffle_FROM},
     {"llvm.nvvm.shfl.sync.up.i32", shuffle_UP},
-    {"llvm.nvvm.shfl.sync.down.i32", shuffle_DOWN},
-    {"llvm.nvvm.shfl.sync.bfly.i32", shuffle_BFLY},
+    {"llvm.nvvm.shfl.sync.bfly.i32", shuffle_XOR},
     {"llvm.nvvm.vote.ballot.sync", ballot},
-    {"llvm.nvvm.match.any.sync.i32", match},
-    {"llvm.nvvm.redux.sync.add", redux_add},
-    {"llvm.nvvm.redux.sync.min", redux_min},
-    {"llvm.nvvm.redux.sync.max", redux_max},
-    {"llvm.nvvm.redux.sync.umin", redux_umin},
-    {"llvm.nvvm.redux.sync.umax", redux_umax},
-    {"llvm.nvvm.redux.sync.and", redux_all},
-    {"llvm.nvvm.redux.sync.or", redux_any},
-    {"llvm.nvvm.redux.sync.xor", redux_odd},
     {"llvm.nvvm.nanosleep", thread_interrupt},
     {"llvm.nvvm.prefetch.global.L2", thread_interrupt},
     {"llvm.nvvm.mulhi.ui", multiply_high_32},

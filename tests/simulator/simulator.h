@@ -28,7 +28,7 @@ typedef void WarpOp(Thread *lanes, uint32_t group);
 struct Thread {
     Fiber *fiber; /* from its start to its end */
     WarpOp *op;
-    uint32_t members, value, source, clamp, result;
+    uint32_t members, value, source, limit, result;
 };
 
 /* The sets of lanes are masks. */

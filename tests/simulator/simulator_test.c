@@ -73,26 +73,17 @@ RIG_TEST(shuffles_move_every_type) {
     }
 }
 
-static Val warp_op(Gen *g, const char *name, LLVMValueRef *args, int count) {
-    return (Val){gen_intrinsic(g, name, NULL, 0, args, count), ARR_U32};
-}
-
 RIG_TEST(warps_go_on_without_the_lanes_that_ended) {
-    enum { ALIVE = 20, RESULTS = 4 };
+    enum { ALIVE = 20, RESULTS = 2 };
     rig_open(rig);
     RIG_KERNEL (rig, WARP, ARR_U32, ARR_U32)
         GEN_IF (g, gen_with(g, OP_LT, rig->place, ALIVE)) {
             Val lane = gen_convert(g, ARR_U32, rig->place), odd = gen_with(g, OP_AND, lane, 1),
                 results[RESULTS];
-            LLVMValueRef all = gen_number(g, ARR_U32, -1).ref, one = gen_number(g, ARR_U32, 1).ref;
-            LLVMValueRef fours = gen_number(g, ARR_U32, (WARP - 4) << 8 | (WARP - 1)).ref;
             gpu_barrier(g);
             results[0] = gpu_ballot(g, gen_convert(g, ARR_BOOL, odd));
-            results[1] = warp_op(g, "llvm.nvvm.match.any.sync.i32", (LLVMValueRef[]){all, odd.ref}, 2);
             gpu_warp_barrier(g);
-            results[2] = warp_op(g, "llvm.nvvm.redux.sync.add", (LLVMValueRef[]){lane.ref, all}, 2);
-            results[3] =
-                warp_op(g, "llvm.nvvm.shfl.sync.down.i32", (LLVMValueRef[]){all, lane.ref, one, fours}, 4);
+            results[1] = gpu_shuffle(g, SHUFFLE_XOR, lane, gen_int(g, 1));
             gen_store_vector(g, gen_offset(g, rig->out, gen_with(g, OP_MUL, lane, RESULTS)), RESULTS,
                              results);
         }
@@ -100,8 +91,7 @@ RIG_TEST(warps_go_on_without_the_lanes_that_ended) {
     uint32_t out[ALIVE][RESULTS] = {0};
     rig_run(rig, 0, WARP, (Bytes){0}, BYTES(out));
     for (int i = 0; i < ALIVE; i++) {
-        uint32_t want[] = {0xaaaaa, i % 2 ? 0xaaaaa : 0x55555, ALIVE * (ALIVE - 1) / 2,
-                           i % 4 == 3 ? i : i + 1};
+        uint32_t want[] = {0xaaaaa, i ^ 1};
         assert_memory_equal(out[i], want, sizeof want);
     }
 }
