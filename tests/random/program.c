@@ -150,7 +150,20 @@ static const char *accept_failure(Error *error, bool may_fail) {
     return word;
 }
 
-/* Takes the statement back if its value is too large. */
+/* Tells whether the value, and all on the way to it, is small enough at the size in hand. */
+static bool work_out(Statement *s, bool may_fail) {
+    Program *p = s->program;
+    Error *error = p->arena->error;
+    if (!error_catch(error, evaluate_alone, s)) {
+        if (strstr(error->message, TOO_LARGE)) return error_clear(error), false;
+        s->value->errors[p->size] = accept_failure(error, may_fail);
+    }
+    const Tensor *tensor = &s->value->tensors[p->size];
+    s->value->small &= is_small(tensor);
+    return tensor->rank <= MOST_RANK && tensor_size(tensor) <= MOST_ELEMENTS;
+}
+
+/* Takes the statement back if it is too large. */
 static void add_statement(Program *p, bool may_fail) {
     Statement s = {p, &p->values[p->count]};
     *s.value = (Binding){random_statement(p, may_fail, &s.named), .needs = VALUE(p->count), .small = true};
@@ -158,13 +171,7 @@ static void add_statement(Program *p, bool may_fail) {
         if (s.named & VALUE(k)) s.value->needs |= p->values[k].needs;
     p->results = VALUE(p->count++);
     bool fits = true;
-    for (p->size = 0; fits && p->size < p->size_count; p->size++) {
-        if (!error_catch(p->arena->error, evaluate_alone, &s))
-            s.value->errors[p->size] = accept_failure(p->arena->error, may_fail);
-        const Tensor *tensor = &s.value->tensors[p->size];
-        fits = tensor->rank <= MOST_RANK && tensor_size(tensor) <= MOST_ELEMENTS;
-        s.value->small &= is_small(tensor);
-    }
+    for (p->size = 0; fits && p->size < p->size_count; p->size++) fits = work_out(&s, may_fail);
     if (!fits) p->count--;
 }
 
