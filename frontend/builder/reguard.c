@@ -14,10 +14,11 @@ typedef struct Reguard {
 
 static Node *visit(Reguard *r, Node *node, Node *wanted, bool at_top);
 
-/* Notes the nodes under `root` that may fail, and tells whether any is a loop. */
-static bool find_failing(Builder *b, Node *root, Map *found) {
+/* Notes the nodes under `root` that may fail. Gives the lowest level into which they cannot all move: a
+ * combiner would take that level's variables for its own, and a loop can move into none. */
+static int find_failing(Builder *b, Node *root, Map *found) {
     Nodes pending = {0};
-    bool loops = false;
+    int lowest = MAX_LEVELS;
     PUSH(b->arena, pending, root);
     while (pending.count) {
         Node *node = pending.items[--pending.count];
@@ -25,9 +26,10 @@ static bool find_failing(Builder *b, Node *root, Map *found) {
         void **slot = map_slot(b->arena, found, &node->id, sizeof node->id);
         for (int i = 0; !*slot && i < node->count; i++) PUSH(b->arena, pending, node->in[i]);
         *slot = node;
-        loops |= node->is.kind == NODE_LOOP;
+        if (node->is.kind == NODE_LOOP) lowest = 0;
+        if (node->is.binder.id && node->is.binder.level < lowest) lowest = node->is.binder.level;
     }
-    return loops;
+    return lowest;
 }
 
 /* A loop whose extents change is tied to the iotas of its results, so it cannot be replaced. */
@@ -87,22 +89,23 @@ static Node *scattered_back(Builder *b, Node *source, Node *const *at, Node *wan
     return ir_member(b->graph, ir_scatter(b->graph, s), 0);
 }
 
-/* An earlier loop cannot move into a later one, so it cannot be asked for just what each turn reads.
+/* What cannot move into a later loop cannot be asked for just what each turn reads.
  * Inlined, its arrays would be in each frame of the walk. */
 __attribute__((noinline)) static Node *wanted_of_source(Builder *b, const Node *index, Node *const *in,
                                                         Node *wanted) {
     Node *source = index->in[0], *at[MAX_AXES] = {0};
     Axes unmoved = 0;
     int next = 1;
-    bool by_turn = false;
+    uint64_t moves_with = 0;
     EACH_AXIS (k, source->axes) {
         at[k] = in[next++];
-        by_turn |= top_bit(at[k]->free) > top_bit(source->free | wanted->free);
+        moves_with |= at[k]->free;
         if (at[k] == source->iotas[k]) unmoved |= AXIS(k);
     }
     Node *back = renamed_back(b, source, at, wanted);
     if (back) return back;
-    bool whole = source->ragged || (by_turn && find_failing(b, source, &(Map){0}));
+    bool by_turn = top_bit(moves_with) > top_bit(source->free | wanted->free);
+    bool whole = source->ragged || (by_turn && find_failing(b, source, &(Map){0}) <= top_bit(moves_with));
     return whole ? narrowed(b, wanted, unmoved) : scattered_back(b, source, at, wanted);
 }
 
@@ -132,8 +135,13 @@ static Node *rebuild(Reguard *r, Node *node, Node *wanted, bool at_top) {
     return result;
 }
 
+/* It was made before the loop or combiner that the condition belongs to, so its checks stand. */
+static bool comes_before(const Node *node, const Node *wanted) {
+    return node->is.binder.id && node->is.binder.level <= top_bit(wanted->free);
+}
+
 static Node *visit(Reguard *r, Node *node, Node *wanted, bool at_top) {
-    if (!needs_guard(r, node)) return node;
+    if (!needs_guard(r, node) || comes_before(node, wanted)) return node;
     int key[] = {node->id, wanted->id, at_top};
     void **slot = map_slot(r->b->arena, &r->done, key, sizeof key);
     if (*slot) return *slot;

@@ -209,3 +209,17 @@ fn twice(f) = v => f(f(v))
 # test: range(1, 70); [0, 5] => [64, 69]
 # test: range(1, 70); [0, 9] => error: index 69 is
 fn manyChecks(next: i64[n], starts: i64[m]) = map(twice(twice(twice(twice(twice(twice(i => next[i])))))), starts)
+
+# A condition that changes with a loop's turns cannot reach into a fold that was made before the loop.
+# test: [[0, 1], [2, 2]]; [5, 6, 7] => [11, 14]
+fn maskedInLoop(at: i64[m, k], x: i64[n]) {
+  let totals = sum(x[at], axis=1)
+  var y = fill([m], 0)
+  for t in range(m) { y = scatter(y, range(m), totals, where=range(m) == t) }
+  y
+}
+
+# test: [[0, 1], [2, 2]]; [5, 6, 7]; [12, 20] => [1, 2]
+# test: [[0, 1], [2, 9]]; [5, 6, 7]; [-1, -2] => [0, 0]
+# test: [[0, 1], [2, 9]]; [5, 6, 7]; [-1, 20] => error: bounds
+fn searchedInFold(at: i64[m, k], x: i64[n], v: i64[l]) = where(v > 0, searchsorted(sum(x[at], axis=1), v), 0)
