@@ -153,6 +153,10 @@ const Rule rules[] = {
     {1, 1, TOP, ANY, 0, "{ let j = $B % 50; all(j < 49, axis=$x) && sum(range(49)[j], axis=$x) % 2 == 0 }"},
     {1, 1, TOP, ANY, 0,
      "{ let j = $B % 50; where(all(j != 0, axis=-1, keepdims=true), $<cumsum|sort>(99 // j), j) }"},
+    {2, 1, 1, EXACT, NONEMPTY | KEEPS,
+     "{ var u = $a; for t in range($k) { u = scatter(u, $B % len(u), $b, where=(i64(u) + t) % 3 == 0) }; u "
+     "}"},
+    {2, 1, TOP, ANY, NESTS, "{ let $y = $a; where($m, searchsorted(sort(flatten(i64($K))), $B), 0) }"},
 
     /* Sequences */
     {4, 1, TOP, ANY, NESTS, "fromSeq(generateSeq(len($a), $i => $R))"},
