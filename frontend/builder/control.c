@@ -32,6 +32,8 @@ static Node *chosen_element(Builder *b, Lambda lambda, Value *array) {
 /* Where one side has checked that the extents are equal, the result has the one that needs no check. */
 static Node *choose_extent(Builder *b, Node *condition, Shape x, Shape y, int axis) {
     Node *m = x.extents[axis], *n = y.extents[axis];
+    if (condition->axes && stands_in_if(b, condition, m, n)) return n;
+    if (condition->axes && stands_in_if(b, UNARY(NOT, condition), n, m)) return m;
     if (m == n || !known_equal(b, m, n)) {
         Node *chosen = SELECT(condition, m, n);
         facts_of(b, chosen)->unit |= is_unit(b, m) && is_unit(b, n);

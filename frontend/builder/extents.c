@@ -201,6 +201,31 @@ void require_equal(Builder *b, Shape x, int x_axis, Shape y, int y_axis) {
     if (m != n) require(b, BINARY(EQ, m, n), mismatch_failure(b, x, m, y, n));
 }
 
+/* The extents that `extent` has stood in for under the present guard, and itself. */
+static Nodes *stood_for(Builder *b, Node *extent) {
+    int key[] = {extent->id, guard_here(b)->id};
+    Nodes **others = (Nodes **)map_slot(b->arena, &b->facts, key, sizeof key);
+    if (!*others) {
+        *others = NEW(b->arena, Nodes, 1);
+        **others = union_of(b, (Nodes){&extent, 1}, equals_of(b, extent));
+    }
+    return *others;
+}
+
+static Node *stand_in(Builder *b, Node *extent, Node *other) {
+    *stood_for(b, extent) = union_of(b, *stood_for(b, extent), *stood_for(b, other));
+    return extent;
+}
+
+bool stands_in_if(Builder *b, Node *condition, Node *extent, Node *other) {
+    guard_push(b, condition);
+    Nodes others = *stood_for(b, extent);
+    guard_pop(b);
+    EACH (each, others)
+        if (*each == other) return true;
+    return false;
+}
+
 /* How much is lost if this extent gives way to another: constants unroll, and ragged extents cannot be
  * stored. */
 static int worth(const Node *extent) { return ir_is_const(extent) ? 2 : !extent->axes; }
@@ -213,11 +238,11 @@ Node *unify(Builder *b, Shape x, int x_axis, Shape y, int y_axis) {
     if (covers(b, n, m)) return n;
     if (worth(m) != worth(n)) {
         require_equal(b, x, x_axis, y, y_axis);
-        return worth(m) > worth(n) ? m : n;
+        return worth(m) > worth(n) ? stand_in(b, m, n) : stand_in(b, n, m);
     }
     Node *least = BINARY(MIN, m, n);
     Node *both = checked_extent(b, least, BINARY(EQ, m, n), mismatch_failure(b, x, m, y, n));
-    if (both == least) return m;
+    if (both == least) return stand_in(b, m, n);
 
     facts_of(b, both)->equals = union_of(b, equals_of(b, m), equals_of(b, n));
     facts_of(b, both)->unit = is_unit(b, m) && is_unit(b, n);

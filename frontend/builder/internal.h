@@ -128,6 +128,9 @@ bool is_unit(Builder *b, Node *extent);                  /* it is 1, or of a sli
 bool within(Builder *b, Node *extent, Node *other);      /* surely extent <= other */
 bool known_equal(Builder *b, Node *extent, Node *other); /* one of them has checked it */
 
+/* Whether the branch with this condition has asserted that the two are equal, and kept `extent`. */
+bool stands_in_if(Builder *b, Node *condition, Node *extent, Node *other);
+
 /* Checks that two shapes agree along axes `x_axis` and `y_axis`, and gives the extent to use for both. */
 Node *unify(Builder *b, Shape x, int x_axis, Shape y, int y_axis);
 
