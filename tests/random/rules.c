@@ -84,7 +84,7 @@ const Rule rules[] = {
     {3, 1, 1, ANY, NONEMPTY | KEEPS, "permute($c, $a, $B % len($a), $b$<|, where=$m>)"},
     {3, 1, TOP, ANY, 0, "permute($c, fill([$<7|1000|5000>], $z), $B % 7 * $<1|0>, $a$<|, where=$m>)"},
     {1, 1, TOP, ANY, 0, "permute($c, fill([5, 701], $z), ($B % 5, $B % 701), $a)"},
-    {1, 2, TOP, ANY, NONEMPTY | KEEPS, "permute($c, $a, $<$v[:5]|range(0, $n, 2) * 7> % len($a), $s)"},
+    {1, 2, TOP, ANY, NONEMPTY | KEEPS, "permute($c, $a, $<$v[:5]|range(0, len($a), 2) * 7> % len($a), $s)"},
     {2, 2, 2, ANY, NONEMPTY | KEEPS, "$<scatter(|permute($c, >$a, sum($B, axis=1) % len($a), $b)"},
     {1, 1, 1, NUMERIC, NONEMPTY | KEEPS,
      "permute((p, q) => (max(p.0, q.0), min(p.1, q.1)), ($a, $b), $B % len($a), ($b, $b)).$<0|1>"},
