@@ -317,7 +317,9 @@ static void plans_are_reused_and_bounded(void **state) {
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
-int main(void) {
+/* An argument chooses among the tests, by a pattern. */
+int main(int argc, char **argv) {
+    if (argc > 1) cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         TEST(shapes_come_from_the_sizes),      TEST(a_dense_argument_is_not_copied),
         TEST(a_lambda_makes_one_batch),        TEST(instances_can_come_one_by_one),

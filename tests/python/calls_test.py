@@ -156,6 +156,7 @@ def test_files_import_and_stream(tmp_path):
         arrlang.load(tmp_path / "missing.arr")
 
 
+@pytest.mark.skipif("GPU_SANITIZER" in os.environ, reason="under it, Python's count of blocks rises")
 def test_nothing_is_kept(m):
     def calls():
         m.twice(x)
