@@ -46,14 +46,18 @@
     X(segment_share, 64, 1)     /* and of any segment, before its warp takes it over */                      \
     X(segment_items, 8, 1)      /* that each of those threads loads at once */                               \
     X(segment_waves, 8, 1)      /* how many times over a fold of segments fills the device */                \
-    X(tile_turns, 1, 1)         /* squares of a transposing tile that each thread moves */                   \
-    X(chunk, 4096, 16384)       /* the fewest elements in a chunk of a split fold */                         \
-    X(chunks, 8192, 1024)       /* the most chunks in a split fold */                                        \
-    X(column_waves, 2, 1)       /* how many times over a split column fold fills the device */               \
-    X(pair_waves, 8, 1)         /* likewise for all pairs, whose blocks are fewer at once and take longer */ \
-    X(phase_megabytes, 64, 1)   /* the most traffic of a task in a loop that runs as one kernel */           \
-    X(phase_items, 4, 1)        /* as fold_items there, where all the tasks share one budget of registers */ \
-    X(phase_blocks, 2, 1)       /* of such a kernel, that a multiprocessor must have registers for */        \
+    X(gather_mean, 8, 1)        /* these four stand for those where the elements are gathered */             \
+    X(gather_share, 16, 1)                                                                                   \
+    X(gather_items, 4, 1)                                                                                    \
+    X(gather_waves, 32, 1)                                                                                   \
+    X(tile_turns, 1, 1)       /* squares of a transposing tile that each thread moves */                     \
+    X(chunk, 4096, 16384)     /* the fewest elements in a chunk of a split fold */                           \
+    X(chunks, 8192, 1024)     /* the most chunks in a split fold */                                          \
+    X(column_waves, 2, 1)     /* how many times over a split column fold fills the device */                 \
+    X(pair_waves, 8, 1)       /* likewise for all pairs, whose blocks are fewer at once and take longer */   \
+    X(phase_megabytes, 64, 1) /* the most traffic of a task in a loop that runs as one kernel */             \
+    X(phase_items, 4, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
+    X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \
     X(ridden_fill, 32, 1)  /* the smallest matrix whose rows a fold rides, for each thread of the device */  \
     X(ridden_items, 16, 1) /* of such a row, for each thread */                                              \
     X(ridden_blocks, 3, 1) /* of 512 threads, that share those rows on each multiprocessor */                \

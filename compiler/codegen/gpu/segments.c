@@ -11,6 +11,7 @@ enum {
     LEAST_PIECE = 256,
     PIECES_PER_WARP = 4, /* if all the elements were in pieces */
     FEW_ELEMENTS = 1 << 13,
+    GATHER_DEPTH = 6,
 };
 
 typedef struct Pieces {
@@ -19,6 +20,12 @@ typedef struct Pieces {
     int count, rows, firsts, arrivals; /* slots */
     const int *totals;
 } Pieces;
+
+/* As in the tuning table. */
+typedef struct Manner {
+    int threads, mean, share, items, waves;
+    int whole; /* a segment of up to so many pieces is not cut */
+} Manner;
 
 typedef struct Segment {
     Point row, own; /* on the task's axes, and on the fold's */
@@ -30,11 +37,32 @@ static Node *fold_of(const Emitter *e) { return e->task->folds.items[0]; }
 static int device_warps(const Emitter *e) { return device_threads(e->c) / WARP; }
 static Node *row_count(Emitter *e) { return ir_count(e->graph, e->task->shape.items, e->task->rows); }
 
-/* Tuning counts loads, and an element that reads several arrays takes more of those. */
-static int in_elements(const Emitter *e, int loads) {
-    Cost cost = cost_of_all(e->s->costs, fold_of(e)->in, fold_of(e)->is.width);
-    return __builtin_popcountll(cost.streams) > 1 && loads > 1 ? loads / 2 : loads;
+/* The most indices, one under another, whose positions come from data. A segment's own slice is one. */
+static int indirections(const Node *node, int depth) {
+    bool is_indirect = false;
+    int most = 0;
+    for (int i = 0; depth && node->axes && i < node->count; i++) {
+        const Node *operand = node->in[i];
+        is_indirect |= node->is.kind == NODE_INDEX && i && operand->axes && !operand->formula;
+        int under = indirections(operand, depth - 1);
+        if (under > most) most = under;
+    }
+    return most + is_indirect;
 }
+
+/* Gathers from a large array wait on the cache however many are on their way, so they do best in small even
+ * shares. A loop that runs as one kernel has no large arrays. */
+static Manner manner_of(const Tuning *t, const Node *fold, bool is_phase) {
+    bool gathers = false;
+    for (int i = 0; !is_phase && i < fold->is.width; i++)
+        gathers |= indirections(fold->in[i], GATHER_DEPTH) > 1;
+    if (gathers)
+        return (Manner){t->block, t->gather_mean, t->gather_share, t->gather_items, t->gather_waves, 1};
+    return (Manner){t->segment_block, t->segment_mean,  t->segment_share,
+                    t->segment_items, t->segment_waves, PIECES_PER_WARP};
+}
+
+static Manner manner(const Emitter *e) { return manner_of(&e->c->tuning, fold_of(e), e->frame); }
 
 static Val ceiling(Gen *g, Val count, Val size) {
     return gen_binary(g, OP_IDIV, gen_add(g, count, gen_with(g, OP_SUB, size, 1)), size);
@@ -142,7 +170,7 @@ static Share share_of(Emitter *e, Range range, int team) {
         end = gen_binary(g, OP_MIN, gen_add(g, start, run), end);
     }
     Unroll unroll = unroll_of(e, fold_of(e), e->fold_items);
-    int most = in_elements(e, e->c->tuning.segment_items), items = unroll.lanes * unroll.groups;
+    int most = manner(e).items, items = unroll.lanes * unroll.groups;
     return (Share){gen_add(g, range.first, start), gen_sub(g, end, start), commutes ? team : 1,
                    items < most ? items : most};
 }
@@ -212,10 +240,9 @@ static void list_pieces(Emitter *e, const Pieces *pieces, Val row, Val length) {
 
 /* ---- The first phase */
 
-/* A segment stays whole up to a warp's fair share of all the elements. */
 static Val is_listed(Emitter *e, const Pieces *pieces, Val length) {
     if (!pieces) return gen_number(e->g, ARR_BOOL, false);
-    return gen_less(e->g, index_value(e, index_times(e, pieces->least, PIECES_PER_WARP)), length);
+    return gen_less(e->g, index_value(e, index_times(e, pieces->least, manner(e).whole)), length);
 }
 
 /* The warp takes the row of each lane that `wants` it to, and that lane's total gets the result. */
@@ -269,7 +296,7 @@ static Node *likely_elements(Emitter *e) {
 static int team_for(Emitter *e, Size elements) {
     Sizes *sizes = &e->c->sizes;
     Size rows = size_of_extent(sizes, row_count(e));
-    int team = 1, mean = in_elements(e, e->c->tuning.segment_mean);
+    int team = 1, mean = manner(e).mean;
     while (team < WARP && size_outgrows(sizes, elements, rows, (double)team * mean)) team *= 2;
     return team;
 }
@@ -284,18 +311,16 @@ static Val warps_in_grid(Emitter *e) {
 
 const Pieces *walk_segments(Emitter *e) {
     Gen *g = e->g;
-    const Tuning *tuning = &e->c->tuning;
     Node *elements = likely_elements(e), *rows = row_count(e);
     Size size = size_of_extent(&e->c->sizes, elements);
     const Pieces *pieces = size_reaches(&e->c->sizes, size, FEW_ELEMENTS) ? new_pieces(e, elements) : NULL;
     bool across = e->task->rows > 1 && pattern_of(e->s->costs, fold_of(e)) == PATTERN_ACROSS;
     int team = e->task->team = across ? 1 : team_for(e, size), each = WARP / team;
     /* Where neighbouring threads read neighbouring elements, each does best to keep its own segment. */
-    int share = in_elements(e, tuning->segment_share);
+    int share = manner(e).share;
     if (across || share * team > LEAST_PIECE) share = LEAST_PIECE / team;
-    e->blocks =
-        ir_binary(e->graph, OP_MIN, blocks_for(e, rows, e->threads / team),
-                  ir_int(e->graph, (int64_t)tuning->segment_waves * device_threads(e->c) / e->threads));
+    e->blocks = ir_binary(e->graph, OP_MIN, blocks_for(e, rows, e->threads / team),
+                          ir_int(e->graph, (int64_t)manner(e).waves * device_threads(e->c) / e->threads));
     GEN_FOR (g, first, gen_with(g, OP_MUL, warp_of_grid(e), each), index_value(e, rows),
              gen_with(g, OP_MUL, warps_in_grid(e), each))
         fold_segments(e, pieces, gen_add(g, first, gen_with(g, OP_IDIV, lane_of_thread(g), team)), team,
@@ -364,7 +389,7 @@ void walk_pieces(Emitter *e, const Pieces *pieces) {
 }
 
 void launch_segments(Planner *p, Task *task) {
-    Emitter *e = begin_kernel(p, task, p->c->tuning.segment_block);
+    Emitter *e = begin_kernel(p, task, manner_of(&p->c->tuning, task->folds.items[0], false).threads);
     const Pieces *pieces = walk_segments(e);
     end_kernel(e, "fold",
                arena_printf(e->arena, "%d thread%s a segment", task->team, task->team > 1 ? "s" : ""));
