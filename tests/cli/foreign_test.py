@@ -38,7 +38,7 @@ def test_bad_plugins(arr, program):
 @pytest.mark.parametrize(
     "device, file, title, expression",
     [
-        ("cpu", "libfftw3_omp.so.3", "FFTW", "fft([1.0])"),
+        ("cpu", "libfftw3_threads.so.3", "FFTW", "fft([1.0])"),
         ("cpu", "libopenblas.so.0", "OpenBLAS", PRODUCT),
         ("cuda", "libcufft.so.*", "cuFFT", "fft([1.0])"),
         ("cuda", "libcublas.so.*", "cuBLAS", PRODUCT),

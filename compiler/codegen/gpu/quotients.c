@@ -69,7 +69,9 @@ void divide_together(Emitter *e, Accesses quotients) {
             if (other->node == first->node && scope_at(e, other->node, &other->point) == scope &&
                 divisor_of(e, other).ref == divisor.ref)
                 PUSH(e->arena, group, *other);
-        if (group.count >= FEWEST)
-            GEN_IN (e->g, scope) divide_by(e, group, divisor);
+        if (group.count < FEWEST) continue;
+        LLVMMetadataRef outer = gen_enter_line(e->g, first->node->loc);
+        GEN_IN (e->g, scope) divide_by(e, group, divisor);
+        gen_leave_line(e->g, outer);
     }
 }
