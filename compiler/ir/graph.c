@@ -141,6 +141,8 @@ Node *ir_iota(Graph *g, int axis, Node *extent) {
         error_throw(g->arena.error, g->loc, "arrays and lambdas are nested too deeply: the limit is %d axes",
                     MAX_AXES);
     ir_expect(g, extent->is.type == ARR_I64, "an extent is not an i64");
+    if (ir_is_const(extent) && extent->high < 0)
+        extent = ir_int(g, 0); /* it wrapped, and a check will say so */
     return ir_make(g, (Attributes){NODE_IOTA, ARR_I64, .number = axis}, &extent, 1);
 }
 

@@ -48,6 +48,7 @@ REFUSED = {
     "joined": (lambda: main(f"concat(({'range(2 ** 62 * i64(x)), ' * 4} [7]))"), "limit is 2 ** 62"),
     "padded": (lambda: main("sum(pad([1], 2 ** 62, constant(0)))"), "limit is 2 ** 62"),
     "repeated": (lambda: main("repeat([1, 2, 3, 4], 2 ** 62)"), "limit is 2 ** 62"),
+    "wrapped product": (lambda: main("sum(flatten(fill([3, 2 ** 62], 1)))"), "limit is 2 ** 62"),
     "each repeated": (lambda: main("repeat([1, 2, 3, 4], fill([4], 2 ** 62))"), "limit is 2 ** 62"),
     "span": (lambda: main("range(-2 ** 62, 2 ** 62 * i64(x))"), "limit is 2 ** 62"),
     "steps": (lambda: main("len(range(0, inf))"), "limit is 2 ** 62"),
