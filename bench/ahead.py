@@ -7,7 +7,18 @@ from concurrent.futures import ProcessPoolExecutor
 
 from report import Scale
 
-SLOWEST = ("mandelbrot", "lorenz", "kmeans", "bollinger", "sinkhorn", "logistic", "groupby", "cg")
+SLOWEST = (
+    "mandelbrot",
+    "lorenz",
+    "multigrid",
+    "mixture",
+    "kmeans",
+    "bollinger",
+    "sinkhorn",
+    "logistic",
+    "groupby",
+    "cg",
+)
 
 
 def build_cub(names: list[str]) -> None:

@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-GROUPS = {"program": "Programs", "further": "Further programs"}
+GROUPS = {"program": "Programs", "further": "Further programs", "fresh": "Fresh programs"}
 PEERS = {"torch compile": "torch.compile", "torch": "PyTorch", "jax": "JAX", "cupy": "CuPy", "cub": "CUB"}
 
 # Each has enough contrast on both white and near black, so the page may be either.

@@ -93,7 +93,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "names",
         nargs="*",
-        help="workloads, or the groups 'primitive', 'program' and 'further' (default: all)",
+        help="workloads, or the groups 'primitive', 'program', 'further' and 'fresh' (default: all)",
     )
     parser.add_argument("--shrink", type=int, default=1, metavar="N", help="divide the sizes by N")
     parser.add_argument("--odd", action="store_true", help="make the large extents odd, and a little smaller")

@@ -104,6 +104,56 @@ def edges(s: Source) -> Arguments:
     return s.integers(s.n(22), s.n(25)), s.integers(s.n(22), s.n(25)), s.n(22), 6
 
 
+def fluid(s: Source) -> Arguments:
+    """Near rest, with a twentieth of the cells solid."""
+    rest = torch.tensor([16, 4, 4, 4, 4, 1, 1, 1, 1], device=s.device)[:, None, None] / 36
+    return rest * (0.8 + 0.4 * s.uniform(9, *s.square(2048))), s.uniform(*s.square(2048)) < 0.05, 30
+
+
+def clusters(s: Source) -> Arguments:
+    centres, n = s.normal(16, 16), s.n(21, 4096)
+    return centres + 0.5 * s.normal(16, 16), centres[s.integers(16, n)] + s.normal(n, 16), 5
+
+
+def markov(s: Source) -> Arguments:
+    return s.normal(64, 64).log_softmax(1), s.normal(256, 64).log_softmax(0), s.integers(256, 64, s.n(14))
+
+
+def series(s: Source) -> Arguments:
+    """Their table has 222 antidiagonals after the first, which the peers take three at a time."""
+    return tuple(s.normal(s.n(16), length).cumsum(1) for length in (128, 96))
+
+
+def particles(s: Source) -> Arguments:
+    """Ends with the spectrum that turns counts of particles into a potential."""
+    n, g = s.n(23, 4096), s.side(512)
+    k = 2 * math.pi * torch.fft.fftfreq(g, device=s.device)
+    green = g * g / n / (k[:, None] ** 2 + k[: g // 2 + 1] ** 2)
+    green[0, 0] = 0
+    return g * s.uniform(n), g * s.uniform(n), s.normal(n), s.normal(n), green, 8
+
+
+def training(s: Source) -> Arguments:
+    n = s.n(27)
+    return 0.02 * s.normal(n), s.normal(n), 1e-4 * s.normal(n), 1e-8 * s.uniform(n), 100
+
+
+def predictions(s: Source) -> Arguments:
+    n, words = s.side(8192), s.side(50304)
+    return (3 * s.normal(n, words)).bfloat16(), s.integers(words, n)
+
+
+def charges(s: Source) -> Arguments:
+    """Each side can be halved four times."""
+    f = s.normal(16 * s.side(256, 4), 16 * s.side(256, 4))
+    return f - f.mean(), 10
+
+
+def rays(s: Source) -> Arguments:
+    n = s.n(19)
+    return s.normal(n, 192), s.uniform(n, 192, 3), 2 + (s.uniform(n, 193) / 24).cumsum(1)
+
+
 @dataclass(frozen=True)
 class Workload:
     group: str
@@ -121,6 +171,10 @@ def program(inputs: Callable[[Source], Arguments], tolerance: float = 1e-3) -> W
 
 def further(inputs: Callable[[Source], Arguments], tolerance: float = 1e-3) -> Workload:
     return Workload("further", inputs, tolerance)
+
+
+def fresh(inputs: Callable[[Source], Arguments], tolerance: float = 1e-5) -> Workload:
+    return Workload("fresh", inputs, tolerance)
 
 
 WORKLOADS = {
@@ -162,6 +216,16 @@ WORKLOADS = {
     "sinkhorn": further(lambda s: (s.uniform(s.side(32768), s.side(4096)), 20)),
     "equalize": further(lambda s: ((256 * s.uniform(*s.square(16384)) ** 2).byte(),), 1e-2),
     "bollinger": further(lambda s: (s.normal(s.n(15), 4096),), 1e-2),
+    "lattice": fresh(fluid),
+    "mixture": fresh(clusters, 1e-3),  # a variance is the difference of two long sums
+    "viterbi": fresh(markov, 0),  # every system does the same additions
+    "dtw": fresh(series),
+    "plasma": fresh(particles, 1e-4),  # the charges add up in any order
+    "adam": fresh(training, 1e-4),  # 1 - 0.999^100 loses digits in f32
+    "entropy": fresh(predictions, 1e-3),  # a few elements round to the next bf16
+    "bilateral": fresh(lambda s: (s.uniform(*s.square(4096)),)),
+    "multigrid": fresh(charges, 1e-4),  # a residual is far smaller than its terms
+    "render": fresh(rays),
 }
 
 

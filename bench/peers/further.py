@@ -4,6 +4,8 @@ from typing import Any
 
 import torch
 
+from peers.portable import Fn
+
 
 def wave_step(xp: Any, state: Any, speed: Any) -> Any:
     u, before = state
@@ -27,13 +29,14 @@ def jacobi_step(xp: Any, u: Any) -> Any:
     return new, abs(new - u).max()
 
 
-def grayscott_step(xp: Any, state: Any) -> Any:
-    def spread(a: Any) -> Any:
-        return sum(xp.roll(a, by, axis) for axis in (0, 1) for by in (1, -1)) - 4 * a
+def torus_laplace(xp: Any, a: Any) -> Any:
+    return sum(xp.roll(a, by, axis) for axis in (0, 1) for by in (1, -1)) - 4 * a
 
+
+def grayscott_step(xp: Any, state: Any) -> Any:
     u, v = state
-    meeting = u * v * v
-    return u + 0.16 * spread(u) - meeting + 0.035 * (1 - u), v + 0.08 * spread(v) + meeting - 0.1 * v
+    meeting, du, dv = u * v * v, torus_laplace(xp, u), torus_laplace(xp, v)
+    return u + 0.16 * du - meeting + 0.035 * (1 - u), v + 0.08 * dv + meeting - 0.1 * v
 
 
 def layernorm(_: Any, x: Any, gain: Any, dy: Any) -> Any:
@@ -46,14 +49,15 @@ def layernorm(_: Any, x: Any, gain: Any, dy: Any) -> Any:
     return scale * (g - average(g) - normal * average(g * normal)), (dy * normal).sum(0), dy.sum(0)
 
 
-def distances_to_nearest(xp: Any, a: Any, b: Any) -> Any:
+def chamfer(columns: Fn, least: Fn, a: Any, b: Any) -> Any:
+    """`least` folds the rows of `squared_distances` between two clouds, which `columns` has taken apart."""
+    a, b = columns(a), columns(b)
+    return (least(a, b) ** 0.5).mean() + (least(b, a) ** 0.5).mean()
+
+
+def squared_distances(p: Any, q: Any) -> Any:
     """A coordinate at a time, which leaves the compilers one fold."""
-    a, b = (xp.stack([points[:, k] for k in range(3)]) for points in (a, b))
-    return xp.sqrt(xp.amin(sum((a[k][:, None] - b[k]) ** 2 for k in range(3)), 1))
-
-
-def chamfer(xp: Any, a: Any, b: Any) -> Any:
-    return distances_to_nearest(xp, a, b).mean() + distances_to_nearest(xp, b, a).mean()
+    return sum((p[k][:, None] - q[k]) ** 2 for k in range(3))
 
 
 def components_step(xp: Any, label: Any, source: Any, to: Any) -> Any:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import torch
 from jax import lax
 
-from peers import further, portable
+from peers import fresh, further, portable
 from peers.portable import Fn
 
 jax.config.update("jax_default_matmul_precision", "highest")
@@ -17,6 +17,11 @@ jax.config.update("jax_default_matmul_precision", "highest")
 
 def jit(fn: Fn, *first: Any, static: int | tuple[int, ...] = ()) -> Fn:
     return jax.jit(lambda *rest: fn(*first, *rest), static_argnums=static)
+
+
+def jit_untuned(fn: Fn, *first: Any) -> Fn:
+    """For a lone fold of very long rows: on chamfer's, XLA's autotuner had not ended after 40 s."""
+    return jax.jit(partial(fn, *first), compiler_options={"xla_gpu_autotune_level": 0})
 
 
 def repeated(step: Fn, state: Any, *rest: Any) -> Any:
@@ -78,6 +83,8 @@ def jacobi(start: Any, tolerance: float, limit: int) -> Any:
 
 
 def least_of_pairs(squares: Any) -> Any:
+    """A fold of pairs, which the autotuner gets through."""
+
     def both(p: Any, q: Any) -> Any:
         return jnp.minimum(p[0], q[0]), jnp.maximum(p[1], q[1])
 
@@ -85,15 +92,11 @@ def least_of_pairs(squares: Any) -> Any:
     return lax.optimization_barrier(lax.reduce((squares, -squares), ends, both, (1,)))[0]
 
 
-def chamfer(least: Fn, a: Any, b: Any) -> Any:
-    """XLA's autotuner takes minutes over a lone fold of such long rows: it must be off, or meet a pair."""
-
-    def nearest(*clouds: Any) -> Any:
-        p, q = (lax.optimization_barrier(tuple(cloud.T)) for cloud in clouds)
-        squares = sum((p[k][:, None] - q[k]) ** 2 for k in range(3))
-        return jnp.sqrt(lax.optimization_barrier(least(squares))).mean()
-
-    return nearest(a, b) + nearest(b, a)
+def chamfer(fold: Fn, a: Any, b: Any) -> Any:
+    keep = lax.optimization_barrier
+    return further.chamfer(
+        lambda cloud: keep(tuple(cloud.T)), lambda p, q: keep(fold(further.squared_distances(p, q))), a, b
+    )
 
 
 def components(source: Any, to: Any, n: int, steps: int) -> Any:
@@ -113,6 +116,46 @@ def sinkhorn(cost: Any, steps: int) -> Any:
 def equalize(image: Any) -> Any:
     below = jnp.bincount(image.ravel().astype(jnp.int32), length=256).cumsum()
     return jnp.floor(below / image.size * 255).astype(jnp.uint8)[image]
+
+
+def lattice(start: Any, solid: Any, steps: int) -> Any:
+    return jnp.stack(repeated(partial(fresh.lattice_step, jnp), tuple(start), solid, steps))
+
+
+def mixture(blas: bool, start: Any, points: Any, steps: int) -> Any:
+    step = partial(fresh.mixture_step, jnp, blas)
+    return lax.fori_loop(0, steps, lambda _, s: step(s, points), fresh.mixture_start(jnp, start))
+
+
+def viterbi(move: Any, emit: Any, seen: Any) -> Any:
+    def back(state: Any, before: Any) -> Any:
+        return (before[jnp.arange(len(state)), state],) * 2
+
+    score, before = lax.scan(partial(fresh.viterbi_step, jnp, move=move, emit=emit), emit[seen[0]], seen[1:])
+    last = score.argmax(1).astype(jnp.uint8)
+    return jnp.vstack([lax.scan(back, last, before, reverse=True)[1], last]), score.max(1)
+
+
+def dtw(xs: Any, ys: Any) -> Any:
+    (start, tape), n = fresh.dtw_start(jnp, xs, ys), xs.shape[1]
+    steps = tape.shape[1] - n
+
+    def step(t: Any, diagonals: Any) -> Any:
+        return fresh.dtw_step(jnp, diagonals, xs, lax.dynamic_slice_in_dim(tape, steps - 1 - t, n, 1))
+
+    return lax.fori_loop(0, steps, step, start, unroll=3)[1][:, -1]
+
+
+def plasma(x: Any, y: Any, vx: Any, vy: Any, green: Any, steps: int) -> Any:
+    def step(_: Any, p: Any) -> Any:
+        force = fresh.field(jnp, fresh.deposit(jnp, len(green), *p[:2]), green)
+        return fresh.push(jnp, p, lax.optimization_barrier(force))
+
+    return lax.fori_loop(0, steps, step, (x, y, vx, vy))
+
+
+def multigrid(keep: Fn, f: Any, cycles: int) -> Any:
+    return lax.fori_loop(0, cycles, lambda _, u: fresh.v_cycle(jnp, keep, u, f), jnp.zeros_like(f))
 
 
 JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items()} | {
@@ -139,18 +182,29 @@ JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items
         lambda u, v, steps: repeated(partial(further.grayscott_step, jnp), (u, v), steps), static=2
     ),
     "layernorm": jit(further.layernorm, jnp),
-    "chamfer": jax.jit(
-        partial(chamfer, partial(jnp.min, axis=1)), compiler_options={"xla_gpu_autotune_level": 0}
-    ),
+    "chamfer": jit_untuned(chamfer, partial(jnp.min, axis=1)),
     "components": jit(components, static=(2, 3)),
     "lorenz": jit(lorenz, static=3),
     "sinkhorn": jit(sinkhorn, static=1),
     "equalize": jit(equalize),
     "bollinger": jit(further.bollinger, jnp),
+    "lattice": jit(lattice, static=2),
+    "mixture": jit(mixture, False, static=2),
+    "viterbi": jit(viterbi),
+    "dtw": jit(dtw),
+    "plasma": jit(plasma, static=5),
+    "adam": jit(fresh.adam, jnp, static=4),
+    "entropy": jit_untuned(fresh.entropy, jnp),
+    "bilateral": jit(lambda image: fresh.bilateral(jnp, jnp.pad(image, 3, "edge"))),
+    "multigrid": jit(multigrid, lax.optimization_barrier, static=1),
+    "render": jit(fresh.render, jnp, True),
 }
 
 OTHERS: dict[str, dict[str, Fn]] = {
     "bollinger": {"jax, windows": jit(further.bollinger_by_windows, jnp)},
+    "mixture": {"jax, products": jit(mixture, True, static=2)},
+    "multigrid": {"jax, no barriers": jit(multigrid, lambda a: a, static=1)},
+    "render": {"jax, one fold": jit(fresh.render, jnp, False)},
     "chamfer": {"jax, pairs": jit(chamfer, least_of_pairs)},
     "kmeans": {"jax, scatter": jit(repeated, partial(kmeans_step, False), static=2)},
     "mandelbrot": {"jax, 8 steps a turn": jit(mandelbrot, 8, static=2)},

@@ -8,7 +8,7 @@ import torch
 import torch._inductor.config
 from torch import Tensor
 
-from peers import further, portable
+from peers import fresh, further, portable
 from peers.portable import Fn
 
 # Kernels are compiled ahead by many processes, and must be chosen among later, when the device is quiet.
@@ -89,11 +89,16 @@ def pagerank(offsets: Tensor, sources: Tensor, share: Tensor, steps: int) -> Any
     )
 
 
-def chamfer_in_pieces(a: Tensor, b: Tensor) -> Any:
-    return sum(
-        torch.cat([further.distances_to_nearest(torch, piece, q) for piece in p.split(4096)]).mean()
-        for p, q in ((a, b), (b, a))
-    )
+def chamfer(least: Fn, a: Tensor, b: Tensor) -> Any:
+    return further.chamfer(lambda cloud: torch.stack(cloud.unbind(1)), least, a, b)
+
+
+def closest(p: Tensor, q: Tensor) -> Any:
+    return further.squared_distances(p, q).amin(1)
+
+
+def closest_in_pieces(p: Tensor, q: Tensor) -> Any:
+    return torch.cat([closest(piece, q) for piece in p.split(4096, 1)])
 
 
 def jacobi(step: Fn, u: Tensor, tolerance: float, limit: int) -> Tensor:
@@ -128,6 +133,60 @@ def equalize(look_up: Fn, image: Tensor) -> Any:
     return look_up(levels.byte(), image)
 
 
+def lattice(step: Fn, start: Tensor, solid: Tensor, steps: int) -> Any:
+    return torch.stack(repeated(step)(start.unbind(), solid, steps))
+
+
+def mixture(step: Fn, start: Tensor, points: Tensor, steps: int) -> Any:
+    return repeated(step)(fresh.mixture_start(torch, start), points, steps)
+
+
+def viterbi(step: Fn, move: Tensor, emit: Tensor, seen: Tensor) -> Any:
+    score, trail = emit[seen[0]], []
+    for symbols in seen[1:]:
+        score, before = step(score, symbols, move, emit)
+        trail.append(before)
+    best, last = score.max(1)
+    path = [last[:, None]]
+    for before in reversed(trail):
+        path.append(before.gather(1, path[-1]).long())
+    return torch.stack(path[::-1])[:, :, 0].byte(), best
+
+
+def dtw_3_steps(state: Any, xs: Tensor, tape: Tensor) -> Any:
+    """The window's place is a tensor, so that one compiled function serves every turn."""
+    diagonals, at = state
+    across = torch.arange(xs.shape[1], device=xs.device)
+    for back in (1, 2, 3):
+        diagonals = fresh.dtw_step(torch, diagonals, xs, tape[:, at - back + across])
+    return diagonals, at - 3
+
+
+def dtw(three_steps: Fn, xs: Tensor, ys: Tensor) -> Any:
+    start, tape = fresh.dtw_start(torch, xs, ys)
+    steps = tape.shape[1] - xs.shape[1]
+    at = torch.full((1,), steps, device=xs.device)
+    return repeated(three_steps)((start, at), xs, tape, steps // 3)[0][1][:, -1].contiguous()
+
+
+def plasma(deposit: Fn, push: Fn, *arguments: Any) -> Any:
+    """The compiler has no code for complex numbers, so the field is left to the eager functions."""
+
+    def step(p: Any, green: Tensor) -> Any:
+        return push(p, fresh.field(torch, deposit(len(green), *p[:2]), green))
+
+    return repeated(step)(arguments[:4], *arguments[4:])
+
+
+def bilateral(blur: Fn, image: Tensor) -> Any:
+    """Compiled with the rest, the border would put clamps in all 49 reads, and take many seconds more."""
+    return blur(torch.nn.functional.pad(image[None], (3,) * 4, "replicate")[0])
+
+
+def multigrid(cycle: Fn, f: Tensor, cycles: int) -> Any:
+    return repeated(cycle)(torch.zeros_like(f), f, cycles)
+
+
 def either_way(prepare: Callable[[Fn], Fn]) -> dict[str, Fn]:
     """The workloads that can be run as they are or compiled: `prepare` gets the part to compile."""
 
@@ -154,12 +213,22 @@ def either_way(prepare: Callable[[Fn], Fn]) -> dict[str, Fn]:
         "jacobi": partial(jacobi, bound(further.jacobi_step, torch)),
         "grayscott": lambda u, v, steps: grayscott((u, v), steps),
         "layernorm": bound(further.layernorm, torch),
-        "chamfer": bound(further.chamfer, torch),
+        "chamfer": bound(chamfer, closest),
         "components": partial(components, bound(further.components_step, torch)),
         "lorenz": lambda x, y, z, steps: lorenz((x, y, z), steps // 5),
         "sinkhorn": sinkhorn(prepare, True),
         "equalize": partial(equalize, prepare(lambda levels, image: levels[image.int()])),
         "bollinger": bound(further.bollinger, torch),
+        "lattice": partial(lattice, bound(fresh.lattice_step, torch)),
+        "mixture": partial(mixture, bound(fresh.mixture_step, torch, False)),
+        "viterbi": partial(viterbi, bound(fresh.viterbi_step, torch)),
+        "dtw": partial(dtw, prepare(dtw_3_steps)),
+        "plasma": partial(plasma, bound(fresh.deposit, torch), bound(fresh.push, torch)),
+        "adam": bound(fresh.adam, torch),
+        "entropy": bound(fresh.entropy, torch),
+        "bilateral": partial(bilateral, bound(fresh.bilateral, torch)),
+        "multigrid": partial(multigrid, bound(fresh.v_cycle, torch, lambda a: a)),
+        "render": bound(fresh.render, torch, True),
     }
 
 
@@ -172,7 +241,7 @@ EAGER: dict[str, Fn] = either_way(lambda fn: fn) | {
     "nbody": nbody_in_pieces,
     "recurrence": recurrence_by_doubling,
     "pagerank": pagerank,
-    "chamfer": chamfer_in_pieces,
+    "chamfer": partial(chamfer, closest_in_pieces),
 }
 
 
@@ -189,6 +258,12 @@ def spellings(name: str) -> dict[str, Fn]:
     others: dict[str, dict[str, Fn]] = {
         "sinkhorn": {"torch compile, sums": sinkhorn(compiled, False)},
         "bollinger": {"torch compile, windows": compiled(lambda x: further.bollinger_by_windows(torch, x))},
+        "mixture": {
+            "torch compile, products": partial(
+                mixture, compiled(lambda *a: fresh.mixture_step(torch, True, *a))
+            )
+        },
+        "render": {"torch compile, one fold": compiled(lambda *a: fresh.render(torch, False, *a))},
         "dot": {"torch blas": torch.dot},
         "softmax": {"torch builtin": lambda x: x.softmax(1)},
         "kmeans": {"torch compile, scatter": repeated(compiled(lambda *a: kmeans_step(False, *a)))},
