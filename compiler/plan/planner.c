@@ -4,8 +4,6 @@
 #include "compiler/codegen/codegen.h"
 #include "compiler/codegen/gpu/cooperative.h"
 
-static void share(Planner *p, int to, int from) { add_step(p, (Step){STEP_SHARE, to, .in = {from}}); }
-
 static void drop(Planner *p, int slot) { add_step(p, (Step){STEP_DROP, slot}); }
 
 static void drop_dying(Planner *p, const Task *task) {
@@ -25,7 +23,7 @@ static void hand_over(Planner *p, const Task *task, const Node *source, int slot
         if (!(source->is.flags & UNSET)) add_step(p, (Step){STEP_ZERO, slot});
         return;
     }
-    share(p, slot, source->is.kind == NODE_PARAM ? source->is.number : buffer_of(p->s, source)->slot);
+    share_slot(p, slot, source->is.kind == NODE_PARAM ? source->is.number : buffer_of(p->s, source)->slot);
     if (can_take(p->s, task, source)) drop(p, buffer_of(p->s, source)->slot);
 }
 
@@ -70,14 +68,14 @@ static void end_turn(Planner *p, Loop loop, const Region *body) {
         if (is_on_host(p, loop.vars[i]))
             set(p, temporaries[i] = new_register(p), register_of(p, loop.nexts[i]));
         else
-            share(p, temporaries[i] = new_slot(p), buffer_of(p->s, loop.nexts[i])->slot);
+            share_slot(p, temporaries[i] = new_slot(p), buffer_of(p->s, loop.nexts[i])->slot);
     }
     drop_dying(p, body->end);
     for (int i = 0; i < loop.width; i++) {
         if (is_on_host(p, loop.vars[i])) {
             set(p, register_of(p, loop.vars[i]), temporaries[i]);
         } else {
-            share(p, buffer_of(p->s, loop.vars[i])->slot, temporaries[i]);
+            share_slot(p, buffer_of(p->s, loop.vars[i])->slot, temporaries[i]);
             drop(p, temporaries[i]);
         }
     }
@@ -130,7 +128,7 @@ static void plan_loop(Planner *p, Task *task) {
 
     EACH (take, task->takes) {
         int state = buffer_of(p->s, loop.vars[take->place])->slot;
-        share(p, output_slot(p, *take), state);
+        share_slot(p, output_slot(p, *take), state);
         drop(p, state);
     }
 }

@@ -46,6 +46,7 @@ void end_pass(Planner *p, const Task *task);
 /* ---- For the code generator (steps.c) */
 
 void add_step(Planner *p, Step step);
+void share_slot(Planner *p, int to, int from);
 
 /* Whether the host can work a node out. That includes index arithmetic made after scheduling. */
 bool is_on_host(const Planner *p, const Node *node);

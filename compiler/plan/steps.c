@@ -5,6 +5,8 @@ static void add_to(Planner *p, Steps *steps, Step step) { PUSH(&p->plan->arena, 
 
 void add_step(Planner *p, Step step) { add_to(p, p->steps, step); }
 
+void share_slot(Planner *p, int to, int from) { add_step(p, (Step){STEP_SHARE, to, .in = {from}}); }
+
 int new_register(Planner *p) { return p->plan->register_count++; }
 
 int new_slot(Planner *p) { return p->plan->slot_count++; }

@@ -211,8 +211,6 @@ static void launch_pass(const Passes *s) {
 
 /* ---- The plan */
 
-static void share(Planner *p, int to, int from) { add_step(p, (Step){STEP_SHARE, to, .in = {from}}); }
-
 static int new_alias(Planner *p) {
     int slot = new_slot(p);
     PUSH(p->c->arena, p->scratch, slot);
@@ -234,11 +232,11 @@ static void run_passes(const Passes *s) {
     for (int pass = 0; pass < passes; pass++) {
         add_step(p, (Step){STEP_CONST, pass_register, .type = ARR_I64, .value.i = pass});
         add_step(p, (Step){STEP_ZERO, s->words});
-        share(p, s->from_keys, pass ? keys[(passes - pass) % 2] : sort->source);
-        share(p, s->to_keys, keys[(passes - pass - 1) % 2]);
+        share_slot(p, s->from_keys, pass ? keys[(passes - pass) % 2] : sort->source);
+        share_slot(p, s->to_keys, keys[(passes - pass - 1) % 2]);
         if (has_places(sort)) {
-            share(p, s->from_places, places[(pass + 1) % 2]);
-            share(p, s->to_places, places[pass % 2]);
+            share_slot(p, s->from_places, places[(pass + 1) % 2]);
+            share_slot(p, s->to_places, places[pass % 2]);
         }
         if (pass) {
             add_step(p, launch);
