@@ -136,17 +136,14 @@ void arr_context_free(arr_context *context) {
 arr_context *context_hold(arr_context *context) {
     if (!context) return NULL;
     pthread_mutex_lock(&context->turn);
-    if (!context->holds++) {
-        fegetmode(&context->callers_mode);
-        fesetmode(FE_DFL_MODE);
-    }
+    if (!context->holds++) context->callers_mode = float_mode_set_aside();
     return context;
 }
 
 void context_release(arr_context **held) {
     arr_context *context = *held;
     if (!context) return;
-    if (!--context->holds) fesetmode(&context->callers_mode);
+    if (!--context->holds) float_mode_restore(context->callers_mode);
     bool ends = !context->holds && !context->references;
     pthread_mutex_unlock(&context->turn);
     if (ends) destroy(context);

@@ -1,11 +1,11 @@
 /* What contexts and arrays are made of. Only the runtime looks inside. */
 #pragma once
 
+#include "runtime/base/float_mode.h"
 #include "runtime/executor.h"
 #include "runtime/foreign/foreign.h"
 #include "runtime/pool.h"
 
-#include <fenv.h>
 #include <pthread.h>
 
 /* An error, and its wording for arr_error: "" until a call has failed. */
@@ -32,8 +32,8 @@ typedef struct Feed Feed;
 struct arr_context {
     pthread_mutex_t turn;
     int holds, references;
-    femode_t callers_mode; /* it may flush subnormals, round another way or trap, so a turn sets it aside */
-    int modules;           /* the references that the user's CUDA modules hold */
+    femode_t callers_mode;
+    int modules; /* the references that the user's CUDA modules hold */
     Device *device;
     int host_threads; /* for copies and sorts */
     Pool pool;

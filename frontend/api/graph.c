@@ -1,7 +1,8 @@
 /* A graph's life, its parameters, and the border between C and the builder. */
 #include "frontend/api/graph.h"
 
-#include <fenv.h>
+#include "runtime/base/float_mode.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,11 +83,9 @@ static void attempt(void *env) {
 
 arr_val perform(Action *action, Request request) {
     Performance performance = {action, request};
-    femode_t callers_mode; /* constants are folded here */
-    fegetmode(&callers_mode);
-    fesetmode(FE_DFL_MODE);
+    femode_t callers_mode = float_mode_set_aside(); /* constants are folded here */
     if (request.g && !request.g->error.failed) error_catch(&request.g->error, attempt, &performance);
-    fesetmode(&callers_mode);
+    float_mode_restore(callers_mode);
     return performance.result;
 }
 
