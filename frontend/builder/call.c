@@ -158,10 +158,10 @@ static Value *run_primitive(Builder *b, Arguments arguments, void *env) {
 
 /* ---- Names */
 
-static const Primitive *const lists[] = {element_primitives, fold_primitives,    fourier_primitives,
-                                         join_primitives,    lambda_primitives,  reflect_primitives,
-                                         scatter_primitives, sort_primitives,    stencil_primitives,
-                                         view_primitives,    sequence_primitives};
+static const Primitive *const lists[] = {element_primitives, fold_primitives,     fourier_primitives,
+                                         join_primitives,    lambda_primitives,   reflect_primitives,
+                                         scatter_primitives, sort_primitives,     stencil_primitives,
+                                         view_primitives,    sequence_primitives, range_primitives};
 
 static Value *find_primitive(Builder *b, const char *name) {
     for (int i = 0; i < COUNT_OF(lists); i++)

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-static const Failure too_many = {"the shape has too many elements: the limit is 2 ** 62"};
+const Failure too_many = {"the shape has too many elements: the limit is 2 ** 62"};
 
 Facts *facts_of(Builder *b, const Node *node) {
     void **slot = map_slot(b->arena, &b->facts, &node->id, sizeof node->id);
@@ -93,20 +93,11 @@ Node *size_of(Builder *b, Shape shape) {
     return natural(b, size);
 }
 
-static bool may_wrap(Op op, const Node *x, const Node *y) {
-    int64_t end;
-    return op == OP_ADD ? __builtin_add_overflow(x->low, y->low, &end) ||
-                              __builtin_add_overflow(x->high, y->high, &end)
-                        : __builtin_sub_overflow(x->low, y->high, &end) ||
-                              __builtin_sub_overflow(x->high, y->low, &end);
-}
-
-Node *exactly(Builder *b, Op op, Node *x, Node *y) {
-    Node *result = binary(b, op, x, y);
-    if (!may_wrap(op, x, y)) return result;
-    Node *should_fall = op == OP_ADD ? BINARY(LT, y, INT(0)) : BINARY(LT, INT(0), y);
-    require(b, BINARY(EQ, should_fall, BINARY(LT, result, x)), too_many);
-    return result;
+Node *add_extents(Builder *b, Node *x, Node *y) {
+    Node *sum = BINARY(ADD, x, y);
+    int64_t most;
+    if (__builtin_add_overflow(x->high, y->high, &most)) require(b, BINARY(LE, INT(0), sum), too_many);
+    return sum;
 }
 
 void refuse_ragged(Builder *b, const char *doing) {

@@ -1,9 +1,6 @@
 /* Indexing, by NumPy's rules: integers, slices, None, index arrays and masks. */
 #include "frontend/builder/internal.h"
 
-/* Bounds and steps are clipped to this, so that arithmetic on them cannot overflow. */
-#define FAR (INT64_C(1) << 62)
-
 static bool is_array(Value *index) { return index->kind == VALUE_ARRAY; }
 bool is_mask(Value *index) { return is_array(index) && index->type == ARR_BOOL && index->rank; }
 
@@ -47,15 +44,25 @@ typedef struct Span {
     Node *start, *step, *extent;
 } Span;
 
-/* A bound, counted from the front. It may be past the end; only one counted from the end may be negative. */
-static Node *slice_bound(Builder *b, Value *value, Node *extent, Node *otherwise) {
+/* The bound if it counts from the end, and else 0. */
+static int64_t from_end(Builder *b, Value *value) {
+    int64_t most = value && value->constant ? as_integer(b, value, "a slice's bound")->high : 0;
+    return most < 0 ? most : 0;
+}
+
+/* Item 0 or 1 of a slice, counted from the front. Only one counted from the end may be negative. It may be
+ * past the end, unless its distance from the other bound could then wrap. */
+static Node *slice_bound(Builder *b, Value *slice, int item, Node *extent, Node *otherwise) {
+    Value *value = slice->items[item];
     if (!value) return otherwise;
-    Node *bound = as_integer(b, value, "a slice's bound");
-    if (value->constant && bound->high < 0) return BINARY(ADD, extent, BINARY(MAX, bound, INT(-FAR)));
-    if (is_natural(b, bound)) return bound;
+    Node *given = as_integer(b, value, "a slice's bound");
+    if (from_end(b, value)) return BINARY(ADD, extent, given);
+    Node *bound = clip(b, given);
+    if (bound->high > INT64_MAX + from_end(b, slice->items[1 - item])) bound = BINARY(MIN, bound, extent);
+    if (is_natural(b, given)) return natural(b, bound);
     Failure failure = {
-        "{} is out of bounds for a slice: only a negative constant counts from the end", 1, {bound}};
-    return checked_extent(b, BINARY(MIN, clip(b, bound), INT(FAR)), BINARY(LE, INT(0), bound), failure);
+        "{} is out of bounds for a slice: only a negative constant counts from the end", 1, {given}};
+    return checked_extent(b, bound, BINARY(LE, INT(0), given), failure);
 }
 
 static Node *slice_step(Builder *b, Value *value) {
@@ -63,7 +70,7 @@ static Node *slice_step(Builder *b, Value *value) {
     Node *step = as_integer(b, value, "a slice's step");
     Node *moves = BINARY(NE, step, INT(0));
     require(b, moves, (Failure){.message = "a slice's step cannot be zero"});
-    return SELECT(moves, BINARY(MAX, BINARY(MIN, step, INT(FAR)), INT(-FAR)), INT(1));
+    return SELECT(moves, step, INT(1));
 }
 
 /* An integer as another, or NULL for 0, plus a constant. */
@@ -90,14 +97,13 @@ static bool is_unit_slice(Builder *b, Value *slice) {
 static Span resolve_slice(Builder *b, Value *slice, Node *n) {
     Node *step = slice_step(b, slice->items[2]), *last = BINARY(SUB, natural(b, n), INT(1));
     Node *forward = BINARY(LT, INT(0), step);
-    Node *start = slice_bound(b, slice->items[0], n, SELECT(forward, INT(0), last));
-    Node *stop = slice_bound(b, slice->items[1], n, SELECT(forward, n, INT(-1)));
+    Node *start = slice_bound(b, slice, 0, n, SELECT(forward, INT(0), last));
+    Node *stop = slice_bound(b, slice, 1, n, SELECT(forward, n, INT(-1)));
 
     Node *first = SELECT(forward, clip(b, start), BINARY(MIN, start, last));
     Node *ahead = BINARY(SUB, BINARY(MIN, stop, n), first),
          *behind = BINARY(SUB, first, BINARY(MAX, stop, INT(-1)));
-    Node *stride = UNARY(ABS, step), *length = clip(b, SELECT(forward, ahead, behind));
-    Node *extent = BINARY(IDIV, BINARY(ADD, length, BINARY(SUB, stride, INT(1))), stride);
+    Node *extent = steps_within(b, clip(b, SELECT(forward, ahead, behind)), step);
 
     if (!ir_is_const(extent) && is_unit_slice(b, slice)) facts_of(b, extent)->unit = true;
     return (Span){first, step, extent};

@@ -53,8 +53,8 @@ typedef struct Primitive {
 
 /* Each list ends with a zeroed row. */
 extern const Primitive element_primitives[], fold_primitives[], fourier_primitives[], join_primitives[],
-    lambda_primitives[], reflect_primitives[], scatter_primitives[], sequence_primitives[], sort_primitives[],
-    stencil_primitives[], view_primitives[];
+    lambda_primitives[], range_primitives[], reflect_primitives[], scatter_primitives[],
+    sequence_primitives[], sort_primitives[], stencil_primitives[], view_primitives[];
 
 Value *call(Builder *b, Value *function, Value *const *values, int count);
 void expect_positional(Builder *b, const char *function, Arguments arguments, int least, int most);
@@ -121,7 +121,7 @@ Shape some_axes(Shape shape, int first, int past);
 Shape axes_in(Builder *b, Shape shape, unsigned axes);
 int64_t constant_size(Shape shape, int64_t limit); /* or -1 if it is not constant, or passes the limit */
 Node *size_of(Builder *b, Shape shape);
-Node *exactly(Builder *b, Op op, Node *x, Node *y); /* OP_ADD or OP_SUB, for an extent: it must not wrap */
+Node *add_extents(Builder *b, Node *x, Node *y); /* and checks that the sum does not wrap */
 const char *describe_shape(Builder *b, Shape shape);
 
 bool is_unit(Builder *b, Node *extent);                  /* it is 1, or of a slice k:k + 1 */
@@ -198,6 +198,8 @@ typedef struct Failure {
     Node *details[MAX_DETAILS];
 } Failure;
 
+extern const Failure too_many; /* elements in a shape */
+
 /* `value`, which fails where it is reached and `ok` is false. */
 Node *checked(Builder *b, Node *value, Node *ok, Failure failure);
 
@@ -247,6 +249,11 @@ Node *select_among(Builder *b, Node *position, Node *const *choices, int count);
 
 /* Arrays of at most this many elements are scalars in a lambda. */
 enum { SHORT_ARRAY = 16 };
+
+/* ---- ranges.c */
+
+/* ceil(length / |step|). A length that is not known to be natural is read as unsigned. */
+Node *steps_within(Builder *b, Node *length, Node *step);
 
 /* ---- index.c */
 

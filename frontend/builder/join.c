@@ -83,7 +83,7 @@ static Shape concatenated_shape(Builder *b, Values arrays, int axis) {
                        describe_shape(b, shape_of(*array)));
         for (int k = 0; k < shape.rank; k++)
             if (k != axis) shape.extents[k] = unify(b, shape, k, shape_of(*array), k);
-        total = exactly(b, OP_ADD, total, (*array)->extents[axis]);
+        total = add_extents(b, total, (*array)->extents[axis]);
     }
     shape.extents[axis] = total;
     return shape;

@@ -90,13 +90,6 @@ static Value *run_clip(Builder *b, Value **in) {
     return new_scalar(b, clip(b, as_integer(b, in[0], "a count")));
 }
 
-/* stop - start, for a range. Bounds that vary are not worth a pass to check them, and wrap as integers do. */
-static Value *span(Builder *b, Value **in) {
-    Node *start = as_integer(b, in[0], "a bound"), *stop = as_integer(b, in[1], "a bound");
-    bool varies = start->axes || start->free || stop->axes || stop->free;
-    return new_scalar(b, varies ? BINARY(SUB, stop, start) : exactly(b, OP_SUB, stop, start));
-}
-
 static Value *error(Builder *b, Value **in) { build_fail(b, "%s", in[0]->text); }
 
 /* `value`, each element of which fails unless `ok` holds. A "{}" in the message shows `detail`. */
@@ -132,8 +125,6 @@ const Primitive reflect_primitives[] = {
     {"_leaders", leaders, 1, {"a", "axis"}, .each = true},
     {"_eachAxis", each_axis, 3, .params = {"a", "axes", "f"}},
     {"_clip", run_clip, 1, .params = {"n"}},
-
-    {"_span", span, 2, .params = {"start", "stop"}},
     {"_error", error, 1, .params = {"message"}},
     {"_check", check, 3, {"value", "ok", "message", "detail"}, .each = true},
     {"_match", match, 4, .params = {"a", "axis", "b", "other"}},

@@ -167,8 +167,8 @@ static Value *pad(Builder *b, Value **in) {
     for (int k = 0; k < shape.rank; k++) {
         Node *before = as_extent(b, scalar_at(b, widths, (Node *[]){INT(k), INT(0)}, 0));
         Node *after = as_extent(b, scalar_at(b, widths, (Node *[]){INT(k), INT(1)}, 0));
-        Node *extent = natural(b, shape.extents[k]), *added = exactly(b, OP_ADD, before, after);
-        add_axis(b, &padded, exactly(b, OP_ADD, extent, added));
+        Node *extent = natural(b, shape.extents[k]), *added = add_extents(b, before, after);
+        add_axis(b, &padded, add_extents(b, extent, added));
         Node *offset = BINARY(SUB, own_iota(b, padded, k), before);
         Rule rule = rule_of(b, reading.boundaries[k]);
         bool grows = !ir_is_int(added, 0);

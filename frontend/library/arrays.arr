@@ -8,20 +8,12 @@ fn _scalar(x, message) = if _rank(x) == 0 { x } else { _error(message) }
 
 fn _vector(a, message) = if _rank(a) == 1 { a } else { _error(message) }
 
-fn _wholeSteps(start, stop, step) = if _known(step == 1) {
-  _clip(_span(start, stop))
-} else {
-  let span = _span(where(step > 0, start, stop), where(step > 0, stop, start))
-  _clip(_span(1 - abs(step), span) // _max(abs(step), 1))
-}
-
 fn range(a, b = None, step = 1, dtype = None) {
   let (start, stop) = if _isNone(b) { (0, a) } else { (a, b) }
   let mixed = _scalar([start, stop, step][0], "wrong type or shape: range takes single numbers")
   assert(step != 0, "the step of a range cannot be zero")
   _as(dtype, if _is(mixed, "exact") {
-    let (first, by) = (i64(start), i64(step))
-    generate([_wholeSteps(first, i64(stop), by)], i => first + i * by)
+    _range(start, stop, step)
   } else {
     let steps = ceil((f64(stop) - f64(start)) / f64(step))
     generate([_clip(i64(_check(steps, (steps <= 2.0 ** 62) | (step == 0), _tooMany)))], i => _like(mixed, f64(start) + i * f64(step)))
