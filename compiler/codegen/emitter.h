@@ -85,6 +85,7 @@ typedef struct Emitter {
                     apart */
     bool steps_rows;   /* a thread takes elements a constant number of rows apart, as it does down those */
     struct Slab *slab; /* on a GPU; or NULL */
+    const struct Manner *manner; /* of a fold of segments */
     Held held;
     struct Total *ridden; /* of the task's rider, in the current row */
 

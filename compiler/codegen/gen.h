@@ -126,6 +126,7 @@ Ptr gen_table(Gen *g, Type type, const void *elements, int64_t count);
 bool gen_has_atomic(Op op, Type type);
 Val gen_atomic(Gen *g, Op op, Ptr at, Val value);                /* gives the old value */
 Val gen_compare_swap(Gen *g, Ptr at, Val expected, Val desired); /* of integers; gives the old value */
+Val gen_exchange(Gen *g, Ptr at, Val value);                     /* likewise */
 Val gen_atomic_load(Gen *g, Ptr at);
 void gen_atomic_store(Gen *g, Ptr at, Val value);
 void gen_fence(Gen *g); /* acquire and release, across the device */

@@ -193,12 +193,18 @@ static const struct Atomic *find_atomic(Op op, Type type) {
 
 bool gen_has_atomic(Op op, Type type) { return find_atomic(op, type); }
 
+static Val apply_atomic(Gen *g, LLVMAtomicRMWBinOp instruction, Ptr at, Val value) {
+    return (Val){
+        LLVMBuildAtomicRMWSyncScope(g->builder, instruction, at.ref, value.ref, RELAXED, scope_of(g, at)),
+        at.type};
+}
+
+Val gen_exchange(Gen *g, Ptr at, Val value) { return apply_atomic(g, LLVMAtomicRMWBinOpXchg, at, value); }
+
 static Val read_modify_write(Gen *g, Op op, Ptr at, Val value) {
     const struct Atomic *atomic = find_atomic(op, at.type);
     if (!atomic) gen_fail(g, "internal error: no atomic %s of %s", op_table[op].name, arr_type_name(at.type));
-    return (Val){LLVMBuildAtomicRMWSyncScope(g->builder, atomic->instruction, at.ref, value.ref, RELAXED,
-                                             scope_of(g, at)),
-                 at.type};
+    return apply_atomic(g, atomic->instruction, at, value);
 }
 
 static void add_by_swapping(Gen *g, Ptr at, Val value, Var old) {

@@ -46,6 +46,15 @@ fn unknownIdentity(n: i64, cells: i64) {
   (agrees((a, b) => a + b + a * b, 0i32, cells, k, v * 2), all(least == byFolds(min, 9999i32, cells, k, v)) & all(v[place] == least))
 }
 
+# Such bins are written a word at a time, whatever their members' sizes.
+# test: 5003; 100 => true; true; true
+fn unknownIdentityOfEachSize(n: i64, cells: i64) {
+  let (k, v) = (keys(n, cells), range(n) * 31 % 201)
+  let turned = (a, b) => b + a - 0 * a
+  (agrees((a, b) => a + b + a * b, 0u8, cells, k, u8(v)), agrees((a, b) => !(a == b), false, cells, k, v < 99),
+   agrees(turned, c128(0), cells, k, complex(f64(v), 1)))
+}
+
 # Too many cells for bins: one is busy, and the others are written once each.
 # test: 70000 => 35000; 35000; 35000
 fn busyCell(n: i64) {

@@ -27,7 +27,7 @@ static Val identity_at(Gen *g, const Table *t, int place, Type type) {
 
 static Ptr filled(Emitter *e, int count, Val value) {
     Gen *g = e->g;
-    Ptr array = gpu_shared(g, value.type, (count + 3) & -4); /* small members are swapped a word at a time */
+    Ptr array = gpu_shared(g, value.type, (count + 3) & -4); /* small members change a word at a time */
     GEN_FOR (g, i, gpu_thread(g), gen_int(g, count), gen_int(g, e->threads)) gen_store(g, array, i, value);
     return array;
 }
@@ -46,8 +46,7 @@ static void open_table(Emitter *e, Table *t) {
     int count = t->size * e->bins->copies;
     t->members = NEW(e->arena, Ptr, width_of(t));
     for (int i = 0; i < width_of(t); i++)
-        t->members[i] = t->kind == BIN_FLAGGED ? gpu_shared(g, bin_type(t, i), count)
-                                               : filled(e, count, identity_at(g, t, i, bin_type(t, i)));
+        t->members[i] = filled(e, count, identity_at(g, t, i, bin_type(t, i)));
     if (t->kind == BIN_FLAGGED) t->states = filled(e, count, gen_number(g, ARR_U32, EMPTY));
     if (t->is_cache) t->owners = filled(e, t->size, gen_int(g, NO_CELL));
     if (t->is_cache && counts_misses(e, t))
@@ -88,10 +87,8 @@ static void add_to_count(Emitter *e, const Table *t, Ptr bin, Val cell, Val wide
 static Val lock_bin(Gen *g, Ptr state) {
     Var was = gen_local(g, ARR_U32, 1);
     GEN_LOOP (g) {
-        Val unlocked = gen_with(g, OP_AND, gen_atomic_load(g, state), FULL);
-        gen_set(g, was, unlocked);
-        Val found = gen_compare_swap(g, state, unlocked, gen_with(g, OP_OR, unlocked, LOCKED));
-        gen_while(g, gen_binary(g, OP_NE, found, unlocked));
+        gen_set(g, was, gen_exchange(g, state, gen_number(g, ARR_U32, LOCKED)));
+        gen_while(g, gen_with(g, OP_EQ, gen_get(g, was), LOCKED));
     }
     gpu_block_fence(g);
     return gen_get(g, was);
@@ -103,12 +100,22 @@ static void set_or_combine(Emitter *e, const Table *t, Val is_full, const Ptr *b
         store_tuple(e, bin, width_of(t), gen_int(e->g, 0), values);
 }
 
-static void add_to_flagged(Emitter *e, const Table *t, const Ptr *bin, Ptr state, const Val *values) {
+static void add_to_private(Emitter *e, const Table *t, const Ptr *bin, Ptr state, const Val *values) {
     Gen *g = e->g;
-    Val was = are_private(e) ? gen_get(g, state) : lock_bin(g, state);
-    set_or_combine(e, t, gen_with(g, OP_EQ, was, FULL), bin, values);
-    if (!are_private(e)) gpu_block_fence(g);
-    (are_private(e) ? gen_set : gen_atomic_store)(g, state, gen_number(g, ARR_U32, FULL));
+    set_or_combine(e, t, gen_with(g, OP_EQ, gen_get(g, state), FULL), bin, values);
+    gen_set(g, state, gen_number(g, ARR_U32, FULL));
+}
+
+/* Race detectors know no locks, so every write under this one is atomic too. */
+static void add_under_lock(Emitter *e, const Table *t, const Ptr *bin, Ptr state, const Val *values) {
+    Gen *g = e->g;
+    Var *total = NEW(e->arena, Var, width_of(t));
+    Val is_full = gen_with(g, OP_EQ, lock_bin(g, state), FULL);
+    for (int i = 0; i < width_of(t); i++) total[i] = gen_var(g, gen_get(g, bin[i]));
+    set_or_combine(e, t, is_full, total, values);
+    for (int i = 0; i < width_of(t); i++) write_atomically(g, bin[i], gen_get(g, total[i]));
+    gpu_block_fence(g);
+    gen_exchange(g, state, gen_number(g, ARR_U32, FULL));
 }
 
 static void add_to_bin(Emitter *e, const Table *t, Val number, Val cell, const Val *values) {
@@ -120,7 +127,7 @@ static void add_to_bin(Emitter *e, const Table *t, Val number, Val cell, const V
     if (t->kind == BIN_COUNT)
         add_to_count(e, t, bin[0], cell, values[0]);
     else if (t->kind == BIN_FLAGGED)
-        add_to_flagged(e, t, bin, gen_offset(g, t->states, at), values);
+        (are_private(e) ? add_to_private : add_under_lock)(e, t, bin, gen_offset(g, t->states, at), values);
     else if (are_private(e))
         combine_into(e, t->monoid, bin, values);
     else

@@ -21,6 +21,23 @@ static Word word_around(Gen *g, Ptr cell) {
         {start.ref, type}, shift, gen_binary(g, OP_SHL, gen_number(g, type, (1 << bits) - 1), shift)};
 }
 
+void write_atomically(Gen *g, Ptr cell, Val value) {
+    if (type_in(cell.type, COMPLEXES)) {
+        Val re = gen_unary(g, OP_REAL, value), im = gen_unary(g, OP_IMAG, value);
+        write_atomically(g, (Ptr){cell.ref, re.type}, re);
+        write_atomically(g, gen_offset(g, (Ptr){cell.ref, im.type}, gen_int(g, 1)), im);
+        return;
+    }
+    Word word = word_around(g, cell);
+    Val bits = gen_binary(g, OP_SHL, to_bits(g, word.at.type, value), word.shift);
+    if (type_bits(cell.type) >= 32) {
+        gen_exchange(g, word.at, bits);
+    } else {
+        gen_atomic(g, OP_AND, word.at, gen_unary(g, OP_NOT, word.mask));
+        gen_atomic(g, OP_OR, word.at, bits);
+    }
+}
+
 /* Member `place` of the result depends on no other member. */
 static void swap_member(Emitter *e, Monoid m, int place, Ptr cell, const Val *values) {
     Gen *g = e->g;

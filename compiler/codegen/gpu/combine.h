@@ -9,3 +9,5 @@ void combine_atomically(Emitter *e, Monoid m, const Ptr *cells, const Val *value
 
 /* For a combiner in which each member depends on no other. The cells may be in shared memory. */
 void combine_members(Emitter *e, Monoid m, const Ptr *cells, const Val *values);
+
+void write_atomically(Gen *g, Ptr cell, Val value); /* of any type, a word at a time */

@@ -1,7 +1,6 @@
 /* A warp walks down a tile, with a few neighbouring cells of each row in each lane. In one turn every stage
  * gets a new row, from the rows that earlier stages keep in registers; cells beyond a lane's own come by
- * shuffle. Tiles overlap, since what a tile computes near its rim
- * lacks neighbours and is meaningless.
+ * shuffle. Tiles overlap, since what a tile computes near its rim lacks neighbours and is meaningless.
  *
  * Where shifts cross planes, a block has a warp for each of several, and those swap rows through shared
  * memory. Tiles then overlap that way too. Nothing else needs a barrier.

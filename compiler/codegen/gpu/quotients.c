@@ -1,6 +1,6 @@
 /* The GPU's own division is a long chain that ends in a branch, so a thread's divisions wait for one another.
- * With the divisor's reciprocal, a multiply and two fused corrections give the same correctly rounded result
- * (Brisebarre, Muller and Raina, 2004), unless something overflows or underflows. One test rules that out for
+ * With the divisor's reciprocal, a multiply and two fused corrections give the same correctly rounded result,
+ * unless something overflows or underflows. One test rules that out for
  * the whole group. */
 #include "compiler/codegen/gpu/quotients.h"
 

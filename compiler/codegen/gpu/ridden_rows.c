@@ -24,7 +24,7 @@ static void store_at(Emitter *e, int rank, const Point *points, int count) {
         EACH (node, e->task->stores)
             if (rank_of((*node)->axes) == rank && !is_ridden_total(e->task, *node))
                 PUSH(e->arena, stores, (Access){*node, point_of(e, *node, &points[j])});
-    prefetch(e, stores);
+    prepare(e, stores);
     EACH (store, stores) store->value = compute(e, store->node, &store->point);
     store_all(e, stores);
 }

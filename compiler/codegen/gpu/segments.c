@@ -50,19 +50,16 @@ static int indirections(const Node *node, int depth) {
     return most + is_indirect;
 }
 
-/* Gathers from a large array wait on the cache however many are on their way, so they do best in small even
- * shares. A loop that runs as one kernel has no large arrays. */
-static Manner manner_of(const Tuning *t, const Node *fold, bool is_phase) {
-    bool gathers = false;
-    for (int i = 0; !is_phase && i < fold->is.width; i++)
-        gathers |= indirections(fold->in[i], GATHER_DEPTH) > 1;
-    if (gathers)
-        return (Manner){t->block, t->gather_mean, t->gather_share, t->gather_items, t->gather_waves, 1};
-    return (Manner){t->segment_block, t->segment_mean,  t->segment_share,
-                    t->segment_items, t->segment_waves, PIECES_PER_WARP};
+/* Gathers wait on the cache however many are on their way, so they do best in small even shares. */
+static const Manner *manner_of(Compilation *c, const Node *fold) {
+    const Tuning *t = &c->tuning;
+    Manner manner = {t->segment_block, t->segment_mean,  t->segment_share,
+                     t->segment_items, t->segment_waves, PIECES_PER_WARP};
+    for (int i = 0; i < fold->is.width; i++)
+        if (indirections(fold->in[i], GATHER_DEPTH) > 1)
+            manner = (Manner){t->block, t->gather_mean, t->gather_share, t->gather_items, t->gather_waves, 1};
+    return COPY(c->arena, Manner, &manner, 1);
 }
-
-static Manner manner(const Emitter *e) { return manner_of(&e->c->tuning, fold_of(e), e->frame); }
 
 static Val ceiling(Gen *g, Val count, Val size) {
     return gen_binary(g, OP_IDIV, gen_add(g, count, gen_with(g, OP_SUB, size, 1)), size);
@@ -170,7 +167,7 @@ static Share share_of(Emitter *e, Range range, int team) {
         end = gen_binary(g, OP_MIN, gen_add(g, start, run), end);
     }
     Unroll unroll = unroll_of(e, fold_of(e), e->fold_items);
-    int most = manner(e).items, items = unroll.lanes * unroll.groups;
+    int most = e->manner->items, items = unroll.lanes * unroll.groups;
     return (Share){gen_add(g, range.first, start), gen_sub(g, end, start), commutes ? team : 1,
                    items < most ? items : most};
 }
@@ -242,7 +239,7 @@ static void list_pieces(Emitter *e, const Pieces *pieces, Val row, Val length) {
 
 static Val is_listed(Emitter *e, const Pieces *pieces, Val length) {
     if (!pieces) return gen_number(e->g, ARR_BOOL, false);
-    return gen_less(e->g, index_value(e, index_times(e, pieces->least, manner(e).whole)), length);
+    return gen_less(e->g, index_value(e, index_times(e, pieces->least, e->manner->whole)), length);
 }
 
 /* The warp takes the row of each lane that `wants` it to, and that lane's total gets the result. */
@@ -296,7 +293,7 @@ static Node *likely_elements(Emitter *e) {
 static int team_for(Emitter *e, Size elements) {
     Sizes *sizes = &e->c->sizes;
     Size rows = size_of_extent(sizes, row_count(e));
-    int team = 1, mean = manner(e).mean;
+    int team = 1, mean = e->manner->mean;
     while (team < WARP && size_outgrows(sizes, elements, rows, (double)team * mean)) team *= 2;
     return team;
 }
@@ -311,16 +308,17 @@ static Val warps_in_grid(Emitter *e) {
 
 const Pieces *walk_segments(Emitter *e) {
     Gen *g = e->g;
+    e->manner = manner_of(e->c, fold_of(e));
     Node *elements = likely_elements(e), *rows = row_count(e);
     Size size = size_of_extent(&e->c->sizes, elements);
     const Pieces *pieces = size_reaches(&e->c->sizes, size, FEW_ELEMENTS) ? new_pieces(e, elements) : NULL;
     bool across = e->task->rows > 1 && pattern_of(e->s->costs, fold_of(e)) == PATTERN_ACROSS;
     int team = e->task->team = across ? 1 : team_for(e, size), each = WARP / team;
     /* Where neighbouring threads read neighbouring elements, each does best to keep its own segment. */
-    int share = manner(e).share;
+    int share = e->manner->share;
     if (across || share * team > LEAST_PIECE) share = LEAST_PIECE / team;
     e->blocks = ir_binary(e->graph, OP_MIN, blocks_for(e, rows, e->threads / team),
-                          ir_int(e->graph, (int64_t)manner(e).waves * device_threads(e->c) / e->threads));
+                          ir_int(e->graph, (int64_t)e->manner->waves * device_threads(e->c) / e->threads));
     GEN_FOR (g, first, gen_with(g, OP_MUL, warp_of_grid(e), each), index_value(e, rows),
              gen_with(g, OP_MUL, warps_in_grid(e), each))
         fold_segments(e, pieces, gen_add(g, first, gen_with(g, OP_IDIV, lane_of_thread(g), team)), team,
@@ -378,6 +376,7 @@ static void fold_piece(Emitter *e, const Pieces *pieces, Val place, Val fits) {
 
 void walk_pieces(Emitter *e, const Pieces *pieces) {
     Gen *g = e->g;
+    e->manner = manner_of(e->c, fold_of(e));
     Val listed = gen_get(g, column(e, pieces->count));
     Val count = gen_sub(g, listed, gen_get(g, listed_before(e, pieces)));
     gen_set(g, listed_before(e, pieces), listed);
@@ -389,7 +388,7 @@ void walk_pieces(Emitter *e, const Pieces *pieces) {
 }
 
 void launch_segments(Planner *p, Task *task) {
-    Emitter *e = begin_kernel(p, task, manner_of(&p->c->tuning, task->folds.items[0], false).threads);
+    Emitter *e = begin_kernel(p, task, manner_of(p->c, task->folds.items[0])->threads);
     const Pieces *pieces = walk_segments(e);
     end_kernel(e, "fold",
                arena_printf(e->arena, "%d thread%s a segment", task->team, task->team > 1 ? "s" : ""));
