@@ -11,7 +11,8 @@ pass_sources = files('passes/batch_loops.c', 'passes/call_blas.c', 'passes/contr
                      'passes/ride_marches.c', 'passes/ride_rows.c', 'passes/ride_scans.c', 'passes/select_slices.c', 'passes/settle_checks.c',
                      'passes/split_folds.c', 'passes/store_operands.c', 'passes/stream_sequences.c',
                      'passes/unroll_steps.c', 'passes/widen_sums.c')
-schedule_sources = files('schedule/host.c', 'schedule/march.c', 'schedule/memory.c', 'schedule/panels.c',
+schedule_sources = files('schedule/host.c', 'schedule/march.c', 'schedule/memory.c', 'schedule/pairs.c',
+                         'schedule/panels.c',
                          'schedule/riders.c', 'schedule/schedule.c', 'schedule/staged_scans.c', 'schedule/tasks.c',
                          'schedule/teams.c', 'schedule/transforms.c', 'schedule/uses.c', 'schedule/worth.c')
 plan_sources = files('plan/chunks.c', 'plan/diagram.c', 'plan/explain.c', 'plan/foreign.c', 'plan/planner.c',

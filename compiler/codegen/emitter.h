@@ -288,6 +288,11 @@ Val *fold_first(Emitter *e, Node *node, const Point *p, Team team, Node *count);
 /* The same fold at several points, in one loop where they have one extent. Leaves the results to `recall`. */
 void fold_together(Emitter *e, Accesses folds);
 
+/* That loop, with `walker` to visit the positions of each stretch of `length`; if that is 0, of all at once.
+ */
+typedef void Walker(Emitter *e, Node *first, Node *end, Visit *visit, void *env, void *own);
+void fold_in_stretches(Emitter *e, Accesses rows, int length, Walker *walker, void *own);
+
 /* ---- sinks.c */
 
 Point point_for(const Emitter *e, Node *const *iotas, int count,

@@ -288,26 +288,34 @@ static Folding new_folding(Emitter *e, Accesses rows, bool is_long) {
 
 /* Each turn here takes few elements of many rows, and widening is slow; so only the total of a stretch is
  * widened. */
-static void fold_rows(Emitter *e, Accesses rows, Node *extent) {
-    Node *node = rows.items->node;
-    Folding f = new_folding(e, rows, !is_short(extent));
-    Unroll unroll = unroll_of(e, node, e->fold_items / rows.count);
-    if (is_short(extent)) {
-        walk(e, solo(e), ir_int(e->graph, 0), extent, unroll, fold_some, &f);
+void fold_in_stretches(Emitter *e, Accesses rows, int length, Walker *walker, void *env) {
+    Node *node = rows.items->node, *extent = extent_at(e, node, &rows.items->point);
+    Folding f = new_folding(e, rows, length > 0);
+    if (!length) {
+        walker(e, ir_int(e->graph, 0), extent, fold_some, &f, env);
     } else {
-        int length = STRETCH_TURNS * unroll.lanes * unroll.groups;
         Val count = index_value(e, extent);
         GEN_FOR (e->g, start, gen_int(e->g, 0), count, gen_int(e->g, length)) {
             Folding stretch = new_folding(e, rows, false);
             Node *first = local(e, start, length);
-            walk(e, solo(e), first, ir_binary(e->graph, OP_MIN, index_plus(e, first, length), extent), unroll,
-                 fold_some, &stretch);
+            walker(e, first, ir_binary(e->graph, OP_MIN, index_plus(e, first, length), extent), fold_some,
+                   &stretch, env);
             for (int i = 0; i < rows.count; i++)
                 add_to_total(e, f.totals[i], total_so_far(e, stretch.totals[i]));
         }
     }
     for (int i = 0; i < rows.count; i++)
         remember(e, node, &rows.items[i].point, total_so_far(e, f.totals[i]));
+}
+
+static void walk_alone(Emitter *e, Node *first, Node *end, Visit *visit, void *env, void *unroll) {
+    walk(e, solo(e), first, end, *(Unroll *)unroll, visit, env);
+}
+
+static void fold_rows(Emitter *e, Accesses rows, const Node *extent) {
+    Unroll unroll = unroll_of(e, rows.items->node, e->fold_items / rows.count);
+    fold_in_stretches(e, rows, is_short(extent) ? 0 : STRETCH_TURNS * unroll.lanes * unroll.groups,
+                      walk_alone, &unroll);
 }
 
 void fold_together(Emitter *e, Accesses folds) {

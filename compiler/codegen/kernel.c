@@ -5,6 +5,7 @@
 #include "compiler/codegen/gpu/fourier.h"
 #include "compiler/codegen/gpu/gpu.h"
 #include "compiler/codegen/gpu/march.h"
+#include "compiler/codegen/gpu/pairs.h"
 #include "compiler/codegen/gpu/ridden_rows.h"
 #include "compiler/codegen/gpu/segments.h"
 
@@ -233,6 +234,6 @@ void launch_task(Planner *p, Task *task) {
         launch_segments(p, task);
     else if (task->node)
         launch_scan(p, task);
-    else
+    else if (!launch_pairs(p, task))
         launch_rows(p, task);
 }

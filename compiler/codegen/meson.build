@@ -57,7 +57,7 @@ kernel_sources = files(
   'gpu/stages.c',
   'gpu/ridden_rows.c',
   'gpu/packed.c',
-  'gpu/panels.c',
+  'gpu/pairs.c', 'gpu/panels.c',
   'gpu/quotients.c',
   'gpu/radix.c',
   'gpu/radix_passes.c',

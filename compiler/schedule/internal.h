@@ -80,6 +80,10 @@ bool overfills_march(const Schedule *s, const Node *node);
 bool claim_panel(Schedule *s, Node *node); /* as why_store gives a node to its user's team */
 void give_panel(Task *task, Node *fold, int down);
 
+/* pairs.c */
+bool claim_pairs(Schedule *s, Node *node); /* for the one task that reads it, at its own index */
+bool wants_own_tiles(Schedule *s, Node *node);
+
 /* worth.c. Gives the reason, or NULL to inline the node; a team of its user may then have been given it. */
 const char *why_store(Schedule *s, Node *node);
 

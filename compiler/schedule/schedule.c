@@ -2,6 +2,7 @@
  * there and then whether storing it is cheaper. */
 #include "compiler/analysis/panels.h"
 #include "compiler/schedule/internal.h"
+#include "compiler/schedule/pairs.h"
 
 /* ---- Placing */
 
@@ -51,6 +52,8 @@ static void store(Schedule *s, Node *node, const char *why) {
         task->rows = shape.count;
         PUSH(s->c->arena, task->folds, node);
         if (is_held(node)) give_panel(task, node, -1);
+    } else if (!task->pairs && pairs_of(s, node)) {
+        task->pairs = node;
     }
     pass_down(s, node, use_by_task(s, task, shape));
 }

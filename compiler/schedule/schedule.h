@@ -54,6 +54,8 @@ struct Task {
     Node *panel; /* one of its folds, if they are held; see analysis/panels.h */
     int down;    /* the place of the axis that those run along, or -1 if it has only their results */
 
+    Node *pairs; /* a fold at the task's own index that may be walked in tiles; see pairs.h */
+
     int work; /* of all the code that it has been given so far */
 
     bool is_replayed;    /* a host loop's launches go to the device in batches */

@@ -1,6 +1,7 @@
 /* How many threads share a row. */
 #include "compiler/analysis/panels.h"
 #include "compiler/schedule/internal.h"
+#include "compiler/schedule/pairs.h"
 
 enum {
     SMALL_TASK = 1 << 14, /* elements that one block walks in about the time of a launch */
@@ -45,6 +46,7 @@ int team_for_fold(Schedule *s, const Node *tuple) {
     Sizes *sizes = &s->c->sizes;
     if (has_segments(s, tuple)) return SEGMENT_TEAM;
     if (is_held(tuple)) return panel_of(s->c, tuple, 1).team;
+    if (pairs_of(s, tuple)) return 1;
     Size length = size_of_extent(sizes, ir_length(tuple));
     return team_for(s, size_of(sizes, tuple), length, pattern_of(s->costs, tuple) == PATTERN_ALONG);
 }

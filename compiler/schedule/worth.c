@@ -131,7 +131,8 @@ const char *why_store(Schedule *s, Node *node) {
     if (overfills_kernel(s, node)) return "the kernel that reads it is long enough";
     const char *why = why_not_copy(s, node);
     if (why) return why;
-    if (claim_panel(s, node)) return NULL;
+    if (claim_panel(s, node) || claim_pairs(s, node)) return NULL;
+    if (wants_own_tiles(s, node)) return "its pairs are folded in tiles";
     EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);
     if (!repeated && !wants_team && is_folded_again(s, node)) claim_rows(s, node);
     if (!(repeated || wants_team) ||

@@ -48,6 +48,10 @@ const Aim aims[] = {
     {"transform a row", {130, 64}, "i32(round(real(ifft(2 * fft(f32($a[:, :64] % 9))))))"},
     {"held_across", {300, 72}, "$a * $T($<sum|max>($b - $<max|min>($a, axis=0), axis=0))"},
     {"held_along", {2, 12000}, "$a - $T($<sum|max>($b + $w, axis=1, keepdims=true))"},
+    {"all pairs, through",
+     {72, 40},
+     "{ let (u, v) = ($a, $b); generate([len(u), len(v)], (i, j) => fold($f, $z, $<u[i] - v[j]|v[j] * u[i] ^ "
+     "u[0]>)) }"},
     {"to transpose", {132, 200}, "transpose($E) + transpose($b)[:, $<0|-1>][:, None]"},
     {"_filter_", {30000}, "$a[$<$m|$B % 50 == 0|$B % 50 != 0>]"},
     {"radix passes, in tiles", {20000}, "$<sort|argsort>($E, descending=$?)"},

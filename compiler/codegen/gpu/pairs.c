@@ -1,0 +1,258 @@
+/* A block has a tile of the results, and each thread a small patch of that. The block brings in the operands
+ * through shared memory, a layer of the fold's axis at a time, so each is loaded and computed once for the
+ * whole tile. */
+#include "compiler/codegen/gpu/pairs.h"
+
+#include "compiler/codegen/gpu/collective.h"
+#include "compiler/schedule/pairs.h"
+
+enum {
+    THREADS = 128,
+    TILE_THREADS = 16, /* across a tile that has rows */
+    LANES = 4,         /* columns in a patch */
+    STRETCH = 128,     /* so many additions in f32 lose nothing that matters */
+    PATCH_WORK = 2048, /* operations, for all of a patch */
+    SHARED_BYTES = 24576,
+    SECTOR = 8,  /* threads that take neighbours along the fold's axis */
+    PADDING = 4, /* after each line of a layer, so that those threads write to different banks */
+};
+
+typedef struct Side {
+    const Node *iota; /* NULL for rows that the fold lacks */
+    int threads, each;
+    Node *start; /* of the tile */
+    Val own;     /* the patch's start within that */
+} Side;
+
+/* An operand's part of a layer: a line along its side for each position of the fold. */
+typedef struct Layer {
+    PairOperand operand;
+    const Side *side; /* or NULL */
+    Ptr shared;
+} Layer;
+
+typedef struct Tile {
+    const Pairs *pairs;
+    Side rows, columns;
+    int depth;
+    LIST(Layer) layers;
+    Point batch;    /* on the fold's axes */
+    Accesses patch; /* row by row */
+
+    Node *first; /* of the current layer */
+    Visit *visit;
+    void *env;
+} Tile;
+
+static int size_of_side(const Side *side) { return side ? side->threads * side->each : 1; }
+static int pitch_of(const Side *side) { return side ? size_of_side(side) + PADDING : 1; }
+static int depth_axis(const Tile *t) { return ir_as_reduction(t->pairs->fold).iota->is.number; }
+
+static Point down_path(Emitter *e, const Path *path, Point p) {
+    if (!path->index) return p;
+    p = down_path(e, path->outer, p);
+    return source_point(e, path->index, &p);
+}
+
+/* A position past the end stands on the last. */
+static Node *clamped(Emitter *e, Val position, Node *end) {
+    return local(e, gen_binary(e->g, OP_MIN, position, index_value(e, index_plus(e, end, -1))), 1);
+}
+
+/* ---- Layers */
+
+static Point staged_point(Emitter *e, const Tile *t, const Layer *layer, Val across, Val down, Node *end) {
+    Gen *g = e->g;
+    Point p = t->batch;
+    p.at[depth_axis(t)] = clamped(e, gen_add(g, index_value(e, t->first), down), end);
+    const Side *side = layer->side;
+    if (side)
+        p.at[side->iota->is.number] =
+            clamped(e, gen_add(g, index_value(e, side->start), across), ir_extent(side->iota));
+    return down_path(e, layer->operand.path, p);
+}
+
+/* Neighbouring threads take neighbours in memory. */
+static void fill_layer(Emitter *e, const Tile *t, const Layer *layer, Node *end) {
+    Gen *g = e->g;
+    Node *node = layer->operand.node;
+    int size = size_of_side(layer->side);
+    bool runs_down = e->s->costs[node->id].along & layer->operand.path->depth;
+    int wide = runs_down && size > THREADS / SECTOR ? THREADS / SECTOR : size, high = THREADS / wide;
+    Val across = gen_with(g, runs_down ? OP_IDIV : OP_IMOD, gpu_thread(g), runs_down ? high : wide);
+    Val down = gen_with(g, runs_down ? OP_IMOD : OP_IDIV, gpu_thread(g), runs_down ? high : wide);
+    GEN_IF (g, gen_with(g, OP_LT, down, t->depth))
+        for (int i = 0; i < size; i += wide)
+            for (int k = 0; k < t->depth; k += high) {
+                Val x = gen_with(g, OP_ADD, across, i), y = gen_with(g, OP_ADD, down, k);
+                Point p = staged_point(e, t, layer, x, y, end);
+                Val value = element(e, node, &p);
+                gen_store(g, layer->shared, gen_add(g, gen_with(g, OP_MUL, y, pitch_of(layer->side)), x),
+                          value);
+            }
+}
+
+static void read_line(Emitter *e, const Tile *t, const Layer *layer, Node *step) {
+    Gen *g = e->g;
+    const Side *side = layer->side;
+    Val at = gen_with(g, OP_MUL, index_value(e, step), pitch_of(side));
+    Ptr line = gen_offset(g, layer->shared, side ? gen_add(g, at, side->own) : at);
+    for (int i = 0; i < (side ? side->each : 1); i++) {
+        Point p = t->patch.items[side == &t->rows ? i * t->columns.each : i].point;
+        p.at[depth_axis(t)] = index_add(e, t->first, step);
+        p = down_path(e, layer->operand.path, p);
+        remember(e, layer->operand.node, &p, (Val[]){gen_load(g, line, gen_int(g, i))});
+    }
+}
+
+static void visit_layer(Emitter *e, Node *const *steps, int count, int lanes, void *tile) {
+    const Tile *t = tile;
+    Node **positions = NEW(e->arena, Node *, count);
+    for (int k = 0; k < count; k++) {
+        positions[k] = index_add(e, t->first, steps[k]);
+        EACH (layer, t->layers) read_line(e, t, layer, steps[k]);
+    }
+    t->visit(e, positions, count, lanes, t->env);
+}
+
+static void walk_layers(Emitter *e, Node *first, Node *end, Visit *visit, void *env, void *tile) {
+    Gen *g = e->g;
+    Tile *t = tile;
+    t->visit = visit;
+    t->env = env;
+    const Node *fold = t->pairs->fold;
+    int work = cost_together(e->c, e->s->costs, fold->in, fold->is.width).work * t->patch.count, turn = LANES;
+    while (turn > 1 && turn * work > PATCH_WORK) turn /= 2;
+    GEN_FOR (g, start, index_value(e, first), index_value(e, end), gen_int(g, t->depth)) {
+        t->first = local(e, start, t->depth);
+        gpu_barrier(g);
+        EACH (layer, t->layers) fill_layer(e, t, layer, end);
+        gpu_barrier(g);
+        Node *count = ir_binary(e->graph, OP_MIN, ir_binary(e->graph, OP_SUB, end, t->first),
+                                ir_int(e->graph, t->depth));
+        walk(e, solo(e), ir_int(e->graph, 0), count, (Unroll){turn, 1}, visit_layer, t);
+    }
+}
+
+/* ---- Tiles */
+
+/* As many rows as leave room for the totals, and keep the code short. */
+static int rows_in_patch(const Emitter *e, const Node *fold) {
+    int words = 0, rows = 2 * LANES;
+    for (int i = 0; i < fold->is.width; i++) words += ((int)arr_type_size(fold->in[i]->is.type) + 3) / 4;
+    while (rows > 1 &&
+           (rows * LANES * words > e->c->tuning.pair_words || rows * LANES * e->task->work > PATCH_WORK))
+        rows /= 2;
+    return rows;
+}
+
+static void make_layers(Emitter *e, Tile *t) {
+    int bytes = 0;
+    EACH (operand, t->pairs->operands) {
+        Axes axes = operand->node->axes;
+        const Side *side = axes & operand->path->rows      ? &t->rows
+                           : axes & operand->path->columns ? &t->columns
+                                                           : NULL;
+        PUSH(e->arena, t->layers, (Layer){*operand, side});
+        bytes += pitch_of(side) * (int)arr_type_size(operand->node->is.type);
+    }
+    for (t->depth = t->pairs->rows ? WARP : STRETCH; t->depth * bytes > SHARED_BYTES;) t->depth /= 2;
+    EACH (layer, t->layers)
+        layer->shared = gpu_shared(e->g, layer->operand.node->is.type, t->depth * pitch_of(layer->side));
+}
+
+static Node *tiles_along(Emitter *e, const Side *side) {
+    return side->iota ? ir_ceiling(e->graph, ir_extent(side->iota), ir_int(e->graph, size_of_side(side)))
+                      : ir_int(e->graph, 1);
+}
+
+/* Takes the side's part from the number of a tile, and gives the rest. */
+static Node *place_side(Emitter *e, Side *side, Node *tile, Val thread) {
+    Node *count = tiles_along(e, side);
+    side->start = index_times(e, ir_binary(e->graph, OP_IMOD, tile, count), size_of_side(side));
+    side->own = gen_with(e->g, OP_MUL, thread, side->each);
+    return ir_binary(e->graph, OP_IDIV, tile, count);
+}
+
+/* Moves `p` to that place of the patch, which exists if this gives true. Runs of `lanes` exist together. */
+static Val move_along(Emitter *e, const Side *side, int place, int lanes, Point *p) {
+    Gen *g = e->g;
+    if (!side->iota) return gen_number(g, ARR_BOOL, true);
+    Val at = gen_with(g, OP_ADD, gen_add(g, index_value(e, side->start), side->own), place);
+    Val exists = gen_less(g, at, index_value(e, ir_extent(side->iota)));
+    p->at[side->iota->is.number] = local(e, gen_select(g, exists, at, gen_int(g, 0)), lanes);
+    return exists;
+}
+
+/* Only sums of f32 need stretches. */
+static int stretch_for(Emitter *e, const Node *fold) {
+    Combiner combiner = ir_as_reduction(fold).combiner;
+    bool widens = false;
+    for (int i = 0; i < combiner.width; i++)
+        widens |= total_type(combiner, i, true) != total_type(combiner, i, false);
+    Node *is_short = ir_binary(e->graph, OP_LE, ir_length(fold), ir_int(e->graph, STRETCH));
+    return widens && (is_short->axes || !size_holds(&e->c->sizes, is_short)) ? STRETCH : 0;
+}
+
+static Point task_point(Emitter *e, const Node *fold, const Point *own) {
+    Point p = {0};
+    int place = 0;
+    EACH_AXIS (k, fold->axes) p.at[e->task->shape.items[place++]->is.number] = own->at[k];
+    return p;
+}
+
+static void run_tile(Emitter *e, Tile *t) {
+    Gen *g = e->g;
+    Node *fold = e->task->pairs;
+    int lanes = is_multiple(e, ir_extent(t->columns.iota), LANES) ? LANES : 1, runs = LANES / lanes;
+    Point *columns = NEW(e->arena, Point, runs), *points = NEW(e->arena, Point, t->rows.each * LANES);
+    Val *has_column = NEW(e->arena, Val, runs), *has_row = NEW(e->arena, Val, t->rows.each);
+    int across = t->columns.iota->is.number;
+    for (int j = 0; j < runs; j++) has_column[j] = move_along(e, &t->columns, j, lanes, &columns[j]);
+    for (int i = 0; i < t->rows.each; i++) {
+        Point p = t->batch;
+        has_row[i] = move_along(e, &t->rows, i, 1, &p);
+        for (int j = 0; j < LANES; j++) {
+            p.at[across] = index_plus(e, columns[j / lanes].at[across], j % lanes);
+            points[t->patch.count] = task_point(e, fold, &p);
+            PUSH(e->arena, t->patch, (Access){fold, p});
+        }
+    }
+    fold_in_stretches(e, t->patch, stretch_for(e, fold), walk_layers, t);
+    for (int n = 0; n < t->patch.count; n += lanes)
+        GEN_IF (g, gen_and(g, has_row[n / LANES], has_column[n % LANES / lanes]))
+            run_sinks(e, points + n, lanes);
+}
+
+static void walk_pairs(Emitter *e, const Pairs *pairs) {
+    Gen *g = e->g;
+    int wide = pairs->rows ? TILE_THREADS : THREADS;
+    Tile t = {pairs,
+              {pairs->rows, THREADS / wide, pairs->rows ? rows_in_patch(e, pairs->fold) : 1},
+              {pairs->columns, wide, LANES}};
+    make_layers(e, &t);
+    Nodes batch = ir_shape(e->graph, pairs->fold);
+    batch.count -= pairs->rows ? 2 : 1;
+    Node *tiles = index_mul(e, ir_count(e->graph, batch.items, batch.count),
+                            index_mul(e, tiles_along(e, &t.rows), tiles_along(e, &t.columns)));
+    e->blocks = blocks_for(e, tiles, 1);
+    GEN_FOR (g, tile, gpu_block(g), index_value(e, tiles), gpu_block_count(g)) {
+        Node *rest = place_side(e, &t.columns, local(e, tile, 1), gen_with(g, OP_IMOD, gpu_thread(g), wide));
+        rest = place_side(e, &t.rows, rest, gen_with(g, OP_IDIV, gpu_thread(g), wide));
+        unflatten(e, batch.items, batch.count, rest, 1, &t.batch);
+        run_tile(e, &t);
+    }
+}
+
+/* The task may have gained other work since it was given the fold, and the fold's inputs may now be stored.
+ */
+bool launch_pairs(Planner *p, Task *task) {
+    bool is_plain = task->pairs && task->team == 1 && task->rows == task->shape.count && !task->folds.count &&
+                    !task->scatters.count && !task->rider && task->work <= PATCH_WORK / LANES;
+    const Pairs *pairs = is_plain ? pairs_of(p->s, task->pairs) : NULL;
+    if (!pairs) return false;
+    Emitter *e = begin_kernel(p, task, THREADS);
+    walk_pairs(e, pairs);
+    end_kernel(e, "fold", "all pairs, through shared memory");
+    return true;
+}

@@ -1,0 +1,50 @@
+# Folds over all pairs, in tiles. The checksums are NumPy's.
+
+fn noise(h, w, seed) = materialize(generate([h, w], (i, j) => i32((i * 7919 + j * 104729 + i * j % 613 + seed) % 251)))
+fn digest(a) = sum(i64(flatten(materialize(a))) * (range(size(a)) % 1009 + 1))
+
+# Both operands run along the fold's axis. Sums of f32 go in one stretch, or in several.
+# test: 72; 80; 40 => 9348619887
+# test: 67; 131; 301 => 108128513389
+fn distances(n: i64, m: i64, d: i64) {
+  let (a, b) = materialize((f32(noise(n, d, 0)), f32(noise(m, d, 1))))
+  digest(generate([n, m], (i, j) => sum(abs(b[j] - a[i]))))
+}
+
+# One runs across it, and one has neither side; in a batch.
+# test: 3; 33; 50; 37 => 858820549
+fn shortestPaths(batch: i64, n: i64, m: i64, d: i64) {
+  let (a, b, toll) = (reshape(noise(batch * n, d, 0), [batch, n, d]), noise(d, m, 1), noise(1, d, 2)[0])
+  digest(generate([batch, n, m], (k, i, j) => min(a[k, i] * b[:, j] + toll) + 1))
+}
+
+# Wide totals, and an order that matters.
+# test: 70; 70; 33 => 29041672; 20934181
+fn cheapestStop(n: i64, m: i64, d: i64) {
+  let (a, b) = (noise(n, d, 0) % 7, noise(d, m, 1) % 5)
+  let last = (p, q) => where(q == 0, p, q)
+  (digest(generate([n, m], (i, j) => argmin(a[i] + b[:, j]))), digest(generate([n, m], (i, j) => fold(last, 0i32, a[i] * b[:, j]))))
+}
+
+# The distances are stored for the fold that reads them.
+# test: 65; 90; 24 => 91520
+fn nearest(n: i64, m: i64, d: i64) {
+  let (a, b) = (noise(n, d, 0), noise(m, d, 1))
+  digest(generate([n], i => argmin(generate([m], j => sum((a[i] - b[j]) ** 2)))))
+}
+
+# One side only, whole or in chunks.
+# test: 4200; 130 => 3017003774901
+# test: 601; 1100 => 2097372595554
+fn pulls(n: i64, m: i64) {
+  let (x, y) = (noise(1, n, 0)[0], noise(2, m, 1))
+  digest(generate([n], i => sum(abs(y[0] - x[i]) * y[1])))
+}
+
+# An operand's check is made where it is brought in.
+# test: 70; 70; 20; 0 => 581551496
+# test: 70; 70; 20; 1 => error: bounds
+fn gathered(n: i64, m: i64, d: i64, past: i64) {
+  let (a, b, rows) = (noise(n, d, 0), noise(m, d, 1), materialize(reverse(range(n)) + past))
+  digest(generate([n, m], (i, j) => max(a[rows[i]] ^ b[j])))
+}
