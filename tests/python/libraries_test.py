@@ -88,6 +88,7 @@ def test_cupy_streams_and_mixed_libraries(m, torch):
 
 
 @on_gpu
+@pytest.mark.skipif("GPU_SANITIZER" in os.environ, reason="under it, JAX's products take minutes")
 def test_jax_keeps_a_result_while_it_reads(m):
     jax = pytest.importorskip("jax")
     delay = jax.jit(lambda a: jax.lax.fori_loop(0, 50, lambda _, b: b @ b, a, unroll=True))
