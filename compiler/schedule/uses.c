@@ -152,11 +152,20 @@ static Use inside_fold(Schedule *s, const Node *fold, Use use) {
     return use;
 }
 
+/* A select by position also counts for a part of a concat or a stack. Parts are made first, and so are
+ * visited too late to keep their kernel short. */
+static int length_of(const Node *node) {
+    enum { PART_WORK = 16 };
+    bool picks_part =
+        ir_is_op(node, OP_SELECT) && !node->formula && node->in[0]->axes && node->in[0]->formula;
+    return picks_part ? PART_WORK : work_of_node(node);
+}
+
 void pass_down(Schedule *s, Node *node, Use use) {
     NodeKind kind = node->is.kind;
     if (kind == NODE_IOTA || kind == NODE_VAR) return;
     if (node->loc.source) PUSH(s->c->arena, use.task->places, node->loc);
-    use.task->work += work_of_node(node);
+    use.task->work += length_of(node);
     if (pass_to_stages(s, node, &use)) return;
     if (kind == NODE_INDEX) pass_to_source(s, node, use);
     if (kind == NODE_FOLD) use = inside_fold(s, node, use);

@@ -96,12 +96,15 @@ static bool claim_held_rows(Schedule *s, Node *node) {
     return true;
 }
 
-/* It must be no larger than an array that is in memory anyway. */
+/* It must be small, or no larger than an array that is in memory anyway. */
 static bool overfills_kernel(Schedule *s, const Node *node) {
     Cost cost = s->costs[node->id];
     if (cost.work < TRAFFIC_WORK) return false;
+    Sizes *sizes = &s->c->sizes;
     EACH (use, fate_of(s, node)->uses)
-        if (is_full(use->task) && (cost.axes == node->axes || follows_task(node, *use))) return true;
+        if (is_full(use->task) && (cost.axes == node->axes || follows_task(node, *use) ||
+                                   !size_reaches(sizes, size_of(sizes, node), MANY_VISITS)))
+            return true;
     return false;
 }
 
