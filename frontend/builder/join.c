@@ -57,23 +57,6 @@ static Value *tabulate(Builder *b, Values arrays, Shape shape) {
                       true);
 }
 
-static Value *stack_arrays(Builder *b, Values arrays, Value *axis_value) {
-    Shape each = shared_shape(b, arrays), shape = {0};
-    int axis = axis_value ? as_axis(b, axis_value, each.rank + 1) : 0;
-    Value *table = axis == 0 ? tabulate(b, arrays, each) : NULL;
-    if (table) return table;
-
-    for (int k = 0; k <= each.rank; k++)
-        add_axis(b, &shape, k == axis ? INT(arrays.count) : each.extents[k - (k > axis)]);
-    Lambda lambda = lambda_open(b, shape);
-    Node *iotas[MAX_RANK];
-    for (int k = 0; k < each.rank; k++) iotas[k] = lambda.iotas[k + (k >= axis)];
-    Nodes choices = {0};
-    EACH (array, arrays) PUSH(b->arena, choices, element_along(b, *array, iotas, each.rank)->node);
-    Value *element = new_scalar(b, select_among(b, lambda.iotas[axis], choices.items, choices.count));
-    return lambda_close(b, lambda, with_flags(b, element, arrays.items[0]->weak, all_constant(arrays)));
-}
-
 static Shape concatenated_shape(Builder *b, Values arrays, int axis) {
     Shape shape = shape_of(arrays.items[0]);
     Node *total = INT(0);
@@ -90,14 +73,13 @@ static Shape concatenated_shape(Builder *b, Values arrays, int axis) {
 }
 
 /* Many are joined by halves, so that an element finds its part in few steps. */
-static Value *concat_arrays(Builder *b, Values arrays, Value *axis_value) {
+static Value *concat_along(Builder *b, Values arrays, int axis) {
     if (arrays.count > FEW_PARTS) {
         int half = arrays.count / 2;
-        Value *front = concat_arrays(b, (Values){arrays.items, half}, axis_value);
-        Value *back = concat_arrays(b, (Values){arrays.items + half, arrays.count - half}, axis_value);
-        return concat_arrays(b, (Values){(Value *[]){front, back}, 2}, axis_value);
+        Value *front = concat_along(b, (Values){arrays.items, half}, axis);
+        Value *back = concat_along(b, (Values){arrays.items + half, arrays.count - half}, axis);
+        return concat_along(b, (Values){(Value *[]){front, back}, 2}, axis);
     }
-    int axis = as_axis(b, axis_value ? axis_value : build_int(b, 0), arrays.items[0]->rank);
     Lambda lambda = lambda_open(b, concatenated_shape(b, arrays, axis));
     Node *node = NULL, *start = INT(0), *at[MAX_RANK];
     EACH (array, arrays) {
@@ -112,6 +94,37 @@ static Value *concat_arrays(Builder *b, Values arrays, Value *axis_value) {
     }
     return lambda_close(b, lambda,
                         with_flags(b, new_scalar(b, node), arrays.items[0]->weak, all_constant(arrays)));
+}
+
+static Value *concat_arrays(Builder *b, Values arrays, Value *axis) {
+    return concat_along(b, arrays, as_axis(b, axis ? axis : build_int(b, 0), arrays.items[0]->rank));
+}
+
+/* An element works out all its choices, so many are stacked by halves, and those are concatenated. */
+static Value *stack_along(Builder *b, Values arrays, Shape each, int axis) {
+    if (arrays.count > SHORT_ARRAY) {
+        int half = arrays.count / 2;
+        Value *front = stack_along(b, (Values){arrays.items, half}, each, axis);
+        Value *back = stack_along(b, (Values){arrays.items + half, arrays.count - half}, each, axis);
+        return concat_along(b, (Values){(Value *[]){front, back}, 2}, axis);
+    }
+    Shape shape = {0};
+    for (int k = 0; k <= each.rank; k++)
+        add_axis(b, &shape, k == axis ? INT(arrays.count) : each.extents[k - (k > axis)]);
+    Lambda lambda = lambda_open(b, shape);
+    Node *iotas[MAX_RANK];
+    for (int k = 0; k < each.rank; k++) iotas[k] = lambda.iotas[k + (k >= axis)];
+    Nodes choices = {0};
+    EACH (array, arrays) PUSH(b->arena, choices, element_along(b, *array, iotas, each.rank)->node);
+    Value *element = new_scalar(b, select_among(b, lambda.iotas[axis], choices.items, choices.count));
+    return lambda_close(b, lambda, with_flags(b, element, arrays.items[0]->weak, all_constant(arrays)));
+}
+
+static Value *stack_arrays(Builder *b, Values arrays, Value *axis_value) {
+    Shape each = shared_shape(b, arrays);
+    int axis = axis_value ? as_axis(b, axis_value, each.rank + 1) : 0;
+    Value *table = axis == 0 ? tabulate(b, arrays, each) : NULL;
+    return table ? table : stack_along(b, arrays, each, axis);
 }
 
 /* Joins parts that may be tuples, member by member, after giving them one kind. */
