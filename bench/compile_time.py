@@ -13,7 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 COLD = os.environ | {"ARR_CACHE_MEGABYTES": "0", "CUDA_CACHE_DISABLE": "1"}
 LENGTHS = (1000, 10000)
 
-# The operations in a statement, and the kth statement. Each changes the vector y or the number s.
+# The operations in a statement, and the kth statement. Each changes the vector y or the number s,
+# or is a part to join.
 SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
     "chain": (2, lambda k: f"y = y * x + {k}.5"),
     "turns": (2, lambda k: f"y = y * x + {k}.5"),
@@ -26,6 +27,8 @@ SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
     "folds": (4, lambda k: f"s = s + sum(abs(x - {k}.5))"),
     "stages": (4, lambda k: f"y = y / max(y) + {k}.5"),
     "numbers": (2, lambda k: f"s = s * f32(n) + {k}.5"),
+    "concat": (10, lambda k: f"[x[{k}], s, {k}.5],"),
+    "stack": (10, lambda k: f"x * x[{k}] + {k}.5,"),
 }
 
 
@@ -34,6 +37,8 @@ def program(shape: str, operations: int) -> str:
     body = [statement(k) for k in range(operations // each)]
     if shape == "turns":  # a loop inside each thread, whose body cannot be cut into kernels
         body = ["y = map(x => { var y = x", "for t in range(n % 7) {", *body, "}", "y }, x)"]
+    if shape in ("concat", "stack"):
+        body = [f"s = sum(materialize({shape}((", *body, "))))"]
     lines = ["var y = x", "var s = f32(n)", "var h = i32(x)", *body]
     return "fn main(x: f32[n]) {\n" + "\n".join(lines) + "\ny + s + f32(h)\n}\n"
 
