@@ -92,7 +92,8 @@ endforeach
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
 pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
-foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'limits', 'media', 'outputs', 'prompt', 'tables']
+foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'help', 'limits', 'media', 'outputs', 'prompt',
+                'tables']
   test(name, python, suite: 'cli', depends: [arr, locales, plugin], timeout: 300,
        args: [pytest, files('cli' / name + '_test.py')],
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path(),

@@ -8,7 +8,6 @@ import pytest
 
 HERE = Path(__file__).parent
 ARR = os.environ["ARR"]
-SIMULATOR = Path(ARR).parent / "tests/simulator"
 FLAGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", *os.environ["CFLAGS"].split()]
 PLAIN = "fn twice(x: f32[n]) = 2 * x\nfn main(x: f32[m, n]) = sum(x, axis=1)"
 
@@ -34,11 +33,9 @@ def test_calls_on_a_cpu(built, change):
 
 
 @pytest.mark.parametrize("capability", ["90", "75"])
-def test_calls_on_a_gpu(built, capability):
-    if not SIMULATOR.exists():
-        pytest.skip("there is no CUDA toolkit")
-    gpu = {"LD_LIBRARY_PATH": str(SIMULATOR), "ARR_DEVICE": "cuda", "ARR_DUMP": str(built / "dump")}
-    output(built / "main", env=os.environ | gpu | {"ARR_SIMULATOR_CAPABILITY": capability})
+def test_calls_on_a_gpu(built, simulator, capability):
+    gpu = simulator | {"ARR_DUMP": str(built / "dump"), "ARR_SIMULATOR_CAPABILITY": capability}
+    output(built / "main", env=os.environ | gpu)
 
 
 def test_the_header_is_cplusplus(built):

@@ -68,11 +68,8 @@ def test_the_key_covers_the_build_and_the_processor(arr, folder, monkeypatch):
         assert len(files(folder)) == 3
 
 
-def test_the_key_covers_the_gpu_and_its_tuning(arr, folder):
-    simulator = Path(arr.path).parent / "tests/simulator"
-    if not simulator.exists():
-        pytest.skip("there is no CUDA toolkit")
-    gpu = os.environ | {"LD_LIBRARY_PATH": str(simulator), "ARR_DEVICE": "cuda", "ARR_SIMULATOR_DUMP": "."}
+def test_the_key_covers_the_gpu_and_its_tuning(arr, folder, simulator):
+    gpu = os.environ | simulator | {"ARR_SIMULATOR_DUMP": "."}
     for change in ({}, {"ARR_TUNE": "block=128"}, {"ARR_SIMULATOR_PROCESSORS": "2"}):
         doubled(arr, env=gpu | change | {"ARR_DUMP": "."})
     before = files(folder)

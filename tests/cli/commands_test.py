@@ -71,11 +71,6 @@ def test_an_error_at_run_time_writes_nothing(arr):
     assert os.listdir() == []
 
 
-def test_output_that_cannot_be_written(arr):
-    with open("/dev/full", "w") as full:
-        assert "cannot write" in arr.fails("eval", "1", stdout=full)
-
-
 @pytest.mark.parametrize(
     "line",
     [
@@ -208,8 +203,3 @@ def test_a_broken_file_does_not_stop_the_others(arr, program):
     done = arr.call("test", program("fn (", "bad.arr"), "absent.arr", program("# test: 1 => 1\nfn f(x) = x"))
     assert done.returncode == 1 and done.stdout.endswith("\n1 passed, 2 failed\n")
     assert "no tests" in arr.call("test", program(SCALE)).stderr
-
-
-def test_a_long_chain_of_calls_is_not_recursion(arr, program):
-    chain = "".join(f"fn f{k + 1}(x) {{ f{k}(x) + 1 }}\n" for k in range(900))
-    assert arr("run", program(f"fn f0(x) = x\n{chain}fn main() = f900(0)")) == "900\n"

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,3 +50,12 @@ def program(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def simulator():
+    """The settings that run kernels on the simulator."""
+    folder = Path(Arr.path).parent / "tests/simulator"
+    if not folder.exists():
+        pytest.skip("there is no CUDA toolkit")
+    return {"LD_LIBRARY_PATH": str(folder), "ARR_DEVICE": "cuda"}

@@ -2,8 +2,6 @@
 
 import os
 import pty
-import resource
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -131,19 +129,6 @@ def test_a_file_can_be_replaced_by_its_own_result_through_a_link(arr):
     arr("eval", "reverse(x, axis=0)", "x=in.npy", "-o", "link.npy")
     assert_same(np.load("in.npy"), np.arange(5)[::-1])
     assert os.path.islink("link.npy") and os.stat("in.npy").st_mode & 0o777 == 0o600
-
-
-def test_a_failed_write_leaves_the_old_file(arr):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
-    Path("out.npy").write_text("old")
-    assert "cannot write out.npy" in arr.fails(
-        "eval", "range(100000)", "-o", "out.npy", preexec_fn=limit_files
-    )
-    assert os.listdir() == ["out.npy"] and Path("out.npy").read_text() == "old"
-    assert "cannot write" in arr.fails("eval", "1", "-o", "absent/out.npy")
 
 
 @pytest.mark.parametrize("name", TYPES)

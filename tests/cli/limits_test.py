@@ -98,6 +98,11 @@ def test_below_the_limits(arr, program, make, result):
     assert arr("run", program(make())) == result + "\n"
 
 
+def test_a_long_chain_of_calls_is_not_recursion(arr, program):
+    chain = "".join(f"fn f{k + 1}(x) {{ f{k}(x) + 1 }}\n" for k in range(900))
+    assert arr("run", program(f"fn f0(x) = x\n{chain}fn main() = f900(0)")) == "900\n"
+
+
 @pytest.mark.parametrize(
     "expression",
     [

@@ -24,16 +24,23 @@ def source(program):
     program(SOURCE)
 
 
-def no_room():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+def room(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 @pytest.mark.parametrize("line", [*TO_FILES, "build p.arr --arch cpu -o libout.so"])
 def test_a_file_with_no_room_stays_as_it_was(arr, line):
     path = Path(line.split()[-1])
     path.write_text("old")
-    assert f"cannot write {path}: File too large" in arr.fails(*line.split(), preexec_fn=no_room)
+    assert f"cannot write {path}: File too large" in arr.fails(*line.split(), preexec_fn=room(0))
     assert path.read_text() == "old" and set(os.listdir()) == {path.name, "p.arr"}
+
+
+def test_room_that_runs_out_midway_and_a_missing_folder(arr):
+    Path("out.npy").write_text("old")
+    assert "cannot write out.npy" in arr.fails("run", "p.arr", "-o", "out.npy", preexec_fn=room(10_000))
+    assert Path("out.npy").read_text() == "old" and set(os.listdir()) == {"out.npy", "p.arr"}
+    assert "cannot write" in arr.fails("run", "p.arr", "-o", "absent/out.npy")
 
 
 def test_a_named_pipe_whose_reader_leaves(arr):
@@ -45,7 +52,8 @@ def test_a_named_pipe_whose_reader_leaves(arr):
 @pytest.mark.parametrize("line", PRINTED)
 def test_printing_that_fails(arr, line):
     with open("/dev/full", "w") as full:
-        assert "No space left" in arr.fails(*line.split(), stdout=full, input="1\n")
+        message = arr.fails(*line.split(), stdout=full, input="1\n")
+    assert "cannot write" in message and "No space left" in message
     reader, writer = os.pipe()
     os.close(reader)
     assert not arr.fails(*line.split(), stdout=writer, input="1\n", status=-signal.SIGPIPE)

@@ -36,3 +36,6 @@ fn fromTheEnd(x: i64[n], k: i64[m]) = (map(k => len(x[max(k, 0):-5]), k), map(k 
 # test: 2 ** 62; -0x8000000000000000 => 1; 2 ** 62 - 1
 # test: 2 ** 62; 2 ** 62 - 1 => 2; 2 ** 62 - 1
 fn longStride(n: i64, s: i64) = outline(range(n)[::s])
+
+# test: [5, 6, 7]; 0x7fffffffffffffff => 0; 3; 1; 1; 0
+fn farBounds(x: i64[n], k: i64) = (len(x[k:]), len(x[:k]), len(x[::k]), len(x[::-k]), len(x[k:-9]))

@@ -114,3 +114,49 @@ fn onChip(rows: i64, n: i64) {
   let z = materialize(complex(x, y))
   (agree(rfft(x - 2 * y), rfft(x) - 2 * rfft(y)), agree(fft(1j * z), 1j * fft(z)) && agree(ifft(n * fft(z)), n * z))
 }
+
+# ---- Known values
+
+# Sign and scaling, at an odd length and at length 1.
+# test: [1+2j, 3-1j, -2+0.5j] => [2.0+1.5j, -0.79903811-2.080127j, 1.7990381+6.580127j]; [0.66666667+0.5j, 0.59967937+2.1933757j, -0.26634604-0.69337567j]
+# test: [2+3j] => [2.0+3.0j]; [2.0+3.0j]
+fn forwardAndBack(x: c128[n]) = (fft(x), ifft(x))
+
+# The length of an inverse real transform is the one given, odd or even.
+# test: [0, 1, 2, 3, 4] => 3; [0.0, 1.0, 2.0, 3.0, 4.0]
+fn roundTrip(x: f64[n]) = (len(rfft(x)), irfft(rfft(x), n))
+
+# An inverse real transform leaves its input as it was.
+# test: [[1, 5, 2, 7], [3, 0, 4, 9]] => [[1.0, 5.0, 2.0, 7.0], [3.0, 0.0, 4.0, 9.0]]; [[32.0+0.0j, -1.0+11.0j, -10.0+0.0j], [0.0+0.0j, 1.0-7.0j, -6.0+0.0j]]
+fn spectrumKept(x: f64[m, n]) {
+  let s = rfftn(x, axes=[0, 1])
+  let back = irfftn(s, [m, n], axes=[0, 1])
+  (back, s + back[0, 0])
+}
+
+# The imaginary parts of the first and last bins are ignored, as in NumPy.
+# test: (range(4097) == 0) * 8192; 819200 => 1.0; 1.0
+fn notHermitian(re: f32[m], k: f32) {
+  let y = irfft(complex(re, k * (range(m) % (m - 1) == 0)), 2 * (m - 1))
+  (round(min(y)), round(max(y)))
+}
+
+# The same in two dimensions.
+# test: [[1+5j, 2+1j, 3-2j], [0+1j, 4+0j, 1+7j], [2-3j, 1+1j, 5+0j]] => [[2.1666667, -0.83333333, -0.16666667, -0.16666667], [-0.73285239, -0.29983968, -0.85486085, 0.73285239], [0.56618572, 0.13317302, 1.0215275, -0.56618572]]
+fn notHermitian2(s: c128[m, k]) = irfftn(s, [m, 2 * (k - 1)], axes=[0, 1])
+
+# A middle axis, with a batch on both sides of it.
+# test: reshape(range(12) ** 2, [2, 3, 2]) => [[[20.0+0.0j, 35.0+0.0j], [-10.0+10.392305j, -16.0+13.856406j]], [[200.0+0.0j, 251.0+0.0j], [-46.0+31.176915j, -52.0+34.641016j]]]
+fn middleAxis(a: f64[p, q, r]) = rfft(a, axis=1)
+
+# A slice that starts at an odd element is not aligned for a complex load.
+# test: reshape(range(85750) * 7919 % 101, [2, 35, 35, 35]) => 36602419.0
+fn offsetSlice(a: f64[p, q, r, s]) = sum(abs(rfftn(a[1], axes=[0, 1, 2])))
+
+# One plan used again, at lengths with large prime factors.
+# test: reshape(range(336579) * 7919 % 101, [151, 2229]) => 237548080.0; 23399202000.0
+fn planAgain(a: f64[m, n]) = (sum(abs(rfftn(a, axes=[0, 1]))), sum(abs(rfftn(a * a, axes=[0, 1]))))
+
+# The two shifts differ at an odd length.
+# test: range(5) => [3.0, 4.0, 0.0, 1.0, 2.0]; [2.0, 3.0, 4.0, 0.0, 1.0]
+fn shifted(x: f64[n]) = (fftshift(x), ifftshift(x))

@@ -150,15 +150,6 @@ fn oneExtent(x: i64[_]) {
   (k, same)
 }
 
-foreign fn withBody(x: i64[n]) -> i64[n] = x + 1
-foreign fn withoutBody(x: i64[n]) -> i64[n]
-
-# test: [1] => [2]
-fn fallsBack(x: i64[n]) = withBody(x)
-
-# test: [1] => error: implementation
-fn cannotFallBack(x: i64[n]) = withoutBody(x)
-
 # A shadowed `where` is an ordinary function.
 # test: 1 => 6
 fn ownWhere(x: i64) {

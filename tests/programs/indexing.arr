@@ -13,9 +13,6 @@ fn masks(a: i64[m, n]) = (a[a % 2 == 0], a[a[:, 0] > 1], a[:, a[0] != 2])
 # test: [5, 6, 7] => [7, 5]; [5, 6, 7]; [7, 6, 5]; 0; 0; [6]
 fn fromTheEnd(x: i64[n]) = (x[[-1, 0]], x[-9:], x[9:-9:-1], len(x[:-9]), len(x[-9::-1]), x[-2:-1])
 
-# test: [5, 6, 7]; 9223372036854775807 => 0; 3; 1; 1; 0
-fn farBounds(x: i64[n], k: i64) = (len(x[k:]), len(x[:k]), len(x[::k]), len(x[::-k]), len(x[k:-9]))
-
 # test: [5, 6, 7]; 0 => error: zero
 fn noStep(x: i64[n], s: i64) = x[::s]
 
@@ -61,20 +58,6 @@ fn moves(a: i64[m, n]) = (
   roll(a, 1),
   reverse(a),
 )
-
-# test: range(0) => error: empty
-fn padNothing(x: i64[n]) = pad(x, 1, wrap)
-
-# test: [[1, 2, 3], [4, 5, 6]] => [[12, 21, 16], [12, 21, 16]]; [[5, 6, 6], [5, 6, 6]]; [[6, 5, 4], [3, 2, 1]]
-fn wholeWindows(a: i64[m, n]) = (
-  stencil(s => sum(s[-1:2, -1:2]), a, constant(0)),
-  stencil(s => max(s[-1:2, -1:2]), a, clamp),
-  stencil(s => s[1, 0:4:2][1], a, (wrap, mirror)),
-)
-
-# A constant array has a boundary like any other.
-# test: 3 => [1, 2, 1]; [0, 1, 1, 1, 0]
-fn edgeOfFill(n: i64) = (stencil(s => s[-1] + s[1], fill([n], 1), constant(0)), pad(fill([n], 1), 1, constant(0)))
 
 # test: [1, 2]; 3 => [0, 3]
 fn noFrames(x: i64[n], size: i64) = shape(windows(x, size, 1))

@@ -42,7 +42,7 @@ fn scansAlong(a: i32[m, n]) = latest(a, 1)
 # test: reshape(range(54000) * 7919 % 101 - 50, [2, 9000, 3]) => 1293990993
 fn scansDown(a: i32[b, m, n]) = latest(a, 1)
 
-# Tiles that slide back at both edges, and thin ones; each reads one array both ways.
+# Tiles that slide back at both edges, and read one array both ways.
 # test: reshape(range(67081) * 7919 % 101 - 50, [1, 259, 259]) => -1158802
 fn bothWays(a: i32[b, n, n]) = digest(transpose(a, [0, 2, 1]) * 3 + a)
 
@@ -52,7 +52,7 @@ fn bothWays(a: i32[b, n, n]) = digest(transpose(a, [0, 2, 1]) * 3 + a)
 fn thin(a: i32[m, n]) = digest(transpose(a))
 
 # A filter of pairs whose last tile holds only what the strips leave.
-# test: reshape(range(20481) * 7919 % 101 - 50, [20481]) => 6691; -111768; 33942345549
+# test: range(20481) * 7919 % 101 - 50 => 6691; -111768; 33942345549
 fn keepsPairs(x: i8[n]) {
   let (values, places) = filter(p => p.0 % 3 == 0, (x, range(n)))
   (len(values), digest(values), digest(places))

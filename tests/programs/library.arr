@@ -80,9 +80,6 @@ fn reversedOrder(x: i64[n]) = (
 # test: [[1, 2], [3, 4]] => [14, 26]
 fn seedForEach(a: i64[m, n]) = fold((+), [10, 20], a, axis=0)
 
-# test: range(5) => [3, 4, 0, 1, 2]; [0, 1, 2, 3, 4]
-fn shifts(x: i64[n]) = (fftshift(x), ifftshift(fftshift(x)))
-
 # Every type's numbers stay in range and have the right moments.
 # test: 7 => true; true; true; true; true
 fn draws(seed: i64) {
@@ -96,3 +93,16 @@ fn draws(seed: i64) {
 # test: 3; 3 => error: empty
 # test: 0; 300 => error: type
 fn badRange(low: i64, high: i64) = randint(1, [2], low, high, dtype=u8)
+
+# Random numbers are a function of seed and position, and stay in range.
+# test: 5; 200000 => true; true; true; -2; 2; true
+fn seeds(seed: i64, n: i64) {
+  let u = uniform(seed, [n])
+  let k = randint(seed, [n], -2, 3)
+  (all(u[:100] == uniform(seed, [100])), any(u != uniform(seed + 1, [n])), min(u) >= 0 && max(u) < 1, min(k), max(k), abs(std(normal(seed, [n])) - 1) < 0.02)
+}
+
+# The stream is Philox4x32-10; seed 0 begins with its published first block.
+# test: 0; 6 => [6694888, 14772677, 12343212, 10158299, 16311500, 6074880]
+# test: 42; 6 => [10283760, 7861577, 1228624, 5718707, 16571169, 5487212]
+fn stream(seed: i64, n: i64) = i64(uniform(seed, [n]) * 16777216)

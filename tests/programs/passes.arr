@@ -136,7 +136,7 @@ fn halfMasked(a: i64[n], chosen: bool[k]) =
 fn halfScan(a: bf16[m, n]) = scanSeq((+), 0, toSeq(a))
 
 # test: [[1j, 2], [3, 4]] => [3j, 8]; [3 + 1j, 6]
-fn cplx(a: c64[m, n]) = (foldSeq((*), 1, toSeq(a)), foldSeq((+), 0, toSeq(a)))
+fn complexes(a: c64[m, n]) = (foldSeq((*), 1, toSeq(a)), foldSeq((+), 0, toSeq(a)))
 
 # test: [[true, false], [true, true]] => [true, false]; [2, 1]; [true, true]
 fn bools(a: bool[m, n]) = (foldSeq((&&), true, toSeq(a)), foldSeq((+), 0, toSeq(a)), foldSeq((|), false, toSeq(a)))
