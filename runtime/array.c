@@ -193,14 +193,14 @@ void arr_array_set_untyped(arr_array *array) {
 
 /* ---- Reading arrays */
 
-arr_type arr_array_type(const arr_array *array) { return array->layout.type; }
-int arr_array_rank(const arr_array *array) { return array->layout.rank; }
-const int64_t *arr_array_shape(const arr_array *array) { return array->layout.extents; }
-const void *arr_array_data(const arr_array *array) { return array->data; }
-arr_memory arr_array_memory(const arr_array *array) { return array->memory; }
+arr_type arr_array_type(const arr_array *array) { return array ? array->layout.type : ARR_BOOL; }
+int arr_array_rank(const arr_array *array) { return array ? array->layout.rank : -1; }
+const int64_t *arr_array_shape(const arr_array *array) { return array ? array->layout.extents : NULL; }
+const void *arr_array_data(const arr_array *array) { return array ? array->data : NULL; }
+arr_memory arr_array_memory(const arr_array *array) { return array ? array->memory : ARR_HOST; }
 
 int64_t arr_array_size(const arr_array *array) {
-    return (int64_t)(array->bytes / arr_type_size(array->layout.type));
+    return array ? (int64_t)(array->bytes / arr_type_size(array->layout.type)) : 0;
 }
 
 bool array_has_data(const arr_array *array) {

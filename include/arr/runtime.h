@@ -42,7 +42,7 @@ ARR_API size_t arr_type_size(arr_type type);
  * work side by side, give each thread a context. What a call lends, such as a listing or a profile, lasts
  * only until any thread makes such a call again. Nothing may be freed while another thread uses it, one
  * thread builds a graph at a time, and foreign functions are registered before their context is shared. A
- * thread that compiles needs up to 1 MiB of stack. */
+ * thread that compiles needs up to 2 MiB of stack. */
 
 typedef struct arr_context arr_context;
 
@@ -88,6 +88,7 @@ ARR_API void arr_array_free(arr_array *array);
 /* Has a single i64, f64 or c128 act as an untyped number, such as `2.5`, in a parameter that has no type. */
 ARR_API void arr_array_set_untyped(arr_array *array);
 
+/* NULL, as a failed run leaves its results, has the rank -1 and no elements. */
 ARR_API arr_type arr_array_type(const arr_array *array);
 ARR_API int arr_array_rank(const arr_array *array);
 ARR_API const int64_t *arr_array_shape(const arr_array *array);

@@ -250,6 +250,9 @@ static void survives_failed_calls(void **state) {
     assert_false(
         arr_run(arr_compile_function(arr_module_parse(context, "fn", NULL), NULL), NULL, 0, &result, 1));
     expect_error("the function's name");
+    assert_true(arr_array_rank(NULL) == -1 && !arr_array_size(NULL));
+    assert_true(!arr_array_shape(NULL) && !arr_array_data(NULL));
+    assert_true(arr_array_type(NULL) == ARR_BOOL && arr_array_memory(NULL) == ARR_HOST);
     assert_null(arr_ptx(NULL, "sm_90"));
     arr_program_free(NULL);
     arr_module_free(NULL);
