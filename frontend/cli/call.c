@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int argument_name_size(const char *word) {
     int size = 0;
@@ -105,9 +106,11 @@ static arr_array *load_file(Call *call, const char *path, const arr_parameter *p
 
 static arr_array *load(Call *call, const Options *options, int index, const char *text) {
     const arr_parameter *parameter = arr_program_parameter(call->program, index);
-    if (!is_raw(text))
-        return file_extension(text) ? load_file(call, text, parameter, &call->files[index])
-                                    : arr_evaluate(call->context, text, parameter);
+    if (!is_raw(text)) {
+        arr_array *value = file_extension(text) ? NULL : arr_evaluate(call->context, text, parameter);
+        bool is_file = !value && (file_extension(text) || access(text, F_OK) == 0);
+        return is_file ? load_file(call, text, parameter, &call->files[index]) : value;
+    }
     arr_array *array = load_raw(call, options->operands, index, text);
     if (!array || !call->repeats) return array;
     arr_array *copy = arr_convert(call->context, array, parameter->type);

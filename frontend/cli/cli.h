@@ -112,7 +112,8 @@ _Noreturn void end_with(int status, const char *text);
 
 /* ---- raw.c */
 
-bool is_raw(const char *word); /* a .bin file, or "-" */
+bool is_standard(const char *word); /* "-", for standard input or output */
+bool is_raw(const char *word);      /* a .bin file, or "-" */
 
 /* Sizes come from the NAME=ARG among `words`, and from the arguments so far. NULL has its reason in the
  * context. */

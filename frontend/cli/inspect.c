@@ -11,6 +11,8 @@ static arr_array *const *given_arguments(const Call *call, const Options *option
 /* An architecture makes a GPU needless, and starting one is slow. */
 arr_context *inspecting_context(const Options *options) {
     if (options->outputs.count > 1) fail(EXIT_USAGE, "expected at most one -o");
+    if (options->outputs.count && has_extension(options->outputs.items[0], ".arr"))
+        fail(EXIT_USAGE, "cannot write %s: that is the name of a program", options->outputs.items[0]);
     bool any_will_do = options->arch && !options->device && !options->plugins.count;
     return any_will_do ? open_context("cpu") : open_chosen_context(options);
 }
@@ -25,7 +27,7 @@ static const arr_listing *inspect(Call *call, const Options *options, const char
 }
 
 static int show(Call *call, const Options *options, const char *text) {
-    if (options->outputs.count) {
+    if (options->outputs.count && !is_standard(options->outputs.items[0])) {
         Output output;
         open_output(&output, options->outputs.items[0]);
         fputs(text, output.file);

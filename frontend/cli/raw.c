@@ -12,7 +12,8 @@
 
 enum { PIPE_BYTES = 1 << 20 };
 
-bool is_raw(const char *word) { return strcmp(word, "-") == 0 || has_extension(word, ".bin"); }
+bool is_standard(const char *word) { return strcmp(word, "-") == 0; }
+bool is_raw(const char *word) { return is_standard(word) || has_extension(word, ".bin"); }
 
 /* ---- The shape */
 
@@ -88,7 +89,7 @@ static int64_t read_stream(void *to, size_t bytes, void *env) { return read((int
 /* The stream stays open until the command ends. */
 static arr_array *open_stream(Call *call, const char *path, const arr_parameter *parameter,
                               const int64_t *shape) {
-    bool is_input = strcmp(path, "-") == 0;
+    bool is_input = is_standard(path);
     if (has_company())
         fail(EXIT_ERROR, "ranks cannot share the stream %s: '%s' needs a file", path, parameter->name);
     if (is_input && call->reads_input) fail(EXIT_USAGE, "only one argument can come from standard input");
@@ -107,7 +108,7 @@ arr_array *load_raw(Call *call, Words words, int index, const char *path) {
     int64_t shape[ARR_MAX_RANK];
     int open = find_shape(call, words, parameter, shape);
     struct stat info;
-    if (strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISREG(info.st_mode))
+    if (!is_standard(path) && stat(path, &info) == 0 && S_ISREG(info.st_mode))
         return map_raw(call, path, parameter, shape, open, &call->files[index]);
     if (open > 0)
         fail(EXIT_ERROR, "a stream does not tell the shape of '%s': give the size %s, as in %s=1024",

@@ -92,8 +92,6 @@ static bool seek_row(int64_t row, void *env) {
 
 /* ---- Lifetimes */
 
-static bool is_standard(const char *path) { return strcmp(path, "-") == 0; }
-
 void check_destinations(const Options *options) {
     Words paths = options->outputs;
     check_encodings(options);

@@ -153,6 +153,14 @@ def test_ptx_needs_no_gpu_and_a_known_architecture(arr, program):
     assert "sm_1" in arr.fails("ptx", source, "--arch", "sm_1")
 
 
+def test_a_listing_goes_to_a_dash_and_not_over_a_program(arr, program):
+    source = program(SCALE)
+    for command in "ptx", "explain":
+        assert arr(command, source, "-o", "-") == arr(command, source)
+        assert "name of a program" in arr.fails(command, source, "-o", source, status=2)
+    assert os.listdir() == [source] and Path(source).read_text() == SCALE
+
+
 def test_bench(arr, program):
     assert re.search(r"each call +\d+\.\d+ ms", arr("bench", program(SCALE), "range(1000)"))
 

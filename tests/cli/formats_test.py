@@ -112,6 +112,8 @@ def test_files_that_are_cut_short_or_no_arrays(arr):
     assert "regular file" in arr.fails("eval", "x", "x=folder.npy")
     assert "No such file" in arr.fails("eval", "x", "x=absent.npy")
     assert "unknown format" in arr.fails("eval", "x", "x=table.xlsx")
+    Path("table").write_text("1,2")
+    assert "cannot read ./table: unknown format" in arr.fails("eval", "x", "x=./table")
 
 
 def test_files_are_converted_to_the_parameters_type(arr, program):
