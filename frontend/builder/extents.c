@@ -22,6 +22,8 @@ Node *clip(Builder *b, Node *node) { return is_natural(b, node) ? node : BINARY(
 
 Node *as_extent(Builder *b, Value *value) {
     Node *n = as_integer(b, value, "an extent");
+    if (value->type == ARR_U64) /* as_integer has clamped it */
+        return checked_extent(b, clip(b, n), BINARY(LT, n, INT(INT64_MAX)), too_many);
     if (is_natural(b, n)) return n;
     Failure failure = {"a shape cannot have the negative extent {}", 1, {n}};
     return checked_extent(b, clip(b, n), BINARY(LE, INT(0), n), failure);

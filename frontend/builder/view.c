@@ -131,11 +131,18 @@ Value *reverse(Builder *b, Value *value, unsigned axes) {
     return from_leaves(b, value, arrays.items);
 }
 
+/* From 0 up to the extent. */
+static Node *count_of_roll(Builder *b, Value *given, Node *extent) {
+    Node *count = as_integer(b, given, "the count of a roll");
+    if (given->type != ARR_U64) return floor_modulo(b, count, extent);
+    return ir_convert(b->graph, ARR_I64, BINARY(REM, given->node, ir_convert(b->graph, ARR_U64, extent)));
+}
+
 static Value *roll(Builder *b, Value **in) {
     Value *array = in[2] ? in[0] : flatten(b, in[0]);
     int axis = in[2] ? as_axis(b, in[2], array->rank) : 0;
     Node *extent = natural(b, array->extents[axis]);
-    Node *back = UNARY(NEG, floor_modulo(b, as_integer(b, in[1], "the count of a roll"), extent));
+    Node *back = UNARY(NEG, count_of_roll(b, in[1], extent));
     Lambda lambda = lambda_open(b, shape_of(array));
     Node *at[MAX_RANK];
     for (int k = 0; k < array->rank; k++)

@@ -42,7 +42,8 @@ fn nonzero(mask) = range(len(_vector(mask, "wrong type or shape: nonzero takes a
 fn repeat(a, counts) {
   let n = len(a)
   if !_is(counts, "exact") { _error("wrong type: the counts of repeat must be integers") }
-  let times = _max(i64(_check(counts, counts >= 0, "a count of repeat is negative, so the result has no shape")), 0)
+  let asked = i64(_check(counts, counts >= 0, "a count of repeat is negative, so the result has no shape"))
+  let times = _max(if _is(counts, "unsigned") { _check(asked, asked >= 0, _tooMany) } else { asked }, 0)
   if _rank(counts) == 0 {
     generate([size(fill([n, times], 0))], i => _peek(a, i // _max(times, 1)))
   } else {

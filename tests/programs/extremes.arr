@@ -1,4 +1,4 @@
-# Ranges and slices whose bounds and steps are at the ends of their types.
+# Bounds, steps and counts that are at the ends of their types.
 
 fn outline(r) = (len(r), if len(r) > 0 { r[len(r) - 1] } else { 0 })
 
@@ -39,3 +39,16 @@ fn longStride(n: i64, s: i64) = outline(range(n)[::s])
 
 # test: [5, 6, 7]; 0x7fffffffffffffff => 0; 3; 1; 1; 0
 fn farBounds(x: i64[n], k: i64) = (len(x[k:]), len(x[:k]), len(x[::k]), len(x[::-k]), len(x[k:-9]))
+
+# test: [1, 2, 3]; 0xffffffffffffffffu64 => [1, 2, 3]
+# test: [1, 2, 3]; 4 => [3, 1, 2]
+# test: []; 4 => []
+fn unsignedRoll(x: i64[n], k: u64) = roll(x, k)
+
+# test: 2 => 4
+# test: 0xffffffffffffffffu64 => error: too many
+fn unsignedRepeat(k: u64) = len(repeat([1, 2], k))
+
+# test: 2 => 2
+# test: 0xffffffffffffffffu64 => error: too many
+fn unsignedExtent(k: u64) = len(fill([k], 0))
