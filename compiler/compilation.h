@@ -15,6 +15,8 @@ typedef struct Compilation {
     Nodes nodes;       /* those that it reaches, by rising id */
     LIST(Graph *) graphs;
 
+    LIST(const char *) notes; /* for the explanation: how passes have changed the program's arrays */
+
     Intake *intakes;  /* by parameter */
     uint64_t outlets; /* the results that go to their sinks a chunk at a time */
 

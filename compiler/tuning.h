@@ -55,10 +55,12 @@
     X(chunks, 8192, 1024) /* the most chunks in a split fold */                                              \
     X(column_waves, 2, 1) /* how many times over a split column fold fills the device */                     \
     X(pair_waves, 8, 1)   /* likewise for all pairs, whose blocks are fewer at once and take longer */       \
-    X(pair_depth, 17,                                                                                        \
+    X(pair_depth, 16,                                                                                        \
       1) /* the shortest fold over rows and columns whose operands go through shared memory */               \
     X(line_depth, 64, 1)      /* likewise over columns alone */                                              \
     X(pair_words, 32, 1)      /* of the totals that a thread has there */                                    \
+    X(plane_size, 4096, 4096) /* the smallest planes of a loop's array that become variables of their own */ \
+    X(thin_cells, 512, 0) /* the most results of a deep product that stays a fold */ \
     X(phase_megabytes, 64, 1) /* the most traffic of a task in a loop that runs as one kernel */             \
     X(phase_items, 4, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
     X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \

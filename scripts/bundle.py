@@ -55,6 +55,7 @@ def add_tests(stage: Path, build: Path) -> None:
         if "arr:gpu" in test["suite"]
     ]
     (stage / "tests.json").write_text(json.dumps(tests, indent=1))
+    shutil.copy(ROOT / "tests/cublas.xml", stage / "tests")
     shutil.copy(ROOT / "scripts/test.py", stage / "test")
 
 

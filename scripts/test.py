@@ -117,6 +117,7 @@ def main() -> int:
     if on_gpu and "cuda:" not in subprocess.check_output([folder / arr, "devices"], text=True):
         total += report("gpu/*", f"there is no GPU\n{len(on_gpu)} skipped", SKIP_STATUS, 0)
         tests = [test for test in tests if test not in on_gpu]
+    root = Path(__file__).resolve().parents[1] if options.build else folder
     # Tests provoke the driver's errors on purpose, and counting a kernel's parameters ends in one.
     sanitizer = [
         "env",
@@ -125,6 +126,7 @@ def main() -> int:
         "compute-sanitizer",
         "--error-exitcode=99",
         "--report-api-errors=no",
+        f"--suppressions={root / 'tests/cublas.xml'}",
     ]
     wrapper = [*sanitizer, f"--tool={options.sanitize}"] if options.sanitize else []
     total += run_all(tests, folder, wrapper, options.jobs)

@@ -1,6 +1,7 @@
 /* Works out costs from the leaves up. */
 #include "compiler/analysis/cost.h"
 
+enum { TOTAL_DEPTH = 4 }; /* nodes between a fold and what is made of its result */
 enum { DIVIDE_WORK = 10, MATH_WORK = 24, LIGHT_WORK = 128 };
 
 static int capped(int64_t work) { return work < HEAVY_WORK ? (int)work : HEAVY_WORK; }
@@ -10,7 +11,12 @@ static int work_of(Op op) {
     return (op >= OP_DIV && op <= OP_IMOD) || op == OP_SQRT || op == OP_RSQRT ? DIVIDE_WORK : 1;
 }
 
-int work_of_node(const Node *node) { return node->is.kind == NODE_OP ? work_of(node->is.op) : 0; }
+/* A constant divides an integer by a multiply and a shift. */
+int work_of_node(const Node *node) {
+    if (node->is.kind != NODE_OP) return 0;
+    bool by_constant = node->count == 2 && ir_is_const(node->in[1]) && type_in(node->is.type, INTEGERS);
+    return by_constant && work_of(node->is.op) == DIVIDE_WORK ? 2 : work_of(node->is.op);
+}
 
 static void include(Cost *sum, Cost part) {
     sum->work = capped(sum->work + part.work);
@@ -18,34 +24,45 @@ static void include(Cost *sum, Cost part) {
     sum->tangled |= part.tangled;
     sum->streams |= part.streams;
     if (part.bytes > sum->bytes) sum->bytes = part.bytes;
-    if (rank_of(part.axes) > rank_of(sum->axes)) sum->axes = part.axes, sum->along = part.along;
-}
-
-Cost cost_of_all(const Cost *costs, Node *const *nodes, int count) {
-    Cost sum = {0};
-    for (int i = 0; i < count; i++) include(&sum, costs[nodes[i]->id]);
-    return sum;
+    if (rank_of(part.axes) > rank_of(sum->axes))
+        sum->axes = part.axes, sum->along = part.along, sum->nearly = part.nearly;
 }
 
 static Cost cost_of_load(const Node *node) {
     if (!node->axes) return (Cost){.work = 1};
-    return (Cost){LOAD_WORK, .streams = (uint64_t)1 << node->id % 64, (int)arr_type_size(node->is.type),
-                  node->axes, AXIS(top_bit(node->axes))};
+    int last = top_bit(node->axes), before = top_bit(node->axes & ~AXIS(last));
+    return (Cost){LOAD_WORK,
+                  .streams = (uint64_t)1 << node->id % 64,
+                  (int)arr_type_size(node->is.type),
+                  node->axes,
+                  AXIS(last),
+                  before >= 0 && are_channels(ir_extent(node->iotas[last])) ? AXIS(before) : 0};
+}
+
+static Cost cost_to_users(const Cost *costs, const Node *node) {
+    return costs[node->id].is_stored ? cost_of_load(node) : costs[node->id];
+}
+
+Cost cost_of_all(const Cost *costs, Node *const *nodes, int count) {
+    Cost sum = {0};
+    for (int i = 0; i < count; i++) include(&sum, cost_to_users(costs, nodes[i]));
+    return sum;
 }
 
 static Cost cost_of_param(Compilation *c, const Node *node) {
     Cost cost = cost_of_load(node);
     if (node->count > 1 && !size_is_dense(&c->sizes, node->is.number) &&
         size_has_unit_stride(&c->sizes, node->is.number, 0))
-        cost.along = AXIS(0);
+        cost.along = AXIS(0), cost.nearly = 0;
     return cost;
 }
 
 /* An operand that is broadcast is hoisted or stored if it is dear, and is not much of a stream. */
 static Cost as_operand(const Cost *costs, const Node *operand, const Node *user) {
-    Cost cost = costs[operand->id];
+    Cost cost = cost_to_users(costs, operand);
     if (rank_of(operand->axes) >= rank_of(user->axes)) return cost;
-    return (Cost){operand->axes && !operand->formula ? LOAD_WORK : 0, .axes = cost.axes, .along = cost.along};
+    return (Cost){operand->axes && !operand->formula ? LOAD_WORK : 0, .axes = cost.axes, .along = cost.along,
+                  .nearly = cost.nearly};
 }
 
 static Cost cost_of_operands(const Cost *costs, const Node *node, int first, int work) {
@@ -62,13 +79,25 @@ static Axes steps_along(const Node *at) {
                   : 0;
 }
 
-static Cost cost_of_index(const Cost *costs, const Node *node) {
+/* A source whose elements are each read several times is stored if it is dear. */
+static Cost cost_of_source(Compilation *c, const Cost *costs, const Node *index) {
+    const Node *source = index->in[0];
+    Cost cost = as_operand(costs, source, index);
+    bool is_stored = cost.work > TRAFFIC_WORK &&
+                     size_outgrows(&c->sizes, size_of(&c->sizes, index), size_of(&c->sizes, source), REPEATS);
+    return is_stored ? cost_of_load(source) : cost;
+}
+
+static Cost cost_of_index(Compilation *c, const Cost *costs, const Node *node) {
     Node *at[MAX_AXES];
     ir_positions(node, at);
-    Cost source = as_operand(costs, node->in[0], node), moved = source;
-    moved.axes = moved.along = 0;
+    Cost source = cost_of_source(c, costs, node), moved = source;
+    moved.axes = moved.along = moved.nearly = 0;
     EACH_AXIS (k, source.axes) moved.axes |= at[k]->axes;
     EACH_AXIS (k, source.along) moved.along |= steps_along(at[k]);
+    EACH_AXIS (k, source.nearly) moved.nearly |= steps_along(at[k]);
+    if (source.nearly && source.along && ir_is_const(at[top_bit(source.along)]))
+        moved.along = moved.nearly, moved.nearly = 0;
     Cost cost = cost_of_operands(costs, node, 1, 2 * rank_of(node->is.partial));
     include(&cost, moved);
     return cost;
@@ -81,6 +110,7 @@ static Cost cost_of_fold(Compilation *c, const Cost *costs, const Node *node) {
     cost.work = is_short(extent) ? capped(cost.work * extent->high) : HEAVY_WORK;
     cost.loops = true;
     cost.axes &= node->axes;
+    cost.nearly = 0;
     cost.along = cost.along & node->axes ? cost.along & node->axes : cost.axes ? AXIS(top_bit(cost.axes)) : 0;
     return cost;
 }
@@ -98,9 +128,9 @@ static Cost cost_of(Compilation *c, const Cost *costs, const Node *node) {
     case NODE_TABLE:
     case NODE_VAR:
     case NODE_STORE: return cost_of_load(node);
-    case NODE_OP: return cost_of_operands(costs, node, 0, work_of(node->is.op));
+    case NODE_OP: return cost_of_operands(costs, node, 0, work_of_node(node));
     case NODE_CHECK: return cost_of_operands(costs, node, 0, 1);
-    case NODE_INDEX: return cost_of_index(costs, node);
+    case NODE_INDEX: return cost_of_index(c, costs, node);
     case NODE_FOLD: return cost_of_fold(c, costs, node);
     case NODE_MEMBER: return cost_of_member(costs, node);
     case NODE_LOOP: return (Cost){HEAVY_WORK, true, true};
@@ -115,34 +145,76 @@ static Cost cost_of(Compilation *c, const Cost *costs, const Node *node) {
     return (Cost){0};
 }
 
-Cost *find_costs(Compilation *c) {
+static Cost *costs_given(Compilation *c, const bool *stored, const bool *reread) {
     Cost *costs = NODE_TABLE_OF(c, Cost);
-    EACH (node, c->nodes) costs[(*node)->id] = cost_of(c, costs, *node);
+    EACH (each, c->nodes) {
+        const Node *node = *each;
+        Cost *cost = &costs[node->id];
+        *cost = cost_of(c, costs, node);
+        cost->is_stored = node->axes && (stored[node->id] ||
+                                         (reread[node->id] && cost->loops && cost->work > TRAFFIC_WORK));
+    }
     return costs;
 }
 
-static int64_t unshared_work(Compilation *c, const Cost *costs, Map *seen, const Node *node) {
+Cost *find_costs_given(Compilation *c, const bool *stored) { return costs_given(c, stored, stored); }
+
+/* As in x - max(x), where x is needed once for the fold and once more after it. */
+static bool is_fold_of(const Node *total, const Node *node) {
+    for (int depth = 0; depth < TOTAL_DEPTH && total->count && !total->is.width; depth++)
+        total = total->in[0];
+    return total->is.kind == NODE_FOLD && total->in[0] == node;
+}
+
+Cost *find_costs(Compilation *c) {
+    bool *stored = NODE_TABLE_OF(c, bool), *reread = NODE_TABLE_OF(c, bool);
+    EACH (each, c->nodes) {
+        const Node *node = *each;
+        if (node->is.kind == NODE_STORE && node->axes == node->in[0]->axes)
+            stored[node->in[0]->id] = !node->in[0]->formula;
+        if (node->is.kind == NODE_OP && node->count == 2 && node->in[1]->axes != node->axes)
+            reread[node->in[0]->id] |= is_fold_of(node->in[1], node->in[0]);
+    }
+    return costs_given(c, stored, reread);
+}
+
+static int64_t unshared_work(Compilation *c, const Cost *costs, Map *seen, const Node *node, bool is_made) {
+    if (!is_made && costs[node->id].is_stored) return LOAD_WORK;
     void **visited = map_slot(c->arena, seen, &node->id, sizeof node->id);
     if (*visited) return 0;
     *visited = seen;
-    if (node->is.kind != NODE_OP || seen->count > HEAVY_WORK) return costs[node->id].work;
-    int64_t work = work_of(node->is.op);
+    if ((node->is.kind != NODE_OP && node->is.kind != NODE_CHECK) || seen->count > HEAVY_WORK)
+        return costs[node->id].work;
+    int64_t work = work_of_node(node);
     for (int i = 0; i < node->count; i++)
-        if (node->in[i]->axes == node->axes) work += unshared_work(c, costs, seen, node->in[i]);
+        if (node->in[i]->axes == node->axes) work += unshared_work(c, costs, seen, node->in[i], false);
     return work;
 }
 
-Cost cost_together(Compilation *c, const Cost *costs, Node *const *nodes, int count) {
-    Cost cost = cost_of_all(costs, nodes, count);
+static Cost cost_with_sharing(Compilation *c, const Cost *costs, Node *const *nodes, int count,
+                              bool are_made) {
+    Cost cost = {0};
     Map seen = {0};
     int64_t work = 0;
     for (int i = 0; i < count; i++) {
         const Node *node = nodes[i];
-        while (node->is.kind == NODE_INDEX && !node->is.partial) node = node->in[0];
-        work += unshared_work(c, costs, &seen, node);
+        bool is_made = are_made;
+        include(&cost, is_made ? costs[node->id] : cost_to_users(costs, node));
+        for (; node->is.kind == NODE_INDEX && !node->is.partial && (is_made || !costs[node->id].is_stored);
+             is_made = false)
+            node = node->in[0];
+        work += unshared_work(c, costs, &seen, node, is_made);
     }
     if (work < cost.work) cost.work = (int)work;
     return cost;
+}
+
+Cost cost_together(Compilation *c, const Cost *costs, Node *const *nodes, int count) {
+    return cost_with_sharing(c, costs, nodes, count, false);
+}
+
+Cost cost_of_making(Compilation *c, const Cost *costs, Node *const *nodes, int count) {
+    return cost_with_sharing(c, costs, nodes, count, true);
 }
 
 Pattern pattern_of(const Cost *costs, const Node *reduction) {

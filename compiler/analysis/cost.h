@@ -5,8 +5,11 @@
 
 enum {
     LOAD_WORK = 4,
+    TRAFFIC_WORK = 100,   /* operations that take as long as a write to memory and a read back */
+    REPEATS = 3,          /* of each element, past which it is stored */
     HEAVY_WORK = 1 << 12, /* of anything that loops */
-    SHORT_EXTENT = 16,    /* a constant extent up to this is unrolled */
+    MOST_CHANNELS = 4,
+    SHORT_EXTENT = 16, /* a constant extent up to this is unrolled */
 };
 
 typedef struct Cost {
@@ -18,17 +21,25 @@ typedef struct Cost {
 
     /* Of the read that varies along the most axes: those, and the ones that walk its neighbours in memory. */
     Axes axes, along;
+    Axes
+        nearly; /* where those neighbours are channels, the axes that walk from one set of them to the next */
+
+    bool is_stored; /* so to its users it is a load */
 } Cost;
 
-Cost *find_costs(Compilation *c); /* by id */
+Cost *find_costs(Compilation *c);                           /* by id */
+Cost *find_costs_given(Compilation *c, const bool *stored); /* once it is known which nodes are */
 
 int work_of_node(const Node *node); /* of an operation, without its operands */
 
-/* Of computing all the nodes together. */
+/* Of having all the nodes together. */
 Cost cost_of_all(const Cost *costs, Node *const *nodes, int count);
 
 /* Likewise, but work that they share counts once. */
 Cost cost_together(Compilation *c, const Cost *costs, Node *const *nodes, int count);
+
+/* Likewise for computing them, even those that are stored. */
+Cost cost_of_making(Compilation *c, const Cost *costs, Node *const *nodes, int count);
 
 /* How the elements of a fold or a scan lie in memory. */
 typedef enum Pattern {
@@ -44,4 +55,8 @@ static inline bool is_segment(const Node *iota) { return !ir_extent(iota)->formu
 
 static inline bool is_short(const Node *extent) {
     return ir_is_const(extent) && extent->high <= SHORT_EXTENT;
+}
+
+static inline bool are_channels(const Node *extent) {
+    return ir_is_const(extent) && extent->high > 1 && extent->high <= MOST_CHANNELS;
 }

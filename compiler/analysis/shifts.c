@@ -2,13 +2,15 @@
  * end. In each of those zones every comparison must come out one way, for all long enough axes. */
 #include "compiler/analysis/shifts.h"
 
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/users.h"
 
 #include <stdlib.h>
 
 enum { MAX_STEPS = 1000, MAX_FACTOR = 1 << 30, LEAST_WIDTH = 64, MANY_READERS = 8, LONE_FILL = 16 };
 
-enum { DEEP_REACH = 2 }; /* beyond which the rows of several planes do not fit in registers */
+enum { MOST_WORK = 512 }; /* beyond which arithmetic is the limit, and a march's code outgrows its cache */
+enum { DEEP_REACH = 2 };  /* beyond which the rows of several planes do not fit in registers */
 
 /* i * (the reader's place) + n * (the length) + c. A bool is the constant 0 or 1. */
 typedef struct Form {
@@ -223,9 +225,30 @@ static Shift **find_offsets_of_all(Compilation *c) {
     return shifts;
 }
 
+/* By the id of a source: the operations on its shifts, up to the next ones. Each counts for one source. */
+static int *find_work_on_shifts(Compilation *c, Shift *const *shifts) {
+    int *work = NODE_TABLE_OF(c, int);
+    const Node **sources = NODE_TABLE_OF(c, const Node *);
+    EACH (each, c->nodes) {
+        const Node *node = *each, **source = &sources[node->id];
+        if (shifts[node->id]) *source = node->in[0];
+        for (int i = 0; node->is.kind == NODE_OP && i < node->count; i++)
+            if (sources[node->in[i]->id]) *source = sources[node->in[i]->id];
+        if (*source) work[(*source)->id] += work_of_node(node);
+    }
+    return work;
+}
+
+/* A march never computes positions, so it also serves a lone shift whose own are dear. */
+static bool has_dear_position(const Node *index) {
+    bool has = false;
+    for (int i = 1; i < index->count; i++) has |= !index->in[i]->formula;
+    return has;
+}
+
 Shift **find_shifts(Compilation *c) {
     Shift **shifts = find_offsets_of_all(c);
-    const int *readers = count_users(c);
+    const int *readers = count_users(c), *work = find_work_on_shifts(c, shifts);
     bool *read_afar = NODE_TABLE_OF(c, bool), *from_stencil = NODE_TABLE_OF(c, bool);
     EACH (each, c->nodes) {
         const Node *node = *each;
@@ -238,8 +261,11 @@ Shift **find_shifts(Compilation *c) {
             from_stencil[node->id] |= from_stencil[node->in[i]->id];
         if (!shift) continue;
         int source = node->in[0]->id;
-        shift->is_stencil = shift->moves && readers[source] > 1 && !read_afar[source];
-        shift->is_rich = from_stencil[source] || (readers[source] >= MANY_READERS && !node->free);
+        shift->is_stencil = shift->moves && (readers[source] > 1 || has_dear_position(node)) &&
+                            !read_afar[source] && work[source] <= MOST_WORK;
+        shift->is_chained = from_stencil[source];
+        shift->is_rich =
+            shift->is_chained || has_dear_position(node) || (readers[source] >= MANY_READERS && !node->free);
         from_stencil[node->id] |= shift->is_stencil;
     }
     return shifts;

@@ -3,7 +3,8 @@
  * is dead. */
 #include "compiler/codegen/cpu/traversals.h"
 
-enum { LOOP_THREADS = 64 }; /* small blocks spread a modest batch over the device */
+enum { LONGEST_COPY = 4096 }; /* a longer part of the state is likely a record of the turns */
+enum { LOOP_THREADS = 64 };   /* small blocks spread a modest batch over the device */
 
 static Node *own_count(Emitter *e, Nodes shape, Axes fixed) {
     Node *count = ir_int(e->graph, 1);
@@ -17,8 +18,11 @@ static bool takes_vectors(Emitter *e, Nodes shape, Axes fixed) {
     return !gen_on_gpu(e->g) && !is_short(own_count(e, shape, fixed));
 }
 
-/* On a GPU the threads' parts interleave, so that their accesses coalesce. */
+/* A single number needs only a register. On a GPU the threads' parts interleave, so that their accesses
+ * coalesce. */
 static Storage new_storage(Emitter *e, const Node *like, Axes fixed) {
+    if (!(like->axes & ~fixed))
+        return (Storage){gen_local(e->g, like->is.type, 1), fixed, ir_int(e->graph, 0), ir_int(e->graph, 1)};
     Node *size = own_count(e, ir_shape(e->graph, like), fixed);
     int slot = new_scratch(e->planner, like->is.type, index_mul(e, size, e->owners), false);
     Ptr base = slot_pointer(e, slot, like->is.type, WRITTEN);
@@ -174,12 +178,33 @@ Val *run_loop(Emitter *e, Node *node, const Point *p) {
     return read_state(e, vars, loop.width);
 }
 
+/* Then a GPU's thread does best to work on an interleaved copy of its part of the state. */
+static bool is_walked_often(Emitter *e, const Node *state, Axes fixed) {
+    bool walks = false;
+    EACH (task, body_of(e->s, e->task)->tasks)
+        walks |= (*task)->kind == TASK_THREAD_LOOP || (*task)->shape.count > rank_of(fixed);
+    Sizes *sizes = &e->c->sizes;
+    return walks && gen_on_gpu(e->g) && fixed &&
+           !size_reaches(sizes, size_of_axes(sizes, state, ~fixed), LONGEST_COPY + 1);
+}
+
 static void visit_element(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
     (void)count, (void)lanes;
     Point p = {0};
     e->owner = positions[0];
     unflatten(e, e->task->shape.items, e->task->shape.count, e->owner, 1, &p);
+    Axes fixed = e->task->node->axes;
+    LIST(Copy) borrowed = {0};
+    EACH (take, e->task->takes) {
+        const Buffer *output = fate_of(e->s, take->tuple)->outputs[take->place];
+        if (!is_walked_often(e, output->node, fixed)) continue;
+        Storage home = storage_of(e, output, WRITTEN);
+        Storage own = copy_to(e, (Copy){output->node, new_storage(e, output->node, fixed), home}, fixed, &p);
+        bind_storage(e, output, own);
+        PUSH(e->arena, borrowed, (Copy){output->node, home, own});
+    }
     run_element(e, &p, env);
+    EACH (back, borrowed) copy_to(e, *back, fixed, &p);
 }
 
 void launch_loop(Planner *p, Task *task) {

@@ -139,6 +139,8 @@ void launch_rows(Planner *p, Task *task) {
     open_bins(e);
     const char *how = walk_rows(e);
     close_bins(e);
+    if (task->scatters.count > 1)
+        how = arena_printf(e->arena, "%s, %d scatters at once", how, task->scatters.count);
     if (task->staged_bytes) how = arena_printf(e->arena, "%s, with scans on chip", how);
     end_kernel(e, task->scatters.count ? "scatter" : kind,
                e->bins ? arena_printf(e->arena, "%s, into bins on chip", how) : how);

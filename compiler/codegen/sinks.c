@@ -41,7 +41,7 @@ Nodes inputs_of_sinks(const Emitter *e) {
 
 Cost cost_of_sinks(const Emitter *e) {
     Nodes nodes = inputs_of_sinks(e);
-    Cost cost = cost_together(e->c, e->s->costs, nodes.items, nodes.count);
+    Cost cost = cost_of_making(e->c, e->s->costs, nodes.items, nodes.count);
     EACH (node, e->task->stores) {
         int bytes = (int)arr_type_size((*node)->is.type);
         if (bytes > cost.bytes && !is_ridden_total(e->task, *node)) cost.bytes = bytes;

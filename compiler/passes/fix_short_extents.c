@@ -10,18 +10,19 @@ static Node *fix(Rewrite *r, Node *old) {
     return fixed[old->id] ? ir_int(r->g, size_fix(&r->c->sizes, old)) : NULL;
 }
 
+static bool is_matrix(const Node *node) { return node->is.kind == NODE_PARAM && rank_of(node->axes) > 1; }
+
 void fix_short_extents(Compilation *c) {
     Sizes *sizes = &c->sizes;
-    bool *fixed = NODE_TABLE_OF(c, bool);
-    EACH (node, c->nodes) {
-        const Node *param = *node;
-        if (param->is.kind != NODE_PARAM || rank_of(param->axes) < 2) continue;
-        if (!size_reaches(sizes, size_of(sizes, param), LARGE_ARGUMENT)) continue;
-        EACH_AXIS (k, param->axes) {
-            const Node *extent = ir_extent(param->iotas[k]);
+    bool *fixed = NODE_TABLE_OF(c, bool), any_large = false;
+    EACH (node, c->nodes)
+        any_large =
+            any_large || (is_matrix(*node) && size_reaches(sizes, size_of(sizes, *node), LARGE_ARGUMENT));
+    EACH (node, c->nodes)
+        EACH_AXIS (k, any_large && is_matrix(*node) ? (*node)->axes : 0) {
+            const Node *extent = ir_extent((*node)->iotas[k]);
             if (extent->is.kind == NODE_PROPERTY && size_is_known(sizes, extent))
                 fixed[extent->id] = !size_reaches(sizes, size_of_extent(sizes, extent), SHORT_EXTENT + 1);
         }
-    }
     rewrite(c, fix, fixed);
 }

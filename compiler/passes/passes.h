@@ -16,6 +16,12 @@ void settle_checks(Compilation *c);
 /* Gives products of matrices to a library, unless they are thin or small. */
 void call_blas(Compilation *c);
 
+/* Gives a loop a variable for each plane of an array that is a few large ones. */
+void split_planes(Compilation *c);
+
+/* Makes a fold of each channel, where rows have a few. */
+void split_channels(Compilation *c);
+
 /* Has scatters add f32 into few cells in f64, which makes them as accurate as folds. */
 void widen_sums(Compilation *c);
 

@@ -142,6 +142,7 @@ const char *explain(Planner *p) {
     int kernels = p->plan->kernels.count;
     SAY(&r, "%s: %d kernel%s%s", p->c->function.name, kernels, kernels == 1 ? "" : "s",
         p->c->options.arguments || !p->c->function.param_count ? "" : ", for typical sizes");
+    EACH (note, p->c->notes) SAY(&r, "%s", *note);
     describe_region(&r, p->s->regions.root);
     return arena_printf(&p->plan->arena, "%s", r.text.chars);
 }

@@ -75,6 +75,7 @@ void begin_ridden_march(Schedule *s, Task *task, const Node *innermost); /* of t
 bool pass_to_stages(Schedule *s, Node *node, Use *use); /* true if that is all there is to pass down */
 bool is_too_much_for(const Schedule *s, const Task *task, const Node *node);
 bool overfills_march(const Schedule *s, const Node *node);
+bool ends_chain_elsewhere(Schedule *s, const Node *node); /* of stencils, and is read at another index */
 
 /* panels.c */
 bool claim_panel(Schedule *s, Node *node); /* as why_store gives a node to its user's team */

@@ -4,6 +4,7 @@
 
 enum {
     MAX_LEAF_WORK = 64, /* since a leaf's code is repeated for each cell of each unrolled row */
+    CHAIN_DEPTH = 6,    /* operations between a stencil's result and one of its shifts */
     MAX_HALO = LEAST_EXTENT / 2,
 };
 
@@ -42,11 +43,14 @@ static bool reaches_beyond(const Stage *stage, int halo, int deep_halo) {
            passes(stage->needed[DEEP], deep_halo);
 }
 
+static bool lacks_registers(const Schedule *s, const March *march, double budgets) {
+    return registers_of(march) > budgets * registers_to_march(s->c, march->is_deep);
+}
+
 /* Past its budget a march takes no more stencils, but finishes those that it has, up to half as much again.
  */
 static bool is_over(const Schedule *s, const March *march, double budgets) {
-    return registers_of(march) > budgets * registers_to_march(s->c, march->is_deep) ||
-           march->work > budgets * s->c->tuning.march_work;
+    return lacks_registers(s, march, budgets) || march->work > budgets * s->c->tuning.march_work;
 }
 
 static bool can_march(const Schedule *s, const Task *task) {
@@ -69,7 +73,9 @@ static bool take_shift(Schedule *s, March *march, Stage *stage) {
     if (shift->moves) {
         const Stage *source = stage_of(march, node->in[0]);
         if (!march->begun && !repays_march(s->c, node, shift)) return false;
-        if (!(source && source->shifted) && is_over(s, march, 1.5)) return false;
+        if (!(source && source->shifted) &&
+            (is_in_memory(s, node->in[0]) ? lacks_registers : is_over)(s, march, 1.5))
+            return false;
         if (reaches_beyond(stage, MAX_HALO, DEEP_HALO) || !shift_is_large(s->c, node)) return false;
         march->begun = true;
     }
@@ -160,4 +166,22 @@ bool overfills_march(const Schedule *s, const Node *node) {
             is_too_much_for(s, use->task, node))
             return true;
     return false;
+}
+
+static bool has_chained_stencil(Schedule *s, const Node *node, int depth) {
+    const Shift *shift = s->shifts[node->id];
+    if (shift) return shift->is_stencil && shift->is_chained && shift_is_large(s->c, node);
+    bool has = false;
+    for (int i = 0; !has && depth && node->is.kind == NODE_OP && i < node->count; i++)
+        has = node->in[i]->axes == node->axes && has_chained_stencil(s, node->in[i], depth - 1);
+    return has;
+}
+
+/* Inlined there it could not march, and the link before it would be stored instead. */
+bool ends_chain_elsewhere(Schedule *s, const Node *node) {
+    const Use *use = fate_of(s, node)->uses.items;
+    return s->shifts && node->is.kind == NODE_OP && !s->regions.of[node->id]->thread && use->at &&
+           !is_marching(use->task) && !is_at_tasks_index(node, *use) &&
+           has_chained_stencil(s, node, CHAIN_DEPTH) &&
+           !size_outgrows(&s->c->sizes, size_of(&s->c->sizes, node), visits_of(node, *use), 2);
 }

@@ -6,7 +6,7 @@
 
 enum {
     MOST_OPERANDS = 8,
-    LEAST_SIDE = 32,
+    LEAST_SIDE = 16,
     LEAST_COLUMNS = 512,   /* where there are no rows */
     MOST_STORED = 1 << 28, /* results, of a fold that is stored only to have tiles */
 };
@@ -77,14 +77,14 @@ static const Pairs *pairs_along(Schedule *s, const Node *fold, Node *rows, Node 
     const Tuning *t = &s->c->tuning;
     bool repays =
         search.pairs.operands.count && reaches(s, parts.iota, rows ? t->pair_depth : t->line_depth) &&
-        reaches(s, columns, rows ? LEAST_SIDE : LEAST_COLUMNS) && (!rows || reaches(s, rows, LEAST_SIDE)) &&
+        reaches(s, columns, rows ? LEAST_SIDE : LEAST_COLUMNS) && (!rows || reaches(s, rows, reaches(s, columns, 2 * LEAST_SIDE) ? 2 * LEAST_SIDE : 8 * LEAST_SIDE)) &&
         size_reaches(&s->c->sizes, size_of(&s->c->sizes, fold), device_threads(s->c) / 2.);
     return repays ? COPY(s->c->arena, Pairs, &search.pairs, 1) : NULL;
 }
 
 const Pairs *pairs_of(Schedule *s, const Node *fold) {
     if (fold->is.kind != NODE_FOLD || !fold->axes || fold->ragged || is_held(fold) || !for_gpu(s->c) ||
-        s->c->options.unfused || s->regions.of[fold->id]->thread || is_short(ir_length(fold)) ||
+        s->c->options.unfused || s->regions.of[fold->id]->thread ||
         is_segment(ir_as_reduction(fold).iota))
         return NULL;
     Nodes shape = ir_shape(s->c->function.graph, fold);
@@ -107,5 +107,5 @@ bool claim_pairs(Schedule *s, Node *node) {
 
 bool wants_own_tiles(Schedule *s, Node *node) {
     const Pairs *pairs = pairs_of(s, node);
-    return pairs && pairs->rows && !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), MOST_STORED + 1.);
+    return pairs && pairs->rows && !is_short(ir_length(node)) && !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), MOST_STORED + 1.);
 }

@@ -1,8 +1,11 @@
 /* Visits each node after all its users, so it knows every place where the node would be inlined, and decides
  * there and then whether storing it is cheaper. */
 #include "compiler/analysis/panels.h"
+#include "compiler/analysis/users.h"
 #include "compiler/schedule/internal.h"
 #include "compiler/schedule/pairs.h"
+
+enum { LONGEST_CHAIN = 16 }; /* of scatters, in one task */
 
 /* ---- Placing */
 
@@ -92,16 +95,53 @@ static void own_members(Schedule *s, Node *tuple, Task *task) {
     }
 }
 
-static void place_scatter(Schedule *s, Node *node) {
+static Nodes domain_of(Schedule *s, Scatter scatter) {
+    return (Nodes){COPY(s->c->arena, Node *, scatter.domain, scatter.domain_rank), scatter.domain_rank};
+}
+
+static void add_scatter(Schedule *s, Task *task, Node *node) {
     Scatter scatter = ir_as_scatter(node);
-    Nodes domain = {COPY(s->c->arena, Node *, scatter.domain, scatter.domain_rank), scatter.domain_rank};
-    Task *task = find_home(s, node, domain);
     PUSH(s->c->arena, task->scatters, node);
-    own_members(s, node, task);
-    Use use = use_by_task(s, task, domain);
-    for (int i = 0; i < scatter.width; i++) take(s, task, scatter.dests[i], node, i);
+    Use use = use_by_task(s, task, domain_of(s, scatter));
     for (int i = scatter.width; i < node->count; i++)
         if (node->in + i < scatter.shape || node->in + i >= scatter.at) add_use(s, node->in[i], use);
+}
+
+/* The scatter that made this one's dest, if nothing sees what it left and their writes may come in any order.
+ */
+static Node *scatter_before(const Schedule *s, const Node *node) {
+    const Node *dest = node->in[0];
+    for (; dest->is.kind == NODE_STORE || dest->is.kind == NODE_MEMBER; dest = dest->in[0])
+        if (fate_of(s, dest)->users != 1) return NULL;
+    if (dest->is.kind != NODE_SCATTER || dest->is.width != 1 || node->is.width != 1 ||
+        dest->axes != node->axes || s->regions.of[dest->id] != s->regions.of[node->id])
+        return NULL;
+    Scatter a = ir_as_scatter(dest), b = ir_as_scatter(node);
+    if (a.unique || b.unique || !a.combiner.width || !b.combiner.width || a.domain_rank != b.domain_rank)
+        return NULL;
+    const Node *first = ir_plain_member(a.combiner, 0), *second = ir_plain_member(b.combiner, 0);
+    bool alike = first && second && first->is.op == second->is.op;
+    for (int j = 0; j < a.domain_rank; j++) alike &= a.domain[j] == b.domain[j];
+    return alike ? (Node *)dest : NULL;
+}
+
+/* On a GPU, where writes are atomic, a chain of scatters into one array is one pass. */
+static void place_scatter(Schedule *s, Node *node) {
+    Task *task = find_home(s, node, domain_of(s, ir_as_scatter(node)));
+    own_members(s, node, task);
+    add_scatter(s, task, node);
+    Node *first = node;
+    bool chains = for_gpu(s->c) && !s->c->options.unfused && !task->region->thread;
+    for (Node *earlier;
+         chains && task->scatters.count < LONGEST_CHAIN && (earlier = scatter_before(s, first));
+         first = earlier) {
+        Fate *fate = fate_of(s, earlier);
+        fate->task = task;
+        fate->members = fate_of(s, node)->members;
+        fate->outputs = fate_of(s, node)->outputs;
+        add_scatter(s, task, earlier);
+    }
+    for (int i = 0; i < node->is.width; i++) take(s, task, first->in[i], node, i);
 }
 
 static Task *place_alone(Schedule *s, TaskKind kind, Node *node) {
@@ -243,12 +283,19 @@ static void use_roots(Schedule *s, Nodes roots) {
     }
 }
 
+/* The code generator's costs count each stored node as a load. */
+static void settle_costs(Schedule *s) {
+    bool *stored = NODE_TABLE_OF(s->c, bool);
+    EACH (node, s->c->nodes) stored[(*node)->id] = fate_of(s, *node)->buffer;
+    s->costs = find_costs_given(s->c, stored);
+}
+
 Schedule *schedule(Compilation *c) {
     Schedule *s = NEW(c->arena, Schedule, 1);
     *s =
         (Schedule){c, find_regions(c), find_costs(c), NODE_TABLE_OF(c, Fate), c->function.graph->nodes.count};
-    EACH (node, c->nodes)
-        for (int i = 0; i < (*node)->count; i++) fate_of(s, (*node)->in[i])->users++;
+    const int *users = count_users(c);
+    EACH (node, c->nodes) fate_of(s, *node)->users = users[(*node)->id];
     if (can_fuse_stencils(c)) s->shifts = find_shifts(c);
     find_host_values(s);
     find_needs(s);
@@ -263,5 +310,6 @@ Schedule *schedule(Compilation *c) {
 
     order_tasks(s, root);
     find_lifetimes(s);
+    if (for_gpu(c)) settle_costs(s);
     return s;
 }

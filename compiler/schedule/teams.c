@@ -105,7 +105,15 @@ static int default_rows(Schedule *s, const Task *task) {
     return size_reaches(&c->sizes, rows, 4. * device_processors(c)) ? rank - 1 : rank;
 }
 
+/* Its one fold came to be stored, so nothing is read twice; and its rows fill the device by themselves. */
+static bool needs_no_panel(Schedule *s, const Task *task) {
+    return task->panel && task->down < 0 && task->folds.count == 1 && task->panel->is.flags & HELD_ALONG &&
+           size_reaches(&s->c->sizes, size_of(&s->c->sizes, task->panel),
+                        device_threads(s->c) / (double)s->c->tuning.block);
+}
+
 void choose_team(Schedule *s, Task *task) {
+    if (needs_no_panel(s, task)) task->panel = NULL;
     if (task->panel) return;
     if (task->rows < 0) task->rows = default_rows(s, task);
     Sizes *sizes = &s->c->sizes;

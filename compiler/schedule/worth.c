@@ -2,10 +2,8 @@
 #include "compiler/schedule/internal.h"
 
 enum {
-    MAX_COPIES = 32,    /* of one node's code, which keeps code linear in the size of the graph */
-    TRAFFIC_WORK = 100, /* operations that take as long as a write to memory and a read back */
+    MAX_COPIES = 32, /* of one node's code, which keeps code linear in the size of the graph */
     MANY_VISITS = 1 << 15,
-    REPEATS = 3,
     VAST = 1 << 30, /* elements: too many to store even with fusion off */
 };
 
@@ -18,10 +16,19 @@ static bool is_as_cheap_as_load(const Schedule *s, const Node *node) {
            (node->is.type == ARR_BOOL || cost.bytes <= (int)arr_type_size(node->is.type));
 }
 
+/* Its source is the better one to store, since that serves its other users too. */
+static bool is_view_of_shared(const Schedule *s, const Node *node) {
+    bool is = node->is.kind == NODE_INDEX && fate_of(s, node->in[0])->users > 1 &&
+              rank_of(node->axes) == rank_of(node->in[0]->axes);
+    for (int i = 1; is && i < node->count; i++) is = node->in[i]->is.kind == NODE_IOTA;
+    return is && can_store(s, node->in[0]);
+}
+
 static bool is_repeated(Schedule *s, const Node *node, Use use) {
     Sizes *sizes = &s->c->sizes;
     Cost cost = s->costs[node->id];
     if (cost.work <= (node->axes || cost.loops ? 2 * LOAD_WORK : TRAFFIC_WORK)) return false;
+    if (is_view_of_shared(s, node)) return false;
     if (use.task->region != s->regions.of[node->id] && !is_as_cheap_as_load(s, node)) return true;
     Size visits = visits_of(node, use);
     if (cost.work == HEAVY_WORK) return size_outgrows(sizes, visits, size_of(sizes, node), 1.5);
@@ -29,7 +36,14 @@ static bool is_repeated(Schedule *s, const Node *node, Use use) {
            size_reaches(sizes, visits, MANY_VISITS);
 }
 
-static const char *why_not_copy(Schedule *s, const Node *node) {
+/* Whether computing it so many more times costs more than its trip through memory. */
+static bool is_dear(Schedule *s, Node *node, int times) {
+    int work = s->costs[node->id].work, traffic = TRAFFIC_WORK * (node->is.type == ARR_I64 ? 2 : 1);
+    return times * work > traffic &&
+           (work == HEAVY_WORK || times * cost_of_making(s->c, s->costs, &node, 1).work > traffic);
+}
+
+static const char *why_not_copy(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     int copies = fate->uses.count, tasks = 0;
     if (copies > MAX_COPIES) return "it is read in many places";
@@ -42,7 +56,7 @@ static const char *why_not_copy(Schedule *s, const Node *node) {
         tasks += first;
     }
     Cost cost = s->costs[node->id];
-    if ((copies - 1) * cost.work > TRAFFIC_WORK) return "it is too dear to compute more than once";
+    if (is_dear(s, node, copies - 1)) return "it is too dear to compute more than once";
     return (tasks - 1) * __builtin_popcountll(cost.streams) > tasks + 1 ? "its inputs are larger than it is"
                                                                         : NULL;
 }
@@ -131,6 +145,7 @@ const char *why_store(Schedule *s, Node *node) {
         return "fusion is off";
     if (s->regions.of[node->id]->thread && !(node->axes & ~s->regions.of[node->id]->owner->axes)) return NULL;
     if (overfills_march(s, node)) return "it is too much for the stencils that read it to take on";
+    if (ends_chain_elsewhere(s, node)) return "it ends a chain of stencils";
     if (overfills_kernel(s, node)) return "the kernel that reads it is long enough";
     const char *why = why_not_copy(s, node);
     if (why) return why;

@@ -118,7 +118,9 @@ bool gpu_load(Gpu *gpu, const void *image, const arr_jit_options *options, arr_j
     if (!options && gpu->device.info.driver_version >= 13000)
         add_option(&jit, CU_JIT_SPLIT_COMPILE, (uintptr_t)compiler_threads());
 #endif
+    pthread_mutex_lock(&driver_loading);
     CUresult result = TRY(gpu, cuModuleLoadDataEx, module, image, jit.count, jit.names, jit.values);
+    pthread_mutex_unlock(&driver_loading);
     if (result == CUDA_SUCCESS) return true;
     *module = NULL;
     if (!report->errors[0]) return gpu_check(gpu, result, "cuModuleLoadDataEx");

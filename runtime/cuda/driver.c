@@ -2,12 +2,12 @@
 #include "runtime/cuda/driver.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 
 #define QUOTED(text) #text
 
 static Driver loaded;
 static Error failure;
+pthread_mutex_t driver_loading = PTHREAD_MUTEX_INITIALIZER;
 
 bool driver_check(const Driver *driver, CUresult result, const char *call, Error *error) {
     if (result == CUDA_SUCCESS) return true;

@@ -4,6 +4,7 @@
 #include "runtime/base/error.h"
 
 #include <cuda.h>
+#include <pthread.h>
 
 /* Every function that arr calls. cuda.h renames some, such as cuMemAlloc to cuMemAlloc_v2; the fields and the
  * symbols that fill them follow it. */
@@ -73,6 +74,10 @@ typedef struct Driver {
 
 /* The driver, initialised; or NULL and the reason. */
 const Driver *driver_load(Error *error);
+
+/* Held while a module loads or cuFFT plans. The driver takes those one at a time anyway, and under
+ * compute-sanitizer the two can deadlock inside it. */
+extern pthread_mutex_t driver_loading;
 
 /* Tells whether `result` is success, and if not records that `call` failed, and why. */
 bool driver_check(const Driver *driver, CUresult result, const char *call, Error *error);

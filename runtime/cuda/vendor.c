@@ -45,9 +45,11 @@ static bool make_plan(Device *device, FourierPlan *plan, void *to UNUSED, void *
     cufftHandle handle;
     if (!library_load(&cufft, device->error) || !CUFFT(cufftCreate, &handle)) return false;
     plan->handle = handle;
+    pthread_mutex_lock(&driver_loading);
     bool ok = CUFFT(cufftSetAutoAllocation, handle, false) &&
               CUFFT(cufftMakePlanMany64, handle, f->rank, lengths, NULL, 1, 0, NULL, 1, 0, kind_of(f),
                     f->batch, &plan->work_bytes);
+    pthread_mutex_unlock(&driver_loading);
     if (!ok) free_plan(plan);
     return ok;
 }

@@ -78,3 +78,19 @@ fn rows(n: i64, cells: i64, d: i64) {
 # The key is a fold that a team of threads shares.
 # test: 4100; 40 => [1367, 1366, 1367]
 fn keyedByFold(n: i64, d: i64) = histogram(sum(reshape(range(n * d), [n, d]), axis=1) % 3 * 2 % 3, 3)
+
+# A chain of assignments is one pass, unless something sees what lies between or the operators differ.
+# test: 5003; 2000 => true; true; true
+fn chained(n: i64, cells: i64) {
+  let (k, v) = (keys(n, cells), i32(range(n) % 31))
+  let (once, twice) = (byFolds((+), 0i32, cells, k, v), byFolds((+), 0i32, cells, (k + 1) % cells, 2 * v))
+  var (a, b, c) = (fill([cells], 1i32), fill([cells], 2i32), fill([cells], 3i32))
+  a[k] += v
+  a[(k + 1) % cells] += 2 * v
+  a[k] += v
+  b[k] += v
+  b[k] += i32(b[k] > 0) * v
+  c[k] += v
+  c = permute(max, c, k, 40 + 0 * v)
+  (all(a == 1 + 2 * once + twice), all(b == 2 + 2 * once), all(c[k] == max(3 + once[k], 40)))
+}

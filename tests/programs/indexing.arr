@@ -94,3 +94,12 @@ fn writesWithStep(x: i64[n], s: i64) {
   a[::s] += 1
   a
 }
+
+# The sizes alone settle whether these positions are in range.
+# test: [5, 6, 7]; [0, 0, 0, 0, 0, 0] => [5, 5, 6, 6, 7, 7]
+# test: [5, 6, 7]; [0, 0, 0, 0, 0, 0, 0] => error: bounds
+fn stretched(x: i64[n], y: i64[m]) = generate([m], i => x[i // 2] + y[i])
+
+# test: [1, 2, 3, 4, 5, 6]; [0, 0, 0] => [2, 4, 6]
+# test: [1, 2, 3, 4, 5]; [0, 0, 0] => error: bounds
+fn thinned(x: i64[n], y: i64[m]) = generate([m], i => x[2 * i + 1] + y[i])

@@ -48,3 +48,11 @@ fn gathered(n: i64, m: i64, d: i64, past: i64) {
   let (a, b, rows) = (noise(n, d, 0), noise(m, d, 1), materialize(reverse(range(n)) + past))
   digest(generate([n, m], (i, j) => max(a[rows[i]] ^ b[j])))
 }
+
+# A narrow tile, whose rows share their divisors.
+# test: 300 => true
+fn scaled(n: i64) {
+  let (a, b) = materialize((f32(noise(n, 16, 0)), f32(noise(16, 16, 1) + 1)))
+  let quotients = materialize(a[:, None, :] / b)
+  all(materialize(generate([n, 16], (i, j) => max(a[i] / b[j]))) == max(quotients, axis=2))
+}

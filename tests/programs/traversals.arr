@@ -80,15 +80,6 @@ fn ridesBeside(x: i64[n]) {
   (sum(gaps), a, sum(cumsum(x[:0]) * 2))
 }
 
-# In a lambda, a loop's arrays may swap if their extents turn out equal.
-# test: [[1, 2], [3, 4]]; [5, 6] => [[6, 8], [8, 10]]
-# test: [[1, 2]]; [5] => error: shape
-fn swapsRows(a: i64[m, n], v: i64[k]) = generate([m], i => {
-  var (u, w) = (a[i], v)
-  for t in range(2) { (u, w) = (w, u + w) }
-  u
-})
-
 # Negations under a chain of minima, which an assembler may fuse.
 # test: reshape(range(144) * 7919 % 101 - 50, [12, 12]) => -3771
 fn negatedMinima(a: i32[n, n]) = digest(materialize(min(-min(max(a * 2, materialize(transpose(a))), a + 3), axis=1)))

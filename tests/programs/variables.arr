@@ -157,3 +157,12 @@ fn pairs(k: i64[n], x: f64[n]) {
   both[1] = (7, 0)
   (total, both)
 }
+
+# In a lambda, a loop's arrays may swap if their extents turn out equal.
+# test: [[1, 2], [3, 4]]; [5, 6] => [[6, 8], [8, 10]]
+# test: [[1, 2]]; [5] => error: shape
+fn swapsRows(a: i64[m, n], v: i64[k]) = generate([m], i => {
+  var (u, w) = (a[i], v)
+  for t in range(2) { (u, w) = (w, u + w) }
+  u
+})

@@ -52,6 +52,18 @@ const Aim aims[] = {
      {72, 40},
      "{ let (u, v) = ($a, $b); generate([len(u), len(v)], (i, j) => fold($f, $z, $<u[i] - v[j]|v[j] * u[i] ^ "
      "u[0]>)) }"},
+    {"for each plane",
+     {64, 130},
+     "{ var u = materialize(stack(($a, $b, $E))); for t in range($k) { u = $<u[[2, 0, 1]]|u * u[1]|roll(u, "
+     "1, axis=2)> + "
+     "$T($<sum|max>(u ^ $b, axis=0)) }; u[0] - u[1] * u[2] }"},
+    {"each channel",
+     {40, 90},
+     "{ let u = materialize(stack(($a, $b, $E), axis=2)); fold($f, $z, u * $<$b|scan($c, $z, $b)>[:, :, "
+     "None], axis=1) }"},
+    {"3 scatters at once",
+     {9000},
+     "{ var u = fill([$<7|3000>], $z); u[$B % 7] += $a; u[$B % len(u)] += $b; u[$B % 5] += $E; u }"},
     {"to transpose", {132, 200}, "transpose($E) + transpose($b)[:, $<0|-1>][:, None]"},
     {"_filter_", {30000}, "$a[$<$m|$B % 50 == 0|$B % 50 != 0>]"},
     {"radix passes, in tiles", {20000}, "$<sort|argsort>($E, descending=$?)"},

@@ -154,8 +154,11 @@ static bool call(arr_context *on, arr_program *program, int k) {
     return k % 1000 == 1 ? run_at(on, program, LENGTH) == -1 : run_at(on, program, 0) == 5;
 }
 
+/* A sanitizer has the heap, or keeps records of its own there. */
+static bool can_watch_memory(void) { return heap_kilobytes() && !getenv("GPU_SANITIZER"); }
+
 static void calls_leave_memory_flat(void **state) {
-    if (!heap_kilobytes()) skip(); /* a sanitizer has the heap */
+    if (!can_watch_memory()) skip();
     expect_flat((Toil){call, is_simulated() ? 300 : 10000 * scale});
 }
 
@@ -168,7 +171,7 @@ static bool compile(arr_context *on, arr_program *unused, int k) {
 }
 
 static void compiles_leave_memory_flat(void **state) {
-    if (!heap_kilobytes() || is_simulated()) skip(); /* the simulator keeps what it has translated */
+    if (!can_watch_memory() || is_simulated()) skip(); /* the simulator keeps what it has translated */
     expect_flat((Toil){compile, 100 * scale});
 }
 

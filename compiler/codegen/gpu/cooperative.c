@@ -23,7 +23,7 @@ static bool has_fixed_shape(Nodes iotas, const Region *body) {
 }
 
 static bool can_be_phase(Planner *p, const Task *task) {
-    if (task->kind != TASK_ELEMENTS || task->node || task->rider || task->staged_bytes ||
+    if (task->kind != TASK_ELEMENTS || task->node || task->rider || task->pairs || task->staged_bytes ||
         task->scatters.count || is_marching(task))
         return false;
     if (!has_fixed_shape(task->shape, task->region)) return false;

@@ -19,6 +19,7 @@
 enum {
     CELLS = 4,    /* in a lane; twice as many where there is only one row */
     UNROLLED = 3, /* turns, after which the three rows of the usual window are back in their registers */
+    MANY_LOADS = 7,
     LEAST_BAND = 6,
     LONG_BAND = 16, /* the least where each tile leaves a total, or reads planes beyond its own */
     DEEP_BAND = 64, /* the most in a block of planes */
@@ -102,7 +103,7 @@ static void walk_tile(Marcher *m, Tile tile, bool at_edge) {
         take_turn(m, owns);
         return;
     }
-    int turns = at_edge ? 1 : UNROLLED;
+    int turns = at_edge || m->is_wide ? 1 : UNROLLED;
     Val height = gen_convert(g, ARR_I32, index_value(e, tile.height));
     GEN_FOR (g, y, gen_number(g, ARR_I32, -m->warm_up), height, gen_number(g, ARR_I32, turns)) {
         Node *first = index_add(e, top, local(e, gen_convert(g, ARR_I64, y), 1));
@@ -190,8 +191,10 @@ static Marcher new_marcher(Emitter *e) {
     m.cells = m.has_rows || m.pack > 1 ? CELLS : 2 * CELLS;
     m.span = m.cells * m.pack;
     qsort((void *)march->stages.items, (size_t)march->stages.count, sizeof(Stage *), by_age);
+    int loads = 0;
     EACH (each, march->stages) {
         Stage *stage = *each;
+        loads += !stage->derived;
         int lead = lead_of(stage), rows = lead - stage->needed[DOWN].low;
         stage->number = (int)(each - march->stages.items);
         m.deep_halo = interval_join(m.deep_halo, stage->needed[DEEP]);
@@ -199,6 +202,7 @@ static Marcher new_marcher(Emitter *e) {
         m.leads = interval_join(m.leads, (Interval){lead, lead});
         if (rows > m.warm_up) m.warm_up = rows;
     }
+    m.is_wide = loads >= MANY_LOADS;
     m.halo =
         (Interval){floor_divide(m.halo.low, m.span) * m.span, ceiling_divide(m.halo.high, m.span) * m.span};
     if (march->is_deep) m.swapped = memory_to_swap(&m);

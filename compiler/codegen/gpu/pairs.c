@@ -8,7 +8,7 @@
 
 enum {
     THREADS = 128,
-    TILE_THREADS = 16, /* across a tile that has rows */
+    TILE_THREADS = 16, /* the most across a tile that has rows */
     LANES = 4,         /* columns in a patch */
     STRETCH = 128,     /* so many additions in f32 lose nothing that matters */
     PATCH_WORK = 2048, /* operations, for all of a patch */
@@ -78,7 +78,7 @@ static void fill_layer(Emitter *e, const Tile *t, const Layer *layer, Node *end)
     Node *node = layer->operand.node;
     int size = size_of_side(layer->side);
     bool runs_down = e->s->costs[node->id].along & layer->operand.path->depth;
-    int wide = runs_down && size > THREADS / SECTOR ? THREADS / SECTOR : size, high = THREADS / wide;
+    int most = runs_down ? THREADS / SECTOR : THREADS, wide = size < most ? size : most, high = THREADS / wide;
     Val across = gen_with(g, runs_down ? OP_IDIV : OP_IMOD, gpu_thread(g), runs_down ? high : wide);
     Val down = gen_with(g, runs_down ? OP_IMOD : OP_IDIV, gpu_thread(g), runs_down ? high : wide);
     GEN_IF (g, gen_with(g, OP_LT, down, t->depth))
@@ -156,7 +156,8 @@ static void make_layers(Emitter *e, Tile *t) {
         PUSH(e->arena, t->layers, (Layer){*operand, side});
         bytes += pitch_of(side) * (int)arr_type_size(operand->node->is.type);
     }
-    for (t->depth = t->pairs->rows ? WARP : STRETCH; t->depth * bytes > SHARED_BYTES;) t->depth /= 2;
+    t->depth = !t->pairs->rows ? STRETCH : is_short(ir_length(t->pairs->fold)) ? SHORT_EXTENT : WARP;
+    while (t->depth * bytes > SHARED_BYTES) t->depth /= 2;
     EACH (layer, t->layers)
         layer->shared = gpu_shared(e->g, layer->operand.node->is.type, t->depth * pitch_of(layer->side));
 }
@@ -224,9 +225,16 @@ static void run_tile(Emitter *e, Tile *t) {
             run_sinks(e, points + n, lanes);
 }
 
+static int threads_across(Emitter *e, const Node *columns) {
+    Sizes *sizes = &e->c->sizes;
+    int threads = TILE_THREADS;
+    while (threads > LANES && !size_reaches(sizes, size_of_extent(sizes, ir_extent(columns)), threads * LANES / 2. + 1)) threads /= 2;
+    return threads;
+}
+
 static void walk_pairs(Emitter *e, const Pairs *pairs) {
     Gen *g = e->g;
-    int wide = pairs->rows ? TILE_THREADS : THREADS;
+    int wide = pairs->rows ? threads_across(e, pairs->columns) : THREADS;
     Tile t = {pairs,
               {pairs->rows, THREADS / wide, pairs->rows ? rows_in_patch(e, pairs->fold) : 1},
               {pairs->columns, wide, LANES}};
