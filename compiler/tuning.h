@@ -60,9 +60,9 @@
     X(line_depth, 64, 1)      /* likewise over columns alone */                                              \
     X(pair_words, 32, 1)      /* of the totals that a thread has there */                                    \
     X(plane_size, 4096, 4096) /* the smallest planes of a loop's array that become variables of their own */ \
-    X(thin_cells, 512, 0) /* the most results of a deep product that stays a fold */ \
+    X(thin_cells, 512, 0)     /* the most results of a deep product that stays a fold */                     \
     X(phase_megabytes, 64, 1) /* the most traffic of a task in a loop that runs as one kernel */             \
-    X(phase_items, 4, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
+    X(phase_items, 8, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
     X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \
     X(ridden_fill, 32, 1)  /* the smallest matrix whose rows a fold rides, for each thread of the device */  \
     X(ridden_items, 16, 1) /* of such a row, for each thread */                                              \

@@ -56,6 +56,7 @@ static bool find_operands(Search *search, Node *node, const Path *path) {
     }
     if (buffer_of(search->s, node) || search->seen.count > LONG_KERNEL) return false;
     if (is_plain_view(node)) return find_operands(search, node->in[0], path_through(search, path, node));
+    search->pairs.work += work_of_node(node);
     bool found = node->is.kind == NODE_OP || node->is.kind == NODE_CHECK;
     for (int i = 0; found && i < node->count; i++) found = find_operands(search, node->in[i], path);
     return found;
@@ -77,15 +78,14 @@ static const Pairs *pairs_along(Schedule *s, const Node *fold, Node *rows, Node 
     const Tuning *t = &s->c->tuning;
     bool repays =
         search.pairs.operands.count && reaches(s, parts.iota, rows ? t->pair_depth : t->line_depth) &&
-        reaches(s, columns, rows ? LEAST_SIDE : LEAST_COLUMNS) && (!rows || reaches(s, rows, reaches(s, columns, 2 * LEAST_SIDE) ? 2 * LEAST_SIDE : 8 * LEAST_SIDE)) &&
+        reaches(s, columns, rows ? LEAST_SIDE : LEAST_COLUMNS) && (!rows || reaches(s, rows, LEAST_SIDE)) &&
         size_reaches(&s->c->sizes, size_of(&s->c->sizes, fold), device_threads(s->c) / 2.);
     return repays ? COPY(s->c->arena, Pairs, &search.pairs, 1) : NULL;
 }
 
 const Pairs *pairs_of(Schedule *s, const Node *fold) {
     if (fold->is.kind != NODE_FOLD || !fold->axes || fold->ragged || is_held(fold) || !for_gpu(s->c) ||
-        s->c->options.unfused || s->regions.of[fold->id]->thread ||
-        is_segment(ir_as_reduction(fold).iota))
+        s->c->options.unfused || s->regions.of[fold->id]->thread || is_segment(ir_as_reduction(fold).iota))
         return NULL;
     Nodes shape = ir_shape(s->c->function.graph, fold);
     Node *columns = shape.items[shape.count - 1];
@@ -107,5 +107,6 @@ bool claim_pairs(Schedule *s, Node *node) {
 
 bool wants_own_tiles(Schedule *s, Node *node) {
     const Pairs *pairs = pairs_of(s, node);
-    return pairs && pairs->rows && !is_short(ir_length(node)) && !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), MOST_STORED + 1.);
+    return pairs && pairs->rows && !is_short(ir_length(node)) &&
+           !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), MOST_STORED + 1.);
 }

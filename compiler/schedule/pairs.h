@@ -20,6 +20,7 @@ typedef struct Pairs {
     const Node *fold;
     Node *rows, *columns; /* iotas; it may have only columns */
     LIST(PairOperand) operands;
+    int work; /* on those, for each pair */
 } Pairs;
 
 /* NULL unless it is such a fold, with enough pairs to repay tiles. */

@@ -78,7 +78,8 @@ static void fill_layer(Emitter *e, const Tile *t, const Layer *layer, Node *end)
     Node *node = layer->operand.node;
     int size = size_of_side(layer->side);
     bool runs_down = e->s->costs[node->id].along & layer->operand.path->depth;
-    int most = runs_down ? THREADS / SECTOR : THREADS, wide = size < most ? size : most, high = THREADS / wide;
+    int most = runs_down ? e->threads / SECTOR : e->threads, wide = size < most ? size : most,
+        high = e->threads / wide;
     Val across = gen_with(g, runs_down ? OP_IDIV : OP_IMOD, gpu_thread(g), runs_down ? high : wide);
     Val down = gen_with(g, runs_down ? OP_IMOD : OP_IDIV, gpu_thread(g), runs_down ? high : wide);
     GEN_IF (g, gen_with(g, OP_LT, down, t->depth))
@@ -120,9 +121,8 @@ static void walk_layers(Emitter *e, Node *first, Node *end, Visit *visit, void *
     Tile *t = tile;
     t->visit = visit;
     t->env = env;
-    const Node *fold = t->pairs->fold;
-    int work = cost_together(e->c, e->s->costs, fold->in, fold->is.width).work * t->patch.count, turn = LANES;
-    while (turn > 1 && turn * work > PATCH_WORK) turn /= 2;
+    int work = (t->pairs->work + t->pairs->fold->is.width) * t->patch.count, turn = LANES;
+    while (turn > 1 && turn * work > e->c->tuning.unrolled_work) turn /= 2;
     GEN_FOR (g, start, index_value(e, first), index_value(e, end), gen_int(g, t->depth)) {
         t->first = local(e, start, t->depth);
         gpu_barrier(g);
@@ -219,25 +219,40 @@ static void run_tile(Emitter *e, Tile *t) {
             PUSH(e->arena, t->patch, (Access){fold, p});
         }
     }
-    fold_in_stretches(e, t->patch, stretch_for(e, fold), walk_layers, t);
+    int stretch = stretch_for(e, fold);
+    if (t->rows.iota)
+        e->resident = (stretch ? 3 : 4) * THREADS / e->threads; /* wide totals take more registers */
+    fold_in_stretches(e, t->patch, stretch, walk_layers, t);
     for (int n = 0; n < t->patch.count; n += lanes)
         GEN_IF (g, gen_and(g, has_row[n / LANES], has_column[n % LANES / lanes]))
             run_sinks(e, points + n, lanes);
 }
 
-static int threads_across(Emitter *e, const Node *columns) {
+static bool fits_in_half(Emitter *e, Side side) {
     Sizes *sizes = &e->c->sizes;
-    int threads = TILE_THREADS;
-    while (threads > LANES && !size_reaches(sizes, size_of_extent(sizes, ir_extent(columns)), threads * LANES / 2. + 1)) threads /= 2;
-    return threads;
+    return !size_reaches(sizes, size_of_extent(sizes, ir_extent(side.iota)), size_of_side(&side) / 2. + 1);
+}
+
+/* A narrow tile is taller. One that would be too tall has fewer threads, down to a warp, and smaller patches.
+ */
+static void shape_tile(Emitter *e, Tile *t) {
+    Side *rows = &t->rows, *columns = &t->columns;
+    *rows = (Side){t->pairs->rows, 1, 1};
+    *columns = (Side){t->pairs->columns, rows->iota ? TILE_THREADS : THREADS, LANES};
+    if (!rows->iota) return;
+    while (columns->threads > LANES && fits_in_half(e, *columns)) columns->threads /= 2;
+    rows->threads = THREADS / columns->threads;
+    rows->each = rows_in_patch(e, t->pairs->fold);
+    while (rows->threads * columns->threads > WARP && fits_in_half(e, *rows)) rows->threads /= 2;
+    while (rows->each > 1 && fits_in_half(e, *rows)) rows->each /= 2;
+    e->threads = rows->threads * columns->threads;
 }
 
 static void walk_pairs(Emitter *e, const Pairs *pairs) {
     Gen *g = e->g;
-    int wide = pairs->rows ? threads_across(e, pairs->columns) : THREADS;
-    Tile t = {pairs,
-              {pairs->rows, THREADS / wide, pairs->rows ? rows_in_patch(e, pairs->fold) : 1},
-              {pairs->columns, wide, LANES}};
+    Tile t = {pairs};
+    shape_tile(e, &t);
+    int wide = t.columns.threads;
     make_layers(e, &t);
     Nodes batch = ir_shape(e->graph, pairs->fold);
     batch.count -= pairs->rows ? 2 : 1;
