@@ -68,7 +68,7 @@ static Val f32_to_half(Gen *g, Type to, Val a) {
     if (to == ARR_F16 && gen_on_gpu(g))
         half = LLVMBuildFPTrunc(g->builder, a.ref, LLVMHalfTypeInContext(g->context), "");
     else if (g->target.capability >= 80)
-        half = LLVMBuildFPTrunc(g->builder, a.ref, LLVMBFloatTypeInContext(g->context), "");
+        half = gen_intrinsic(g, "llvm.nvvm.f2bf16.rn", NULL, 0, &a.ref, 1);
     else
         half = gen_convert(g, ARR_U16, to == ARR_F16 ? f32_to_f16_bits(g, a) : f32_to_bf16_bits(g, a)).ref;
     return (Val){LLVMBuildBitCast(g->builder, half, gen_type(g, to), ""), to};
