@@ -6,7 +6,7 @@
 
 enum {
     MOST_OPERANDS = 8,
-    LEAST_SIDE = 16,
+    LEAST_SIDE = 8,
     LEAST_COLUMNS = 512,   /* where there are no rows */
     MOST_STORED = 1 << 28, /* results, of a fold that is stored only to have tiles */
 };

@@ -6,6 +6,7 @@
 enum {
     SMALL_TASK = 1 << 14, /* elements that one block walks in about the time of a launch */
     SHORT_ROW = 32,
+    CHANNEL_WORK = 4,
     HELD_TEAM = 32,   /* a whole warp, so that teams may take different numbers of turns */
     SEGMENT_TEAM = 4, /* for a segment that shares its task */
     LONG_SHARE = 256, /* with so many elements each, more threads cost nothing */
@@ -96,11 +97,20 @@ bool can_hold_rows(Schedule *s, const Task *task) {
            !size_reaches(sizes, length, longest + 1);
 }
 
+/* Three channels straddle vectors, so each element would work out its own channel and all that its row
+ * shares. */
+static bool has_dear_channels(Schedule *s, const Task *task) {
+    Size size = size_of_iotas(&s->c->sizes, task->shape.items, task->shape.count);
+    return ir_is_int(ir_extent(task->shape.items[task->shape.count - 1]), 3) && task->work > CHANNEL_WORK &&
+           !is_marching(task) && !task->pairs && size_reaches(&s->c->sizes, size, device_threads(s->c));
+}
+
 /* On the CPU a last axis that is a plain loop needs no divisions. */
 static int default_rows(Schedule *s, const Task *task) {
     Compilation *c = s->c;
     int rank = task->shape.count;
-    if (for_gpu(c) || rank < 2) return rank;
+    if (rank < 2) return rank;
+    if (for_gpu(c)) return rank - has_dear_channels(s, task);
     Size rows = size_of_iotas(&c->sizes, task->shape.items, rank - 1);
     return size_reaches(&c->sizes, rows, 4. * device_processors(c)) ? rank - 1 : rank;
 }

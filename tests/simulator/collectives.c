@@ -118,9 +118,6 @@ static uint32_t multiply_high_32(uint32_t a, uint32_t b) { return (uint32_t)((ui
 
 static uint64_t multiply_high(uint64_t a, uint64_t b) { return (unsigned __int128)a * b >> 64; }
 
-/* A bf16 comes back in the low half of a float's register. */
-static float round_to_bf16(float x) { return scalar_of_double(ARR_BF16, x).f32; }
-
 /* The two functions of libdevice that libm lacks. */
 static float reciprocal_rootf(float x) { return (float)(1 / sqrt(x)); }
 static double reciprocal_root(double x) { return 1 / sqrt(x); }
@@ -140,7 +137,6 @@ static const struct {
     {"llvm.nvvm.vote.ballot.sync", ballot},
     {"llvm.nvvm.nanosleep", thread_interrupt},
     {"llvm.nvvm.prefetch.global.L2", thread_interrupt},
-    {"llvm.nvvm.f2bf16.rn", round_to_bf16},
     {"llvm.nvvm.mulhi.ui", multiply_high_32},
     {"llvm.nvvm.mulhi.ull", multiply_high},
     {"llvm.nvvm.rsqrt.approx.ftz.f", reciprocal_rootf},

@@ -163,11 +163,25 @@ static void translate_body(Translator *t, LLVMValueRef function) {
 
 /* ---- Functions */
 
+static uint32_t round_to_bf16(float x) { return scalar_of_double(ARR_BF16, x).half; }
+
+/* It takes the name that the host's own code calls wherever a bf16 crosses a branch. */
+static void define_rounding(Gen *g, LLVMValueRef intrinsic) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(intrinsic);
+    LLVMValueRef function = LLVMAddFunction(g->module, "__truncsfbf2", type), x = LLVMGetParam(function, 0);
+    LLVMPositionBuilderAtEnd(g->builder, LLVMAppendBasicBlockInContext(g->context, function, ""));
+    LLVMValueRef bits = call_host(g, round_to_bf16, gen_type(g, ARR_U16), &x, 1);
+    LLVMBuildRet(g->builder, LLVMBuildBitCast(g->builder, bits, LLVMGetReturnType(type), ""));
+    LLVMReplaceAllUsesWith(intrinsic, function);
+}
+
 static void bind(Gen *g, LLVMValueRef function) {
     const char *name = name_of(function);
     void *ours = intrinsic_find(name);
     if (ours)
         LLVMReplaceAllUsesWith(function, fixed_address(g, (uint64_t)ours, host_pointer(g)));
+    else if (strcmp(name, "llvm.nvvm.f2bf16.rn") == 0)
+        define_rounding(g, function);
     else if (starts_with(name, "__nv_"))
         rename_to(function, arena_printf(g->arena, "%s", name + strlen("__nv_")));
     else if (starts_with(name, "llvm.nvvm.") && LLVMGetFirstUse(function))

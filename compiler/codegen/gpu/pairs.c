@@ -240,7 +240,7 @@ static void shape_tile(Emitter *e, Tile *t) {
     *rows = (Side){t->pairs->rows, 1, 1};
     *columns = (Side){t->pairs->columns, rows->iota ? TILE_THREADS : THREADS, LANES};
     if (!rows->iota) return;
-    while (columns->threads > LANES && fits_in_half(e, *columns)) columns->threads /= 2;
+    while (columns->threads > 2 && fits_in_half(e, *columns)) columns->threads /= 2;
     rows->threads = THREADS / columns->threads;
     rows->each = rows_in_patch(e, t->pairs->fold);
     while (rows->threads * columns->threads > WARP && fits_in_half(e, *rows)) rows->threads /= 2;
