@@ -11,7 +11,7 @@ pass_sources = files('passes/batch_loops.c', 'passes/call_blas.c', 'passes/contr
                      'passes/ride_marches.c', 'passes/ride_rows.c', 'passes/ride_scans.c', 'passes/select_slices.c', 'passes/settle_checks.c',
                      'passes/pins.c', 'passes/split_channels.c', 'passes/split_planes.c',
                      'passes/split_folds.c', 'passes/store_operands.c', 'passes/stream_sequences.c',
-                     'passes/unroll_steps.c', 'passes/widen_sums.c')
+                     'passes/transpose_rows.c', 'passes/unroll_steps.c', 'passes/widen_sums.c')
 schedule_sources = files('schedule/host.c', 'schedule/march.c', 'schedule/memory.c', 'schedule/pairs.c',
                          'schedule/panels.c',
                          'schedule/riders.c', 'schedule/schedule.c', 'schedule/staged_scans.c', 'schedule/tasks.c',

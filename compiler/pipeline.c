@@ -26,6 +26,7 @@ static void run_stages(void *env) {
     contract_products(c);
     place_loops(c);
     if (!c->options.unfused) batch_loops(c);
+    if (for_gpu(c) && !c->options.unfused) transpose_rows(c);
     open_windows(c);
     if (can_fuse_stencils(c)) select_slices(c);
     if (can_fuse_stencils(c)) unroll_steps(c);

@@ -69,6 +69,16 @@ static Buffer *reuse(Pool *pool, size_t capacity) {
     return buffer;
 }
 
+/* Where memory is plentiful a buffer of up to twice the size will do, or an array that shrinks from turn to
+ * turn would have one of every class. */
+static Buffer *reuse_larger(Pool *pool, size_t capacity) {
+    if (pool->budget || pool->live / 2 + capacity > pool->device->info.memory / 4) return NULL;
+    Buffer *buffer = NULL;
+    for (size_t size = capacity; !buffer && size < 2 * capacity;)
+        buffer = reuse(pool, size = (size + class_step(size + 1)) & -class_step(size + 1));
+    return buffer;
+}
+
 size_t pool_cap(const Pool *pool) {
     size_t cap = pool->budget < LEAST_CAP ? LEAST_CAP : pool->budget, all = pool->device->info.memory;
     return pool->budget && cap < all ? cap : all;
@@ -105,6 +115,7 @@ static bool clear_padding(Pool *pool, const Buffer *buffer) {
 Buffer *pool_take(Pool *pool, size_t bytes) {
     size_t capacity = pool->exact ? exact_capacity_for(bytes) : capacity_for(bytes);
     Buffer *buffer = pool->exact ? NULL : reuse(pool, capacity);
+    if (!buffer && !pool->exact) buffer = reuse_larger(pool, capacity);
     if (!buffer) buffer = create(pool, capacity);
     if (!buffer) {
         const Device *device = pool->device;

@@ -106,7 +106,8 @@ static Cost cost_of_index(Compilation *c, const Cost *costs, const Node *node) {
 static Cost cost_of_fold(Compilation *c, const Cost *costs, const Node *node) {
     Cost cost = cost_together(c, costs, node->in, 2 * node->is.width);
     const Node *extent = ir_length(node);
-    cost.tangled = cost.work > LIGHT_WORK || pattern_of(costs, node) == PATTERN_ALONG;
+    bool is_window = is_short(extent) && node->axes && cost.along >> top_bit(node->axes) & 1;
+    cost.tangled = cost.work > LIGHT_WORK || (pattern_of(costs, node) == PATTERN_ALONG && !is_window);
     cost.work = is_short(extent) ? capped(cost.work * extent->high) : HEAVY_WORK;
     cost.loops = true;
     cost.axes &= node->axes;

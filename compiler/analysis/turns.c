@@ -27,12 +27,17 @@ static bool is_near(Compilation *c, Node *limit) {
 }
 
 /* A chain of && leans to the left, so the recursion is shallow. */
-static bool stops_soon(Compilation *c, Loop loop, const Node *condition) {
-    for (; ir_is_op(condition, OP_AND); condition = condition->in[0])
-        if (stops_soon(c, loop, condition->in[1])) return true;
-    return ir_is_op(condition, OP_LT) && counts_up(loop, condition->in[0]) && is_near(c, condition->in[1]);
+static Node *limit_in(Loop loop, const Node *condition) {
+    for (; ir_is_op(condition, OP_AND); condition = condition->in[0]) {
+        Node *limit = limit_in(loop, condition->in[1]);
+        if (limit) return limit;
+    }
+    return ir_is_op(condition, OP_LT) && counts_up(loop, condition->in[0]) ? condition->in[1] : NULL;
 }
 
+Node *limit_of_turns(const Node *loop) { return limit_in(ir_as_loop(loop), ir_as_loop(loop).nexts[0]); }
+
 bool loop_is_brief(Compilation *c, const Node *loop) {
-    return stops_soon(c, ir_as_loop(loop), ir_as_loop(loop).nexts[0]);
+    Node *limit = limit_of_turns(loop);
+    return limit && is_near(c, limit);
 }

@@ -2,9 +2,10 @@
  * of the body by itself, on its own part of the state and of scratch buffers, in place wherever the old value
  * is dead. */
 #include "compiler/codegen/cpu/traversals.h"
+#include "compiler/codegen/gpu/gpu.h"
 
-enum { LONGEST_COPY = 4096 }; /* a longer part of the state is likely a record of the turns */
-enum { LOOP_THREADS = 64 };   /* small blocks spread a modest batch over the device */
+enum { LONGEST_LOAN = 4096, LOAN_VECTORS = 4 }; /* a loop may well touch little of a longer part */
+enum { LOOP_THREADS = 64 };                     /* small blocks spread a modest batch over the device */
 
 static Node *own_count(Emitter *e, Nodes shape, Axes fixed) {
     Node *count = ir_int(e->graph, 1);
@@ -178,15 +179,56 @@ Val *run_loop(Emitter *e, Node *node, const Point *p) {
     return read_state(e, vars, loop.width);
 }
 
-/* Then a GPU's thread does best to work on an interleaved copy of its part of the state. */
-static bool is_walked_often(Emitter *e, const Node *state, Axes fixed) {
-    bool walks = false;
-    EACH (task, body_of(e->s, e->task)->tasks)
-        walks |= (*task)->kind == TASK_THREAD_LOOP || (*task)->shape.count > rank_of(fixed);
-    Sizes *sizes = &e->c->sizes;
-    return walks && gen_on_gpu(e->g) && fixed &&
-           !size_reaches(sizes, size_of_axes(sizes, state, ~fixed), LONGEST_COPY + 1);
+/* ---- A GPU's thread works on an interleaved copy of its part of the state */
+
+typedef struct Loan {
+    Storage home, own; /* each from the start of the part */
+    Node *count;
+    bool is_due;
+} Loan;
+
+static Ptr place_in_part(Emitter *e, Storage storage, Node *position) {
+    return gen_offset(e->g, storage.base,
+                      index_value(e, index_add(e, storage.start, index_mul(e, position, storage.scale))));
 }
+
+/* All the loads go first, so that each sector of the part is used up while the cache has it. */
+static void move_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
+    const Loan *loan = env;
+    Val *values = NEW(e->arena, Val, count);
+    int run = loan->is_due ? 1 : lanes;
+    for (int i = 0; i < count; i += run)
+        gen_load_vector(e->g, place_in_part(e, loan->is_due ? loan->own : loan->home, positions[i]), run,
+                        values + i);
+    run = loan->is_due ? lanes : 1;
+    for (int i = 0; i < count; i += run)
+        gen_store_vector(e->g, place_in_part(e, loan->is_due ? loan->home : loan->own, positions[i]), run,
+                         values + i);
+}
+
+static void move_part(Emitter *e, Loan loan) {
+    int lanes = lanes_in_vector((int)arr_type_size(loan.home.base.type));
+    walk(e, solo(e), ir_int(e->graph, 0), loan.count,
+         for_rows_of(e, (Unroll){lanes, LOAN_VECTORS}, loan.count), move_some, &loan);
+}
+
+static bool repays_loan(Emitter *e, const Node *state, Axes fixed) {
+    Sizes *sizes = &e->c->sizes;
+    return gen_on_gpu(e->g) && size_reaches(sizes, size_of_axes(sizes, state, fixed), WARP) &&
+           !size_reaches(sizes, size_of_axes(sizes, state, ~fixed), LONGEST_LOAN + 1);
+}
+
+static Loan borrow(Emitter *e, const Buffer *output, Axes fixed) {
+    Node *count = own_count(e, ir_shape(e->graph, output->node), fixed);
+    Loan loan = {storage_of(e, output, WRITTEN), new_storage(e, output->node, fixed), count};
+    loan.home.start = index_mul(e, e->owner, count);
+    move_part(e, loan);
+    bind_storage(e, output, loan.own);
+    loan.is_due = true;
+    return loan;
+}
+
+/* ---- The launch */
 
 static void visit_element(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
     (void)count, (void)lanes;
@@ -194,17 +236,13 @@ static void visit_element(Emitter *e, Node *const *positions, int count, int lan
     e->owner = positions[0];
     unflatten(e, e->task->shape.items, e->task->shape.count, e->owner, 1, &p);
     Axes fixed = e->task->node->axes;
-    LIST(Copy) borrowed = {0};
+    LIST(Loan) loans = {0};
     EACH (take, e->task->takes) {
         const Buffer *output = fate_of(e->s, take->tuple)->outputs[take->place];
-        if (!is_walked_often(e, output->node, fixed)) continue;
-        Storage home = storage_of(e, output, WRITTEN);
-        Storage own = copy_to(e, (Copy){output->node, new_storage(e, output->node, fixed), home}, fixed, &p);
-        bind_storage(e, output, own);
-        PUSH(e->arena, borrowed, (Copy){output->node, home, own});
+        if (repays_loan(e, output->node, fixed)) PUSH(e->arena, loans, borrow(e, output, fixed));
     }
     run_element(e, &p, env);
-    EACH (back, borrowed) copy_to(e, *back, fixed, &p);
+    EACH (loan, loans) move_part(e, *loan);
 }
 
 void launch_loop(Planner *p, Task *task) {

@@ -37,6 +37,9 @@ void place_loops(Compilation *c);
 /* Moves a loop of element-wise turns from the host into threads. Needs loops placed. */
 void batch_loops(Compilation *c);
 
+/* Has a thread's loop that walks its row of a matrix read a transposed copy. Needs loops placed. */
+void transpose_rows(Compilation *c);
+
 /* Turns folds over a window of neighbours into shifts. It orders their operands, so unfused plans take it
  * too. */
 void open_windows(Compilation *c);

@@ -8,10 +8,11 @@ fn sortBy(keys, values, descending = false) = _inOrder(values, argsort(keys, des
 
 # The first of 0 .. n for which `holds` is false, given that it stays so.
 fn _firstNot(n, holds) {
-  var (low, high) = (0i64, n)
-  while low < high {
-    let middle = low + ((high - low) >> 1)
-    if holds(middle) { low = middle + 1 } else { high = middle }
+  let bits = i64(64 - clz(i64(n)))
+  var low = 0i64
+  for t in range(bits) {
+    let next = low + (1 << (bits - 1 - t))
+    if (next <= n) & holds(next - 1) { low = next }
   }
   low
 }

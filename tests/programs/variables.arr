@@ -166,3 +166,16 @@ fn swapsRows(a: i64[m, n], v: i64[k]) = generate([m], i => {
   for t in range(2) { (u, w) = (w, u + w) }
   u
 })
+
+# Each thread works along its own rows, at lengths with and without vectors. The recurrence is a scan's.
+# test: 300; 40 => true
+# test: 301; 37 => true
+fn alongRows(m: i64, n: i64) {
+  let (a, b) = materialize((i32(reshape(range(m * n) % 5, [m, n])), i32(reshape(range(m * n) % 251, [m, n]))))
+  let looped = generate([m], i => {
+    var x = b[i]
+    for j in range(1, n) { x[j] += a[i, j] * x[j - 1] }
+    x
+  })
+  all(looped == scan((p, q) => (p.0 * q.0, q.0 * p.1 + q.1), (1, 0), (a, b), axis=1).1)
+}

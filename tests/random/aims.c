@@ -64,6 +64,10 @@ const Aim aims[] = {
     {"3 scatters at once",
      {9000},
      "{ var u = fill([$<7|3000>], $z); u[$B % 7] += $a; u[$B % len(u)] += $b; u[$B % 5] += $E; u }"},
+    {"a transposed copy",
+     {200, 50},
+     "{ let (u, v) = materialize(($a, $b)); generate([len(u)], i => { var r = v[i]; for j in range($<1|7>, "
+     "len(r)) { r[j] += r[j - 1] * u[i, j$<| - 1>] }; r }) }"},
     {"to transpose", {132, 200}, "transpose($E) + transpose($b)[:, $<0|-1>][:, None]"},
     {"_filter_", {30000}, "$a[$<$m|$B % 50 == 0|$B % 50 != 0>]"},
     {"radix passes, in tiles", {20000}, "$<sort|argsort>($E, descending=$?)"},

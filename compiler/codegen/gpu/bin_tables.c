@@ -16,6 +16,7 @@ enum {
     FEWEST_BINS = 8,
     CACHED_BINS = 1024,
     LIGHT_WORK = 32,
+    SHORT_FOLDS = 3, /* times as much where it has any, since their loads count again */
     WRITES_PER_CELL = 4,
     CACHE_FACTOR = 16, /* times as many writes as bins need, for a cache */
     SMALL_TERM = 1 << 24,
@@ -60,7 +61,8 @@ bool can_carry(Emitter *e, const Table *t) {
 static bool is_light(const Emitter *e) {
     const Task *task = e->task;
     Cost cost = cost_of_sinks(e);
-    return cost.work <= LIGHT_WORK && !cost.loops && task->rows == task->shape.count && task->team == 1;
+    return cost.work <= (cost.loops ? SHORT_FOLDS : 1) * LIGHT_WORK && task->rows == task->shape.count &&
+           task->team == 1;
 }
 
 /* Every block must write far more than it has bins. */
