@@ -146,6 +146,17 @@ static void pool_recycles_with_little_waste(void **state UNUSED) {
     }
 }
 
+static void a_shrinking_array_reuses_its_buffer(void **state UNUSED) {
+    Pool *pool = &context->pool;
+    pool->exact = false;
+    for (size_t bytes = 64 << 10; bytes; bytes -= 1 << 10) {
+        Buffer *buffer = pool_take(pool, bytes);
+        assert_in_range(buffer->capacity, bytes, 9 * bytes / 4);
+        pool_drop(pool, buffer);
+    }
+    assert_in_range(pool->idle, 64 << 10, 128 << 10);
+}
+
 static void exact_pool_keeps_nothing(void **state UNUSED) {
     Pool *pool = &context->pool;
     pool->exact = true;
@@ -365,6 +376,7 @@ int main(void) {
         TEST(refuses_bad_arrays),
         TEST(describes_arrays_as_kernels_find_them),
         TEST(pool_recycles_with_little_waste),
+        TEST(a_shrinking_array_reuses_its_buffer),
         TEST(exact_pool_keeps_nothing),
         TEST(pool_stays_within_the_device),
         TEST(loops_without_growing),

@@ -9,10 +9,10 @@ fn sortBy(keys, values, descending = false) = _inOrder(values, argsort(keys, des
 # The first of 0 .. n for which `holds` is false, given that it stays so.
 fn _firstNot(n, holds) {
   let bits = i64(64 - clz(i64(n)))
-  var low = 0i64
+  var (low, step) = (0i64, 1i64 << max(bits - 1, 0))
   for t in range(bits) {
-    let next = low + (1 << (bits - 1 - t))
-    if (next <= n) & holds(next - 1) { low = next }
+    if (low + step <= n) & holds(low + step - 1) { low += step }
+    step = step >> 1
   }
   low
 }
