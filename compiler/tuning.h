@@ -50,34 +50,32 @@
     X(gather_share, 16, 1)                                                                                   \
     X(gather_items, 4, 1)                                                                                    \
     X(gather_waves, 32, 1)                                                                                   \
-    X(tile_turns, 1, 1)   /* squares of a transposing tile that each thread moves */                         \
-    X(chunk, 4096, 16384) /* the fewest elements in a chunk of a split fold */                               \
-    X(chunks, 8192, 1024) /* the most chunks in a split fold */                                              \
-    X(column_waves, 2, 1) /* how many times over a split column fold fills the device */                     \
-    X(pair_waves, 8, 1)   /* likewise for all pairs, whose blocks are fewer at once and take longer */       \
-    X(pair_depth, 16,                                                                                        \
-      1) /* the shortest fold over rows and columns whose operands go through shared memory */               \
+    X(tile_turns, 1, 1)       /* squares of a transposing tile that each thread moves */                     \
+    X(chunk, 4096, 16384)     /* the fewest elements in a chunk of a split fold */                           \
+    X(chunks, 8192, 1024)     /* the most chunks in a split fold */                                          \
+    X(column_waves, 2, 1)     /* how many times over a split column fold fills the device */                 \
+    X(pair_waves, 8, 1)       /* likewise for all pairs, whose blocks take longer */                         \
+    X(pair_depth, 16, 1)      /* the shortest fold over rows and columns that goes in tiles */               \
     X(line_depth, 64, 1)      /* likewise over columns alone */                                              \
     X(pair_words, 32, 1)      /* of the totals that a thread has there */                                    \
-    X(plane_size, 4096, 4096) /* the smallest planes of a loop's array that become variables of their own */ \
     X(thin_cells, 512, 0)     /* the most results of a deep product that stays a fold */                     \
+    X(plane_size, 4096, 4096) /* the smallest planes that become variables of a loop */                      \
     X(phase_megabytes, 64, 1) /* the most traffic of a task in a loop that runs as one kernel */             \
-    X(phase_items, 8, 1)      /* as fold_items there, where all the tasks share one budget of registers */   \
+    X(phase_items, 8, 1)      /* as fold_items there, where all the tasks share the registers */             \
     X(phase_blocks, 2, 1)     /* of such a kernel, that a multiprocessor must have registers for */          \
-    X(ridden_fill, 32, 1)  /* the smallest matrix whose rows a fold rides, for each thread of the device */  \
-    X(ridden_items, 16, 1) /* of such a row, for each thread */                                              \
-    X(ridden_blocks, 3, 1) /* of 512 threads, that share those rows on each multiprocessor */                \
-    X(plain_work, 28, 16)  /* operations on a load that a loop repeats rather than store their result */     \
-    X(batched_nodes, 4096, 4096) /* the most in an element-wise turn whose state is to stay in registers */  \
+    X(ridden_fill, 32, 1)     /* the smallest matrix whose rows a fold rides, over the device's threads */   \
+    X(ridden_items, 16, 1)    /* of such a row, for each thread */                                           \
+    X(ridden_blocks, 3, 1)    /* of 512 threads, that share those rows on each multiprocessor */             \
+    X(plain_work, 28, 16)     /* operations on a load that a loop repeats rather than store */               \
+    X(batched_nodes, 4096, 4096) /* the most in an element-wise turn whose state stays in registers */       \
     X(staged_kilobytes, 36, 0)   /* of shared memory, for the scans of a block's row */                      \
-    X(fourier_fill, 4,                                                                                       \
-      1) /* the fewest elements that are transformed on chip, for each thread of the device */               \
-    X(replay_batch, 32, 1)   /* launches of a loop that go to the device as one graph */                     \
-    X(lanes, 0, 64)          /* the most that the CPU's vector code has */                                   \
-    X(strip, 0, 4096)        /* columns in a tile on the CPU */                                              \
-    X(lane_work, 0, 32768)   /* the fewest operations in a kernel that repay compiling such code */          \
-    X(block_work, 0, 262144) /* operations in a block of the CPU's */                                        \
-    X(serial_work, 256, 256) /* elements that one thread walks in about the time of a launch */
+    X(fourier_fill, 4, 1)        /* as ridden_fill, for rows that are transformed on chip */                 \
+    X(replay_batch, 32, 1)       /* launches of a loop that go to the device as one graph */                 \
+    X(lanes, 0, 64)              /* the most that the CPU's vector code has */                               \
+    X(strip, 0, 4096)            /* columns in a tile on the CPU */                                          \
+    X(lane_work, 0, 32768)       /* the fewest operations in a kernel that repay compiling such code */      \
+    X(block_work, 0, 262144)     /* operations in a block of the CPU's */                                    \
+    X(serial_work, 256, 256)     /* elements that one thread walks in about the time of a launch */
 
 typedef struct Tuning {
 #define X(name, gpu, cpu) int name;

@@ -122,8 +122,9 @@ def lattice(start: Any, solid: Any, steps: int) -> Any:
     return jnp.stack(repeated(partial(fresh.lattice_step, jnp), tuple(start), solid, steps))
 
 
-def mixture(blas: bool, start: Any, points: Any, steps: int) -> Any:
-    step = partial(fresh.mixture_step, jnp, blas)
+def mixture(start: Any, points: Any, steps: int) -> Any:
+    """By products, since XLA is over ten times slower with the sums."""
+    step = partial(fresh.mixture_step, jnp, True)
     return lax.fori_loop(0, steps, lambda _, s: step(s, points), fresh.mixture_start(jnp, start))
 
 
@@ -189,7 +190,7 @@ JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items
     "equalize": jit(equalize),
     "bollinger": jit(further.bollinger, jnp),
     "lattice": jit(lattice, static=2),
-    "mixture": jit(mixture, False, static=2),
+    "mixture": jit(mixture, static=2),
     "viterbi": jit(viterbi),
     "dtw": jit(dtw),
     "plasma": jit(plasma, static=5),
@@ -202,7 +203,6 @@ JOBS: dict[str, Fn] = {name: jit(job, jnp) for name, job in portable.WHOLE.items
 
 OTHERS: dict[str, dict[str, Fn]] = {
     "bollinger": {"jax, windows": jit(further.bollinger_by_windows, jnp)},
-    "mixture": {"jax, products": jit(mixture, True, static=2)},
     "multigrid": {"jax, no barriers": jit(multigrid, lambda a: a, static=1)},
     "render": {"jax, one fold": jit(fresh.render, jnp, False)},
     "chamfer": {"jax, pairs": jit(chamfer, least_of_pairs)},

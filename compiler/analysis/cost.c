@@ -1,8 +1,11 @@
 /* Works out costs from the leaves up. */
 #include "compiler/analysis/cost.h"
 
-enum { TOTAL_DEPTH = 4 }; /* nodes between a fold and what is made of its result */
 enum { DIVIDE_WORK = 10, MATH_WORK = 24, LIGHT_WORK = 128 };
+enum {
+    WINDOW_WORK = 28
+}; /* for each element of a short fold that overlaps its neighbours, or lies beside them */
+enum { TOTAL_DEPTH = 4 }; /* nodes between a fold and what is made of its result */
 
 static int capped(int64_t work) { return work < HEAVY_WORK ? (int)work : HEAVY_WORK; }
 
@@ -106,7 +109,8 @@ static Cost cost_of_index(Compilation *c, const Cost *costs, const Node *node) {
 static Cost cost_of_fold(Compilation *c, const Cost *costs, const Node *node) {
     Cost cost = cost_together(c, costs, node->in, 2 * node->is.width);
     const Node *extent = ir_length(node);
-    bool is_window = is_short(extent) && node->axes && cost.along >> top_bit(node->axes) & 1;
+    bool is_window =
+        is_short(extent) && cost.work <= WINDOW_WORK && node->axes && cost.along >> top_bit(node->axes) & 1;
     cost.tangled = cost.work > LIGHT_WORK || (pattern_of(costs, node) == PATTERN_ALONG && !is_window);
     cost.work = is_short(extent) ? capped(cost.work * extent->high) : HEAVY_WORK;
     cost.loops = true;

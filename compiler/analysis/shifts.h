@@ -27,12 +27,11 @@ typedef struct Offsets {
 
 typedef struct Shift {
     Offsets along[DIRECTIONS];
-    bool moves;      /* by any offset but 0, or out of range */
-    bool is_deep;    /* from one plane to another */
-    bool is_stencil; /* it moves, and its source has other readers, which all could share a window */
-    bool is_chained; /* its source comes from a stencil */
-    bool
-        is_rich; /* that, or its positions are dear, or its source is read at many offsets outside any loop */
+    bool moves;        /* by any offset but 0, or out of range */
+    bool is_deep;      /* from one plane to another */
+    bool is_stencil;   /* a march would spare it loads that others make too, or dear positions */
+    bool is_chained;   /* its source comes from a stencil */
+    bool is_rich;      /* chained, dear, or one of many offsets outside any loop */
     bool has_boundary; /* near the ends it does more than add its offsets */
 } Shift;
 

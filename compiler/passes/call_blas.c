@@ -125,7 +125,9 @@ static bool is_worth_a_call(Compilation *c, const Gemm *m) {
     if (!roles.rows || !roles.columns || !roles.depth) return false;
     if ((roles.batch | roles.rows | roles.columns) != m->fold->axes) return false;
     Size depth = size_of_axes(sizes, m->left.value, roles.depth);
-    bool is_thin = c->tuning.thin_cells && !size_reaches(sizes, size_of(sizes, m->fold), c->tuning.thin_cells + 1) && size_reaches(sizes, depth, LEAST_WORK);
+    bool is_thin = c->tuning.thin_cells &&
+                   !size_reaches(sizes, size_of(sizes, m->fold), c->tuning.thin_cells + 1) &&
+                   size_reaches(sizes, depth, LEAST_WORK);
     return !is_thin && size_reaches(sizes, size_times(sizes, size_of(sizes, m->fold), depth), LEAST_WORK) &&
            size_reaches(sizes, depth, SHORT_EXTENT + 1) &&
            size_reaches(sizes, size_of_axes(sizes, m->fold, roles.rows), FEWEST_ROWS) &&

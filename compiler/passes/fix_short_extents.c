@@ -1,5 +1,5 @@
 /* A short row of constant length is unrolled and lives in registers, which is worth a plan for each length
- * once there are many such rows. */
+ * once some argument is a large matrix. */
 #include "compiler/analysis/cost.h"
 #include "compiler/passes/passes.h"
 

@@ -7,10 +7,10 @@
 /* Settles how chunked loops read their arguments and write their results. */
 void stream_sequences(Compilation *c);
 
-/* Makes the short extents of large arguments constants. */
+/* Makes the short extents of matrices constants, if any is large. */
 void fix_short_extents(Compilation *c);
 
-/* Drops the checks on a kernel's values that the arguments alone show to hold. */
+/* Drops the checks on a kernel's values that the arguments' sizes alone show to hold. */
 void settle_checks(Compilation *c);
 
 /* Gives products of matrices to a library, unless they are thin or small. */

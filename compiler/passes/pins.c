@@ -1,3 +1,4 @@
+/* Takes constant positions down through the graph. */
 #include "compiler/passes/pins.h"
 
 static bool is_pinned(const Node *iota, const Node *position) {

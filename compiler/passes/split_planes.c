@@ -84,7 +84,7 @@ static Node *plane_var(Rewrite *r, const Node *loop, int slot, int plane) {
                   shape.count);
 }
 
-/* `first` for the array's first axis, and a plane's iotas for the others. */
+/* Of that plane's elements, in the array. */
 static Node **plane_positions(Rewrite *r, const Node *var, int plane) {
     Node **at = NEW(r->c->arena, Node *, MAX_AXES);
     Nodes shape = plane_shape(r, var);

@@ -73,9 +73,9 @@ static bool take_shift(Schedule *s, March *march, Stage *stage) {
     if (shift->moves) {
         const Stage *source = stage_of(march, node->in[0]);
         if (!march->begun && !repays_march(s->c, node, shift)) return false;
-        if (!(source && source->shifted) &&
-            (is_in_memory(s, node->in[0]) ? lacks_registers : is_over)(s, march, 1.5))
-            return false;
+        bool is_spent =
+            is_in_memory(s, node->in[0]) ? lacks_registers(s, march, 1.5) : is_over(s, march, 1.5);
+        if (is_spent && !(source && source->shifted)) return false;
         if (reaches_beyond(stage, MAX_HALO, DEEP_HALO) || !shift_is_large(s->c, node)) return false;
         march->begun = true;
     }

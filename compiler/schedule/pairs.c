@@ -8,7 +8,7 @@ enum {
     MOST_OPERANDS = 8,
     LEAST_SIDE = 8,
     LEAST_COLUMNS = 512,   /* where there are no rows */
-    MOST_STORED = 1 << 28, /* results, of a fold that is stored only to have tiles */
+    MOST_STORED = 1 << 28, /* bytes, of a fold that is stored only to have tiles */
 };
 
 typedef struct Search {
@@ -105,8 +105,12 @@ bool claim_pairs(Schedule *s, Node *node) {
     return true;
 }
 
+/* Inlined, it would take no memory at all, so its size must be sure to be modest. */
 bool wants_own_tiles(Schedule *s, Node *node) {
+    Sizes *sizes = &s->c->sizes;
     const Pairs *pairs = pairs_of(s, node);
-    return pairs && pairs->rows && !is_short(ir_length(node)) &&
-           !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), MOST_STORED + 1.);
+    if (!pairs || !pairs->rows || is_short(ir_length(node))) return false;
+    EACH_AXIS (k, node->axes)
+        if (!size_is_known(sizes, ir_extent(node->iotas[k]))) return false;
+    return !size_reaches(sizes, size_of(sizes, node), (double)MOST_STORED / bytes_of_total(node) + 1);
 }

@@ -107,8 +107,7 @@ static void add_scatter(Schedule *s, Task *task, Node *node) {
         if (node->in + i < scatter.shape || node->in + i >= scatter.at) add_use(s, node->in[i], use);
 }
 
-/* The scatter that made this one's dest, if nothing sees what it left and their writes may come in any order.
- */
+/* The scatter that made this one's dest, if nothing else reads that and their writes commute. */
 static Node *scatter_before(const Schedule *s, const Node *node) {
     const Node *dest = node->in[0];
     for (; dest->is.kind == NODE_STORE || dest->is.kind == NODE_MEMBER; dest = dest->in[0])
@@ -131,7 +130,7 @@ static void place_scatter(Schedule *s, Node *node) {
     own_members(s, node, task);
     add_scatter(s, task, node);
     Node *first = node;
-    bool chains = for_gpu(s->c) && !s->c->options.unfused && !task->region->thread;
+    bool chains = node->axes && for_gpu(s->c) && !s->c->options.unfused && !task->region->thread;
     for (Node *earlier;
          chains && task->scatters.count < LONGEST_CHAIN && (earlier = scatter_before(s, first));
          first = earlier) {

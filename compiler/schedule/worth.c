@@ -36,7 +36,8 @@ static bool is_repeated(Schedule *s, const Node *node, Use use) {
            size_reaches(sizes, visits, MANY_VISITS);
 }
 
-/* Whether computing it so many more times costs more than its trip through memory. */
+/* Whether computing it so many more times costs more than its trip through memory; an index's is twice as
+ * long. */
 static bool is_dear(Schedule *s, Node *node, int times) {
     int work = s->costs[node->id].work, traffic = TRAFFIC_WORK * (node->is.type == ARR_I64 ? 2 : 1);
     return times * work > traffic &&

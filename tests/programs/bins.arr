@@ -80,6 +80,7 @@ fn rows(n: i64, cells: i64, d: i64) {
 fn keyedByFold(n: i64, d: i64) = histogram(sum(reshape(range(n * d), [n, d]), axis=1) % 3 * 2 % 3, 3)
 
 # A chain of assignments is one pass, unless something sees what lies between or the operators differ.
+# test: 5003; 100 => true; true; true
 # test: 5003; 2000 => true; true; true
 fn chained(n: i64, cells: i64) {
   let (k, v) = (keys(n, cells), i32(range(n) % 31))

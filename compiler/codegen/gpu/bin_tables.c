@@ -22,11 +22,20 @@ enum {
     SMALL_TERM = 1 << 24,
 };
 
-static BinKind kind_for(Scatter scatter) {
+/* How many of the task's scatters write where this one does. They have the same operator, and share a table.
+ */
+static int count_sharers(const Emitter *e, const Node *node) {
+    int count = 0;
+    EACH (other, e->task->scatters) count += share_dests(e, *other, node);
+    return count;
+}
+
+static BinKind kind_for(const Emitter *e, const Node *node) {
+    Scatter scatter = ir_as_scatter(node);
     for (int i = 0; i < scatter.width; i++)
         if (!ir_plain_identity(scatter.combiner, i, &(Scalar){0})) return BIN_FLAGGED;
     const Node *term = scatter.values[0];
-    bool counts = scatter.width == 1 && term->is.type == ARR_I64 &&
+    bool counts = scatter.width == 1 && count_sharers(e, node) == 1 && term->is.type == ARR_I64 &&
                   ir_plain_member(scatter.combiner, 0)->is.op == OP_ADD;
     return counts && term->low >= 0 && term->high <= SMALL_TERM ? BIN_COUNT : BIN_PLAIN;
 }
@@ -61,15 +70,17 @@ bool can_carry(Emitter *e, const Table *t) {
 static bool is_light(const Emitter *e) {
     const Task *task = e->task;
     Cost cost = cost_of_sinks(e);
-    return cost.work <= (cost.loops ? SHORT_FOLDS : 1) * LIGHT_WORK && task->rows == task->shape.count &&
-           task->team == 1;
+    return cost.work <=
+               (cost.loops ? SHORT_FOLDS : 1) * LIGHT_WORK * count_sharers(e, task->scatters.items[0]) &&
+           task->rows == task->shape.count && task->team == 1;
 }
 
 /* Every block must write far more than it has bins. */
 static bool cut_into_ranges(Emitter *e, Table *t, Size writes) {
     Sizes *sizes = &e->c->sizes;
     Node *cells = cell_count(e, t);
-    if (t->kind == BIN_FLAGGED || e->task->scatters.count + e->task->stores.count > 1 || !is_light(e) ||
+    if (t->kind == BIN_FLAGGED || e->task->stores.count ||
+        count_sharers(e, t->scatter) < e->task->scatters.count || !is_light(e) ||
         !size_is_known(sizes, cells))
         return false;
     int size = RANGE_BYTES / bin_bytes(t) & -4, ranges = 1;
@@ -94,7 +105,7 @@ static Table table_for(Emitter *e, const Node *node, int room) {
     Size writes = size_of_iotas(sizes, scatter.domain, scatter.domain_rank);
     if (!size_reaches(sizes, writes, e->c->tuning.bin_writes)) return t;
 
-    t.kind = kind_for(scatter);
+    t.kind = kind_for(e, node);
     int bound = bound_on_cells(e, &t, room / bin_bytes(&t));
     if (bound) {
         t.size = size_reaches(sizes, writes, (double)WRITES_PER_CELL * bound) ? bound : 0;
@@ -120,8 +131,14 @@ static void choose_copies(Emitter *e, Bins *bins) {
 
 Bins *choose_bins(Emitter *e) {
     Bins bins = {0};
+    Nodes apart = {0};
     EACH (node, e->task->scatters) {
-        Table t = table_for(e, *node, MOST_BYTES / e->task->scatters.count);
+        bool is_new = true;
+        EACH (earlier, apart) is_new &= !share_dests(e, *earlier, *node);
+        if (is_new) PUSH(e->arena, apart, *node);
+    }
+    EACH (node, apart) {
+        Table t = table_for(e, *node, MOST_BYTES / apart.count);
         if (t.size) PUSH(e->arena, bins.tables, t);
         bins.bytes += t.size * bin_bytes(&t);
     }

@@ -36,6 +36,10 @@ static inline Node *cell_count(Emitter *e, const Table *t) {
     return ir_count(e->graph, scatter.shape, scatter.rank);
 }
 
+static inline bool share_dests(const Emitter *e, const Node *a, const Node *b) {
+    return fate_of(e->s, a)->outputs == fate_of(e->s, b)->outputs;
+}
+
 Bins *choose_bins(Emitter *e); /* NULL if none would pay; it may change the block's size */
 
 bool can_carry(Emitter *e, const Table *t); /* a count may pass 32 bits */

@@ -106,7 +106,7 @@ static void add_to_private(Emitter *e, const Table *t, const Ptr *bin, Ptr state
     gen_set(g, state, gen_number(g, ARR_U32, FULL));
 }
 
-/* Race detectors know no locks, so every write under this one is atomic too. */
+/* compute-sanitizer knows no locks, so every write under this one is atomic too. */
 static void add_under_lock(Emitter *e, const Table *t, const Ptr *bin, Ptr state, const Val *values) {
     Gen *g = e->g;
     Var *total = NEW(e->arena, Var, width_of(t));
@@ -170,7 +170,7 @@ static void add_to_range(Emitter *e, const Table *t, Val cell, const Val *values
 bool add_to_bins(Emitter *e, const Node *scatter, const Point *cell, const Val *values) {
     if (!e->bins) return false;
     EACH (t, e->bins->tables) {
-        if (t->scatter != scatter) continue;
+        if (!share_dests(e, t->scatter, scatter)) continue;
         Val flat = index_value(e, row_major(e, scatter, scatter->axes, cell));
         if (t->is_cache)
             add_to_cache(e, t, flat, values);

@@ -257,7 +257,8 @@ Window open_window(const Marcher *m, const Stage *stage) {
     w.planes = NEW(e->arena, Val *, depth_of(stage) + 1);
     w.kept = NEW(e->arena, Var, count);
     for (int i = 0; i < count; i++) w.kept[i] = gen_var(e->g, zero_of(e->g, cell_type(m, stage->node)));
-    if (stage->derived || stage->node->formula || !m->has_rows || m->is_wide || fetches_later_rows(m)) return w;
+    if (stage->derived || stage->node->formula || !m->has_rows || m->is_wide || fetches_later_rows(m))
+        return w;
     w.queue = NEW(e->arena, Var, rows_ahead(m) * m->cells);
     for (int row = 0; row < rows_ahead(m); row++) {
         fetch_row(m, stage->node, lead_of(stage) + row, w.rows);

@@ -19,7 +19,7 @@ typedef struct Marcher {
     March *march;
     const Node *grid; /* on the task's axes */
     bool has_rows;
-    bool is_wide; /* a turn has so many loads that none need go ahead */
+    bool is_wide;    /* a turn has so many loads that none need go ahead */
     int cells, pack; /* a lane's cells, and the elements in each */
     int span;        /* a lane's elements */
     Interval halo;   /* columns, in whole lanes */
