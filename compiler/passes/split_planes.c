@@ -9,7 +9,7 @@ enum { MOST_NODES = 4096 }; /* in a turn, once it has a copy for each plane */
 
 typedef struct Turn {
     int planes; /* 0 if the loop stays as it is */
-    int nodes;
+    double nodes;
     bool mixes;
 } Turn;
 
@@ -52,7 +52,10 @@ static bool picks_plane(const Node *node, int planes) {
 static void survey(Turn *turn, const Node *node) {
     turn->mixes |= folds_planes(node, turn->planes) || picks_plane(node, turn->planes);
     bool is_plain = node->is.kind != NODE_STORE && (!node->is.width || is_plain_fold(node));
-    if (!is_plain || ++turn->nodes * turn->planes > MOST_NODES) turn->planes = 0;
+    double copies = 1;
+    EACH_AXIS (k, node->axes)
+        if (ir_is_int(ir_extent(node->iotas[k]), turn->planes)) copies *= turn->planes;
+    if (!is_plain || (turn->nodes += copies) > MOST_NODES) turn->planes = 0;
 }
 
 /* ---- Rewriting */

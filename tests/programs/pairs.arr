@@ -56,3 +56,12 @@ fn scaled(n: i64) {
   let quotients = materialize(a[:, None, :] / b)
   all(materialize(generate([n, 16], (i, j) => max(a[i] / b[j]))) == max(quotients, axis=2))
 }
+
+# Places past a tile's edge must not pair one column's operands with another's: that would divide by zero.
+# test: 70; 70 => 98000
+# test: 70; 72 => 100800
+fn edges(n: i64, m: i64) {
+  let (a, c) = (noise(n, 20, 0), materialize(i32(range(m))))
+  let b = materialize(generate([m, 20], (j, k) => c[j] + 1))
+  sum(materialize(generate([n, m], (i, j) => sum(1 // i32(min(a[i], 0) + b[j] == c[j] + 1)))))
+}

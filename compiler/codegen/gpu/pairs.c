@@ -8,10 +8,12 @@
 
 enum {
     THREADS = 128,
-    TILE_THREADS = 16, /* the most across a tile that has rows */
-    LANES = 4,         /* columns in a patch */
-    STRETCH = 128,     /* so many additions in f32 lose nothing that matters */
-    PATCH_WORK = 2048, /* operations, for all of a patch */
+    RESIDENT = 512,      /* threads that a multiprocessor must have registers for */
+    WIDE_RESIDENT = 384, /* where totals are also kept in f64 */
+    TILE_THREADS = 16,   /* the most across a tile that has rows */
+    LANES = 4,           /* columns in a patch */
+    STRETCH = 128,       /* so many additions in f32 lose nothing that matters */
+    PATCH_WORK = 2048,   /* operations, for all of a patch */
     SHARED_BYTES = 24576,
     SECTOR = 8,  /* threads that take neighbours along the fold's axis */
     PADDING = 4, /* after each line of a layer, so that those threads write to different banks */
@@ -20,6 +22,7 @@ enum {
 typedef struct Side {
     const Node *iota; /* NULL for rows that the fold lacks */
     int threads, each;
+    int lanes;   /* neighbours that lie all inside its extent, or all outside */
     Node *start; /* of the tile */
     Val own;     /* the patch's start within that */
 } Side;
@@ -54,9 +57,14 @@ static Point down_path(Emitter *e, const Path *path, Point p) {
     return source_point(e, path->index, &p);
 }
 
-/* A position past the end stands on the last. */
-static Node *clamped(Emitter *e, Val position, Node *end) {
-    return local(e, gen_binary(e->g, OP_MIN, position, index_value(e, index_plus(e, end, -1))), 1);
+static Val lies_inside(Emitter *e, const Side *side, Val at) {
+    return gen_less(e->g, at, index_value(e, ir_extent(side->iota)));
+}
+
+/* A run of lanes past the end stands on the first, in layers and patches alike, so that checks see only real
+ * pairs. */
+static Val stand_in(Emitter *e, const Side *side, Val at) {
+    return gen_select(e->g, lies_inside(e, side, at), at, gen_with(e->g, OP_AND, at, side->lanes - 1));
 }
 
 /* ---- Layers */
@@ -64,11 +72,12 @@ static Node *clamped(Emitter *e, Val position, Node *end) {
 static Point staged_point(Emitter *e, const Tile *t, const Layer *layer, Val across, Val down, Node *end) {
     Gen *g = e->g;
     Point p = t->batch;
-    p.at[depth_axis(t)] = clamped(e, gen_add(g, index_value(e, t->first), down), end);
+    Val deep = gen_add(g, index_value(e, t->first), down);
+    p.at[depth_axis(t)] = local(e, gen_binary(g, OP_MIN, deep, index_value(e, index_plus(e, end, -1))), 1);
     const Side *side = layer->side;
     if (side)
         p.at[side->iota->is.number] =
-            clamped(e, gen_add(g, index_value(e, side->start), across), ir_extent(side->iota));
+            local(e, stand_in(e, side, gen_add(g, index_value(e, side->start), across)), 1);
     return down_path(e, layer->operand.path, p);
 }
 
@@ -175,14 +184,13 @@ static Node *place_side(Emitter *e, Side *side, Node *tile, Val thread) {
     return ir_binary(e->graph, OP_IDIV, tile, count);
 }
 
-/* Moves `p` to that place of the patch, which exists if this gives true. Runs of `lanes` exist together. */
-static Val move_along(Emitter *e, const Side *side, int place, int lanes, Point *p) {
+/* Moves `p` to that place of the patch, which exists if this gives true. */
+static Val move_along(Emitter *e, const Side *side, int place, Point *p) {
     Gen *g = e->g;
     if (!side->iota) return gen_number(g, ARR_BOOL, true);
     Val at = gen_with(g, OP_ADD, gen_add(g, index_value(e, side->start), side->own), place);
-    Val exists = gen_less(g, at, index_value(e, ir_extent(side->iota)));
-    p->at[side->iota->is.number] = local(e, gen_select(g, exists, at, gen_int(g, 0)), lanes);
-    return exists;
+    p->at[side->iota->is.number] = local(e, stand_in(e, side, at), side->lanes);
+    return lies_inside(e, side, at);
 }
 
 /* Only sums of f32 need stretches. */
@@ -205,14 +213,14 @@ static Point task_point(Emitter *e, const Node *fold, const Point *own) {
 static void run_tile(Emitter *e, Tile *t) {
     Gen *g = e->g;
     Node *fold = e->task->pairs;
-    int lanes = is_multiple(e, ir_extent(t->columns.iota), LANES) ? LANES : 1, runs = LANES / lanes;
+    int lanes = t->columns.lanes, runs = LANES / lanes;
     Point *columns = NEW(e->arena, Point, runs), *points = NEW(e->arena, Point, t->rows.each * LANES);
     Val *has_column = NEW(e->arena, Val, runs), *has_row = NEW(e->arena, Val, t->rows.each);
     int across = t->columns.iota->is.number;
-    for (int j = 0; j < runs; j++) has_column[j] = move_along(e, &t->columns, j, lanes, &columns[j]);
+    for (int j = 0; j < runs; j++) has_column[j] = move_along(e, &t->columns, j, &columns[j]);
     for (int i = 0; i < t->rows.each; i++) {
         Point p = t->batch;
-        has_row[i] = move_along(e, &t->rows, i, 1, &p);
+        has_row[i] = move_along(e, &t->rows, i, &p);
         for (int j = 0; j < LANES; j++) {
             p.at[across] = index_plus(e, columns[j / lanes].at[across], j % lanes);
             points[t->patch.count] = task_point(e, fold, &p);
@@ -220,8 +228,7 @@ static void run_tile(Emitter *e, Tile *t) {
         }
     }
     int stretch = stretch_for(e, fold);
-    if (t->rows.iota)
-        e->resident = (stretch ? 3 : 4) * THREADS / e->threads; /* wide totals take more registers */
+    if (t->rows.iota) e->resident = (stretch ? WIDE_RESIDENT : RESIDENT) / e->threads;
     fold_in_stretches(e, t->patch, stretch, walk_layers, t);
     for (int n = 0; n < t->patch.count; n += lanes)
         GEN_IF (g, gen_and(g, has_row[n / LANES], has_column[n % LANES / lanes]))
@@ -233,12 +240,12 @@ static bool fits_in_half(Emitter *e, Side side) {
     return !size_reaches(sizes, size_of_extent(sizes, ir_extent(side.iota)), size_of_side(&side) / 2. + 1);
 }
 
-/* A narrow tile is taller. One that would be too tall has fewer threads, down to a warp, and smaller patches.
- */
+/* A narrow tile is taller. If it would be too tall it has fewer threads, and then smaller patches. */
 static void shape_tile(Emitter *e, Tile *t) {
     Side *rows = &t->rows, *columns = &t->columns;
-    *rows = (Side){t->pairs->rows, 1, 1};
+    *rows = (Side){t->pairs->rows, 1, 1, 1};
     *columns = (Side){t->pairs->columns, rows->iota ? TILE_THREADS : THREADS, LANES};
+    columns->lanes = is_multiple(e, ir_extent(columns->iota), LANES) ? LANES : 1;
     if (!rows->iota) return;
     while (columns->threads > 2 && fits_in_half(e, *columns)) columns->threads /= 2;
     rows->threads = THREADS / columns->threads;
@@ -267,8 +274,7 @@ static void walk_pairs(Emitter *e, const Pairs *pairs) {
     }
 }
 
-/* The task may have gained other work since it was given the fold, and the fold's inputs may now be stored.
- */
+/* Since the task was given the fold, it may have gained other work, and the inputs may have been stored. */
 bool launch_pairs(Planner *p, Task *task) {
     bool is_plain = task->pairs && task->team == 1 && task->rows == task->shape.count && !task->folds.count &&
                     !task->scatters.count && !task->rider && task->work <= PATCH_WORK / LANES;
