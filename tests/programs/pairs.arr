@@ -65,3 +65,12 @@ fn edges(n: i64, m: i64) {
   let b = materialize(generate([m, 20], (j, k) => c[j] + 1))
   sum(materialize(generate([n, m], (i, j) => sum(1 // i32(min(a[i], 0) + b[j] == c[j] + 1)))))
 }
+
+# A tall tile of wide operands, of which shared memory cannot hold even one line each.
+# test: 600; 8 => true
+fn wideOperands(n: i64, m: i64) {
+  let wide = (rows, seed) => materialize(complex(f64(noise(rows, 20, seed)), 1f64))
+  let (a, b, c, d) = (wide(n, 0), wide(n, 1), wide(n, 2), wide(m, 3))
+  let hits = materialize(d + a[:, None, :] - b[:, None, :] == c[:, None, :])
+  all(materialize(generate([n, m], (i, j) => any(d[j] + a[i] - b[i] == c[i]))) == any(hits, axis=2))
+}

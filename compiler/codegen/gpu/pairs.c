@@ -155,18 +155,25 @@ static int rows_in_patch(const Emitter *e, const Node *fold) {
     return rows;
 }
 
-static void make_layers(Emitter *e, Tile *t) {
+/* For one position of the fold. */
+static int bytes_of_lines(const Tile *t) {
     int bytes = 0;
+    EACH (layer, t->layers) bytes += pitch_of(layer->side) * (int)arr_type_size(layer->operand.node->is.type);
+    return bytes;
+}
+
+/* Where the operands are many or wide, layers get thinner, and then patches get smaller. */
+static void make_layers(Emitter *e, Tile *t) {
     EACH (operand, t->pairs->operands) {
         Axes axes = operand->node->axes;
         const Side *side = axes & operand->path->rows      ? &t->rows
                            : axes & operand->path->columns ? &t->columns
                                                            : NULL;
         PUSH(e->arena, t->layers, (Layer){*operand, side});
-        bytes += pitch_of(side) * (int)arr_type_size(operand->node->is.type);
     }
     t->depth = !t->pairs->rows ? STRETCH : is_short(ir_length(t->pairs->fold)) ? SHORT_EXTENT : WARP;
-    while (t->depth * bytes > SHARED_BYTES) t->depth /= 2;
+    while (t->depth > 1 && t->depth * bytes_of_lines(t) > SHARED_BYTES) t->depth /= 2;
+    while (t->rows.each > 1 && bytes_of_lines(t) > SHARED_BYTES) t->rows.each /= 2;
     EACH (layer, t->layers)
         layer->shared = gpu_shared(e->g, layer->operand.node->is.type, t->depth * pitch_of(layer->side));
 }
