@@ -67,10 +67,16 @@ fn edges(n: i64, m: i64) {
 }
 
 # A tall tile of wide operands, of which shared memory cannot hold even one line each.
-# test: 600; 8 => true
+# test: 600; 8 => 168464
 fn wideOperands(n: i64, m: i64) {
   let wide = (rows, seed) => materialize(complex(f64(noise(rows, 20, seed)), 1f64))
   let (a, b, c, d) = (wide(n, 0), wide(n, 1), wide(n, 2), wide(m, 3))
-  let hits = materialize(d + a[:, None, :] - b[:, None, :] == c[:, None, :])
-  all(materialize(generate([n, m], (i, j) => any(d[j] + a[i] - b[i] == c[i]))) == any(hits, axis=2))
+  digest(materialize(generate([n, m], (i, j) => any(d[j] + a[i] - b[i] == c[i]))))
+}
+
+# A view of the pairs moves along both sides.
+# test: 70; 70; 20 => 6131569674
+fn mirrored(n: i64, m: i64, d: i64) {
+  let pairs = noise(n, d, 0)[:, None, :] ^ noise(m, d, 1)
+  digest(sum(pairs[::-1, ::-1, ::-1], axis=2))
 }

@@ -72,6 +72,9 @@ static Val stand_in(Emitter *e, const Side *side, Val at) {
 static Point staged_point(Emitter *e, const Tile *t, const Layer *layer, Val across, Val down, Node *end) {
     Gen *g = e->g;
     Point p = t->batch;
+    /* Views on the way have positions along the sides that the operand lacks, too. */
+    if (t->rows.iota) p.at[t->rows.iota->is.number] = ir_int(e->graph, 0);
+    p.at[t->columns.iota->is.number] = ir_int(e->graph, 0);
     Val deep = gen_add(g, index_value(e, t->first), down);
     p.at[depth_axis(t)] = local(e, gen_binary(g, OP_MIN, deep, index_value(e, index_plus(e, end, -1))), 1);
     const Side *side = layer->side;
