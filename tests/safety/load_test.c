@@ -196,9 +196,8 @@ static void floats_repeat_beside_other_work(void **state) {
         "  let bits = a => sum(i64(bitcast(materialize(a), i32)))\n"
         "  let folds = [bits(sum(x)), bits(sum(x, axis=0)), bits(sum(x, axis=1))]\n"
         "  concat((folds, [bits(cumsum(flatten(x))), bits(cumsum(x, axis=0)), bits(cumsum(x, axis=1))]))\n}");
-    arr_array *x = value(arr_context_device(context)->capability ? "normal(1, [3001, 5003])"
-                                                                 : "normal(1, [301, 503])"),
-              *result;
+    bool is_quick = arr_context_device(context)->capability && !getenv("GPU_SANITIZER");
+    arr_array *x = value(is_quick ? "normal(1, [3001, 5003])" : "normal(1, [301, 503])"), *result;
     int64_t first[6], again[6];
     pthread_t thread;
     busy = true;
