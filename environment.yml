@@ -2,9 +2,9 @@
 name: arr
 channels: [conda-forge, nodefaults]
 dependencies:
-  - c-compiler
-  - cxx-compiler
-  - meson
+  - gcc=16
+  - gxx=16
+  - meson>=1.12
   - git
   - pkg-config
   - llvmdev=22

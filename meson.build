@@ -1,13 +1,16 @@
-project('arr', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
-        default_options: ['c_std=c17', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
+project('arr', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>= 1.12',
+        default_options: ['c_std=c23', 'cpp_std=c++23', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
 languages = ['c', 'cpp']
+assert(cc.version().version_compare(cc.get_id() == 'gcc' ? '>= 16' : '>= 22'), 'arr needs GCC 16 or Clang 22, or later')
+# Scalars and keys are hashed as bytes, and GCC would leave the rest of a union, and padding, unset.
+add_project_arguments(cc.get_supported_arguments('-fzero-init-padding-bits=all'), language: 'c')
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fvisibility=hidden', '-Wshadow',
                       '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wno-missing-field-initializers',
                       language: 'c')
-# In a bundle, the libraries are in lib/, beside bin/.
-add_project_link_arguments('-Wl,-rpath,$ORIGIN/../lib', language: languages)
+# In a bundle, the libraries are in lib/, beside bin/. Not every linker lets LD_LIBRARY_PATH come first unasked.
+add_project_link_arguments('-Wl,-rpath,$ORIGIN/../lib', '-Wl,--enable-new-dtags', language: languages)
 # The cache knows a build by the linker's hash of it.
 add_project_link_arguments('-Wl,--build-id', language: languages)
 if get_option('fuzz')

@@ -4,15 +4,10 @@ syntax_dep = declare_dependency(link_with: syntax_lib, dependencies: runtime_dep
 
 subdir('builder')
 
-library_files = files('library/arrays.arr', 'library/complex.arr', 'library/elementwise.arr',
-                      'library/folds.arr', 'library/random.arr', 'library/sequences.arr', 'library/sorting.arr')
-library_c = custom_target('library.c', input: library_files, output: 'library.c', capture: true,
-                          command: [find_program('elaborate/embed.sh'), '@INPUT@'])
-
 # From source text to a graph, with no LLVM.
 elaborate_lib = static_library('elaborate', 'elaborate/convert.c', 'elaborate/entry.c', 'elaborate/expression.c',
                                'elaborate/function.c', 'elaborate/module.c', 'elaborate/scope.c',
-                               'elaborate/signature.c', 'elaborate/statement.c', library_c,
+                               'elaborate/signature.c', 'elaborate/statement.c', 'elaborate/library.c',
                                dependencies: [builder_dep, syntax_dep], pic: true)
 elaborate_dep = declare_dependency(link_with: elaborate_lib, dependencies: [builder_dep, syntax_dep])
 

@@ -127,7 +127,7 @@ static PyObject *result_device(PyObject *self, PyObject *Py_UNUSED(arguments)) {
     return Py_BuildValue("ii", held_of(self)->tensor.device_type, held_of(self)->tensor.device);
 }
 
-_Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "a buffer's shape is the tensor's");
+static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "a buffer's shape is the tensor's");
 
 static int result_buffer(PyObject *self, Py_buffer *view, int Py_UNUSED(flags)) {
     Held *held = held_of(self);

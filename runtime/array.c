@@ -1,6 +1,7 @@
 /* Arrays: their layouts and their lifetimes. */
 #include "runtime/flow/flow.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,8 +34,8 @@ bool array_span(const Argument *layout, Span *span) {
     *span = (Span){.bytes = size};
     for (int k = 0; k < layout->rank; k++) {
         int64_t stride = layout->strides[k], reach;
-        if (__builtin_mul_overflow(stride, (stride < 0 ? -size : size) * (layout->extents[k] - 1), &reach) ||
-            __builtin_add_overflow(span->bytes, reach, &span->bytes))
+        if (ckd_mul(&reach, stride, (stride < 0 ? -size : size) * (layout->extents[k] - 1)) ||
+            ckd_add(&span->bytes, span->bytes, reach))
             return false;
         if (stride < 0) span->before += reach;
     }

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Thread_local Report without_context; /* for arr_error(NULL) */
+static thread_local Report without_context; /* for arr_error(NULL) */
 
 /* The thread's last failure on a context, whose own report another thread may overwrite. */
-static _Thread_local struct {
+static thread_local struct {
     const arr_context *context;
     Report report;
 } latest;

@@ -6,7 +6,7 @@
 
 enum { MAX_GPUS = 64, MAX_NAMES = 256, CPU = -1 };
 
-static _Thread_local char default_names[MAX_NAMES];
+static thread_local char default_names[MAX_NAMES];
 
 /* ---- Candidates */
 

@@ -163,7 +163,7 @@ static void *operand_place(Executable *e, Operand operand) {
     case OPERAND_ORDINAL: return &e->context->ordinal;
     case OPERAND_SIGNAL: e->signal = context_signal(e->context); return &e->signal;
     }
-    __builtin_unreachable();
+    unreachable();
 }
 
 static Launch prepare_launch(Executable *e, const Kernel *kernel) {

@@ -8,7 +8,7 @@
 /* A public call takes its turn on a context with HOLD, which lasts to the end of the block and may nest. A
  * context whose last reference goes meanwhile lasts as long. NULL is fine. */
 #define HOLD(context)                                                                                        \
-    __attribute__((cleanup(context_release))) arr_context *held UNUSED = context_hold(context)
+    [[maybe_unused, gnu::cleanup(context_release)]] arr_context *held = context_hold(context)
 #define HOLD_FOR(object) HOLD((object) ? (object)->context : NULL)
 arr_context *context_hold(arr_context *context);
 void context_release(arr_context **held);

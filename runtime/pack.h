@@ -20,8 +20,7 @@ void pack_bytes(Packer *p, void *bytes, size_t size);
 void pack_bool(Packer *p, void *flag, size_t size);
 
 /* It must have no pointers and no padding. */
-#define PACK(p, plain)                                                                                       \
-    _Generic(&(plain), bool * : pack_bool, default : pack_bytes)(p, &(plain), sizeof(plain))
+#define PACK(p, plain) _Generic(&(plain), bool *: pack_bool, default: pack_bytes)(p, &(plain), sizeof(plain))
 
 /* Gives the place of what a pointer points to, which is new when unpacking. */
 #define PLACE(p, pointer, type, count)                                                                       \
@@ -31,14 +30,14 @@ void *pack_room(Packer *p, size_t count, size_t size); /* for items still to be 
 #define PACK_LIST(p, list, pack_item)                                                                        \
     do {                                                                                                     \
         PACK(p, (list).count);                                                                               \
-        PLACE(p, (list).items, __typeof__(*(list).items), (list).count);                                     \
+        PLACE(p, (list).items, typeof(*(list).items), (list).count);                                         \
         EACH (item, list) pack_item(p, item);                                                                \
     } while (0)
 
 #define PACK_PLAIN(p, item) PACK(p, *(item))
 
 /* Catches most fields that have been added to a type, and not to the function that packs it. */
-#define PACKS_ALL_OF(type, size) _Static_assert(sizeof(type) == (size), "pack the new field of " #type)
+#define PACKS_ALL_OF(type, size) static_assert(sizeof(type) == (size), "pack the new field of " #type)
 
 void pack_blob(Packer *p, Blob *blob);         /* once unpacked, it is aligned and has a NUL after it */
 void pack_text(Packer *p, const char **chars); /* NULL is fine */

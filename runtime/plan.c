@@ -35,5 +35,5 @@ Scalar argument_property(const Argument *argument, Property property, int axis) 
     case PROPERTY_REMOTE: return (Scalar){{argument->remote}};
     case PROPERTY_DENSE: return (Scalar){{argument->dense}};
     }
-    __builtin_unreachable();
+    unreachable();
 }

@@ -2,6 +2,7 @@
 #include "runtime/pool.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -170,7 +171,7 @@ bool array_bytes(Type type, int rank, const int64_t *extents, size_t *bytes, Err
         if (extents[k] < 0) return refuse_shape(type, rank, extents, "has a negative extent", error);
         if (extents[k] == 0)
             empty = true;
-        else if (__builtin_mul_overflow(product, extents[k], &product))
+        else if (ckd_mul(&product, product, extents[k]))
             return refuse_shape(type, rank, extents, "is too large: its size in bytes overflows", error);
     }
     *bytes = empty ? 0 : (size_t)product;

@@ -270,5 +270,5 @@ Scalar scalar_apply(Op op, Type result, Type operand, const Scalar *in) {
     case OP_ATAN2: return LIBM2(atan2);
     case OP_HYPOT: return LIBM2(hypot);
     }
-    __builtin_unreachable();
+    unreachable();
 }

@@ -14,7 +14,7 @@ def main() -> int:
     files = {(build / command["file"]).resolve() for command in commands}
 
     def tidy(file: Path) -> bool:
-        done = subprocess.run(["clang-tidy", "--quiet", "-p", build, file], capture_output=True, text=True)
+        done = subprocess.run(["clang-tidy-22", "--quiet", "-p", build, file], capture_output=True, text=True)
         if done.returncode:
             print(done.stdout or done.stderr, end="", flush=True)
         return done.returncode == 0

@@ -9,14 +9,14 @@
 
 static arr_context *context;
 
-static int open_context(void **state UNUSED) {
+static int open_context(void **) {
     context = arr_context_new(NULL);
     if (!context) print_error("%s\n", arr_error(NULL));
     return !context;
 }
 
 /* Every test must give back all that it took. */
-static int close_context(void **state UNUSED) {
+static int close_context(void **) {
     bool leaked = context->references != 1 || context->pool.live != 0;
     arr_context_free(context);
     return leaked;
@@ -47,7 +47,7 @@ static arr_array *vector(const int64_t *elements, int64_t count) {
 
 /* ---- Contexts and arrays */
 
-static void names_devices(void **state UNUSED) {
+static void names_devices(void **) {
     arr_device_info info;
     assert_true(arr_device_describe(arr_device_count() - 1, &info));
     assert_string_equal(info.id, "cpu");
@@ -60,7 +60,7 @@ static void names_devices(void **state UNUSED) {
     assert_null(arr_error(NULL));
 }
 
-static void arrays_hold_their_data(void **state UNUSED) {
+static void arrays_hold_their_data(void **) {
     int64_t data[] = {1, 2, 3};
     arr_array *copy = vector(data, 3), *one = number(7), *empty = vector(NULL, 0);
     data[0] = 9;
@@ -72,14 +72,14 @@ static void arrays_hold_their_data(void **state UNUSED) {
     ASSERT_ELEMENTS(vector(NULL, 3), 0, 0, 0);
 }
 
-static void arrays_outlive_their_context(void **state UNUSED) {
+static void arrays_outlive_their_context(void **) {
     arr_context *other = arr_context_new(NULL);
     arr_array *array = arr_array_new(other, ARR_I64, 1, INTS(2), INTS(4, 5));
     arr_context_free(other);
     ASSERT_ELEMENTS(array, 4, 5);
 }
 
-static void reads_any_strides(void **state UNUSED) {
+static void reads_any_strides(void **) {
     int64_t data[] = {0, 1, 2, 3, 4, 5};
     arr_array *owner = vector(data, 6);
     for (arr_memory memory = ARR_HOST; memory <= ARR_DEVICE; memory++) {
@@ -93,7 +93,7 @@ static void reads_any_strides(void **state UNUSED) {
     arr_array_free(owner);
 }
 
-static void refuses_bad_arrays(void **state UNUSED) {
+static void refuses_bad_arrays(void **) {
     int64_t big = (int64_t)1 << 40;
     assert_null(arr_array_new(context, ARR_F32, 2, INTS(2, -1), NULL));
     assert_error(context, "f32[2, -1] has a negative extent");
@@ -115,7 +115,7 @@ static void refuses_bad_arrays(void **state UNUSED) {
     assert_null(arr_error(context));
 }
 
-static void describes_arrays_as_kernels_find_them(void **state UNUSED) {
+static void describes_arrays_as_kernels_find_them(void **) {
     arr_array *owner = vector(NULL, 8);
     const int64_t *base = arr_array_data(owner);
     arr_array *views[] = {arr_array_wrap(context, ARR_I64, 2, INTS(1, 4), INTS(99, 1), base, ARR_DEVICE),
@@ -133,7 +133,7 @@ static void describes_arrays_as_kernels_find_them(void **state UNUSED) {
 
 /* ---- The pool */
 
-static void pool_recycles_with_little_waste(void **state UNUSED) {
+static void pool_recycles_with_little_waste(void **) {
     Pool *pool = &context->pool;
     pool->exact = false;
     for (size_t bytes = 0; bytes < 60 << 20; bytes += bytes / 3 + 1) {
@@ -146,7 +146,7 @@ static void pool_recycles_with_little_waste(void **state UNUSED) {
     }
 }
 
-static void a_shrinking_array_reuses_its_buffer(void **state UNUSED) {
+static void a_shrinking_array_reuses_its_buffer(void **) {
     Pool *pool = &context->pool;
     pool->exact = false;
     for (size_t bytes = 64 << 10; bytes; bytes -= 1 << 10) {
@@ -157,7 +157,7 @@ static void a_shrinking_array_reuses_its_buffer(void **state UNUSED) {
     assert_in_range(pool->idle, 64 << 10, 128 << 10);
 }
 
-static void exact_pool_keeps_nothing(void **state UNUSED) {
+static void exact_pool_keeps_nothing(void **) {
     Pool *pool = &context->pool;
     pool->exact = true;
     const size_t capacities[] = {1, 4, 4, 4, 4, 8};
@@ -169,7 +169,7 @@ static void exact_pool_keeps_nothing(void **state UNUSED) {
     }
 }
 
-static void pool_stays_within_the_device(void **state UNUSED) {
+static void pool_stays_within_the_device(void **) {
     Pool *pool = &context->pool;
     pool->exact = false;
     context->device->info.memory = 1000 << 10;
@@ -189,19 +189,15 @@ static void pool_stays_within_the_device(void **state UNUSED) {
 enum { FITS, N, ONE, I, GOING, X, REGISTERS }; /* N is argument 0, or its length */
 enum { INPUT, OUT, SPARE, SLOTS };
 
-#define LIST_OF(type, ...)                                                                                   \
-    { (type[]){__VA_ARGS__}, COUNT_OF(((type[]){__VA_ARGS__})) }
+#define LIST_OF(type, ...) {(type[]){__VA_ARGS__}, COUNT_OF(((type[]){__VA_ARGS__}))}
 #define STEPS(...) LIST_OF(Step, __VA_ARGS__)
 #define CONST(reg, n)                                                                                        \
     {                                                                                                        \
         STEP_CONST, reg, .value = {.i = n }                                                                  \
     }
-#define ALLOC(slot, ...)                                                                                     \
-    { STEP_ALLOC, slot, .list = LIST_OF(int, __VA_ARGS__), .type = ARR_I64 }
-#define LESS(to, a, b)                                                                                       \
-    { STEP_OP, to, {a, b}, .type = ARR_BOOL, .operand = ARR_I64, .op = OP_LT }
-#define ADD(to, a, b)                                                                                        \
-    { STEP_OP, to, {a, b}, .type = ARR_I64, .operand = ARR_I64, .op = OP_ADD }
+#define ALLOC(slot, ...) {STEP_ALLOC, slot, .list = LIST_OF(int, __VA_ARGS__), .type = ARR_I64}
+#define LESS(to, a, b) {STEP_OP, to, {a, b}, .type = ARR_BOOL, .operand = ARR_I64, .op = OP_LT}
+#define ADD(to, a, b) {STEP_OP, to, {a, b}, .type = ARR_I64, .operand = ARR_I64, .op = OP_ADD}
 #define VECTOR_IN(slot)                                                                                      \
     {                                                                                                        \
         ARR_I64, 1, {N}, { OPERAND_SLOT, slot }                                                              \
@@ -229,7 +225,7 @@ static bool run(Plan *plan, arr_array *array, arr_array **results) {
     return ok;
 }
 
-static void loops_without_growing(void **state UNUSED) {
+static void loops_without_growing(void **) {
     Plan plan = {.steps =
                      STEPS(CONST(I, 0), CONST(X, 0), LESS(GOING, I, N),
                            {STEP_WHILE, .in = {GOING},
@@ -243,7 +239,7 @@ static void loops_without_growing(void **state UNUSED) {
     assert_int_equal(context->pool.idle, 1024 * sizeof(int64_t));
 }
 
-static void writes_only_what_it_owns(void **state UNUSED) {
+static void writes_only_what_it_owns(void **) {
     Plan plan = {
         .steps = STEPS({STEP_SHARE, OUT, {INPUT}}, {STEP_OWN, OUT}, {STEP_SHARE, SPARE, {OUT}},
                        {STEP_OWN, SPARE}, {STEP_ZERO, SPARE}, {STEP_FETCH, X, {OUT}, .type = ARR_I64}),
@@ -256,7 +252,7 @@ static void writes_only_what_it_owns(void **state UNUSED) {
     ASSERT_ELEMENTS(results[3], -5, 6);
 }
 
-static void takes_wrapped_and_empty_arguments(void **state UNUSED) {
+static void takes_wrapped_and_empty_arguments(void **) {
     Plan plan = {.steps = STEPS({STEP_FETCH, X, {INPUT}, .type = ARR_I64}),
                  .results = LIST_OF(Result, NUMBER_IN(X))};
     int64_t data[] = {1, 2, 3};
@@ -270,7 +266,7 @@ static void takes_wrapped_and_empty_arguments(void **state UNUSED) {
     assert_elements(result, data, 0);
 }
 
-static void failed_runs_leave_nothing_behind(void **state UNUSED) {
+static void failed_runs_leave_nothing_behind(void **) {
     Source source = {"p.arr", "a\nb[i]", 6};
     Plan plan = {.steps = STEPS(ALLOC(OUT, N), ALLOC(SPARE, N, N, N), LESS(GOING, N, ONE),
                                 {STEP_CHECK, .in = {GOING}, .list = LIST_OF(int, N, ONE), .site = 0}),
@@ -304,7 +300,7 @@ static void add_kernel(void *const *operands, int64_t first, int64_t end) {
     }
 }
 
-static void launches_and_reports_the_first_failure(void **state UNUSED) {
+static void launches_and_reports_the_first_failure(void **) {
     need_cpu();
     Step launch = {STEP_LAUNCH, .in = {N}, .kernel = 0};
     Plan plan = {
@@ -357,7 +353,7 @@ static void check_sort(Type type, int64_t rows, int64_t length, bool with_places
     free(keys);
 }
 
-static void sorts_rows_stably(void **state UNUSED) {
+static void sorts_rows_stably(void **) {
     need_cpu();
     static const int64_t shapes[][2] = {{0, 5}, {5, 0}, {3, 1}, {200, 64}, {7, 65}, {1, 10001}, {5, 3001}};
     for (Type type = ARR_U8; type <= ARR_U64; type++)

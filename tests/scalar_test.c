@@ -23,7 +23,7 @@ static Scalar convert(Type to, Type from, Scalar value) { return scalar_apply(OP
 
 static double rounded(Type type, double x) { return scalar_to_double(type, scalar_of_double(type, x)); }
 
-static void integers_are_total(void **state UNUSED) {
+static void integers_are_total(void **) {
     static const struct {
         Op op;
         Type type;
@@ -70,7 +70,7 @@ static void integers_are_total(void **state UNUSED) {
             fail_msg("row %zu, a %s", i, op_table[rows[i].op].name);
 }
 
-static void floats_keep_nans_and_signs(void **state UNUSED) {
+static void floats_keep_nans_and_signs(void **) {
     for (Type type = ARR_F32; type <= ARR_F64; type++) {
         assert_true(isnan(on_floats(OP_MIN, type, NAN, 1)) && isnan(on_floats(OP_MIN, type, 1, NAN)));
         assert_true(isnan(on_floats(OP_MAX, type, NAN, 1)) && isnan(on_floats(OP_MAX, type, 1, NAN)));
@@ -86,7 +86,7 @@ static void floats_keep_nans_and_signs(void **state UNUSED) {
     assert_true(on_floats(OP_ADD, ARR_F32, 0x1p24, 1) == 0x1p24);
 }
 
-static void conversions_to_integers_saturate(void **state UNUSED) {
+static void conversions_to_integers_saturate(void **) {
     assert_int_equal(scalar_of_double(ARR_I8, 510).i, 127);
     assert_int_equal(scalar_of_double(ARR_I8, -1.9).i, -1);
     assert_int_equal(scalar_of_double(ARR_U8, -200).i, 0);
@@ -99,7 +99,7 @@ static void conversions_to_integers_saturate(void **state UNUSED) {
 }
 
 /* Between each pair of neighbours: the midpoint goes to the even one, and any other number to the nearer. */
-static void halves_round_to_nearest_even(void **state UNUSED) {
+static void halves_round_to_nearest_even(void **) {
     for (Type type = ARR_F16; type <= ARR_BF16; type++)
         for (uint64_t bits = 0; bits + 1 < scalar_of_double(type, INFINITY).u; bits++) {
             double low = scalar_to_double(type, (Scalar){{bits}}),
@@ -117,7 +117,7 @@ static void halves_round_to_nearest_even(void **state UNUSED) {
 }
 
 /* Each is just past a midpoint, by less than a double can hold. */
-static void integers_round_once(void **state UNUSED) {
+static void integers_round_once(void **) {
     uint64_t top = (uint64_t)1 << 62;
     assert_true(convert(ARR_F32, ARR_I64, (Scalar){{top + (top >> 24) + 1}}).f32 == 0x1.000002p62f);
     assert_true(convert(ARR_F32, ARR_U64, (Scalar){{2 * top + (top >> 23) + 1}}).f32 == 0x1.000002p63f);
@@ -126,7 +126,7 @@ static void integers_round_once(void **state UNUSED) {
     assert_true(scalar_of_int(ARR_F64, INT64_MIN).f64 == -0x1p63);
 }
 
-static void equal_values_have_equal_words(void **state UNUSED) {
+static void equal_values_have_equal_words(void **) {
     Scalar z = scalar_apply(OP_COMPLEX, ARR_C64, ARR_F32, (Scalar[]){{.u = 0x3f800000}, {.u = 0xc0000000}});
     assert_true(z.c64[0] == 1 && z.c64[1] == -2 && z.words[1] == 0);
     Scalar imaginary = scalar_apply(OP_IMAG, ARR_F32, ARR_C64, &z);

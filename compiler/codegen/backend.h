@@ -24,7 +24,7 @@ typedef struct Backend {
 
 /* ---- module.c */
 
-_Noreturn void gen_fail(Gen *g, const char *format, ...) PRINTF_LIKE(2);
+[[noreturn]] void gen_fail(Gen *g, const char *format, ...) PRINTF_LIKE(2);
 void gen_check(Gen *g, LLVMErrorRef failure); /* throws this failure, or one that was recorded */
 char **gen_message(Gen *g);                   /* the place for LLVM's next message */
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stdbool.h>
-
 void throw_bad_alloc_from_now(void);
 
 /* Gives false if LLVM ran out of memory in `body`. Nothing that it made there may then be touched. */

@@ -211,8 +211,7 @@ static void continue_total(Emitter *e, const Node *node, Total total, const Poin
     set_total(e, total, after);
 }
 
-static void fold_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
-    (void)lanes;
+static void fold_some(Emitter *e, Node *const *positions, int count, int, void *env) {
     const Folding *f = env;
     const Point *points = points_of(e, f, positions, count);
     Val *inputs = inputs_at(e, f->node, points, f->rows * count);

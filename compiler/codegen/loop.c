@@ -72,14 +72,10 @@ static Storage take_storage(Emitter *e, const Node *source, Axes fixed, const Po
 
 /* ---- The body's tasks */
 
-static void run_point(Emitter *e, const Point *p, void *unused) {
-    (void)unused;
-    run_sinks(e, p, 1);
-}
+static void run_point(Emitter *e, const Point *p, void *) { run_sinks(e, p, 1); }
 
 /* Runs the task's loop for one element of its batch, and stores the single numbers that it leaves. */
-static void run_element(Emitter *e, const Point *p, void *unused) {
-    (void)unused;
+static void run_element(Emitter *e, const Point *p, void *) {
     Node *node = e->task->node;
     const Val *values = run_loop(e, node, p);
     for (int i = 0; i < node->is.width; i++) {
@@ -230,8 +226,7 @@ static Loan borrow(Emitter *e, const Buffer *output, Axes fixed) {
 
 /* ---- The launch */
 
-static void visit_element(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
-    (void)count, (void)lanes;
+static void visit_element(Emitter *e, Node *const *positions, int, int, void *env) {
     Point p = {0};
     e->owner = positions[0];
     unflatten(e, e->task->shape.items, e->task->shape.count, e->owner, 1, &p);

@@ -17,7 +17,7 @@
 #include <stdlib.h>
 
 /* LLVM's handler of fatal errors takes no argument of ours. */
-static _Thread_local Gen *current;
+static thread_local Gen *current;
 
 void gen_fail(Gen *g, const char *format, ...) {
     char message[sizeof g->arena->error->message];

@@ -58,8 +58,7 @@ const int *end_riding_tile(Emitter *e, Val tile) {
     return slots;
 }
 
-static void add_tiles(Emitter *e, Node *const *positions, int count, int lanes, void *totals) {
-    (void)lanes;
+static void add_tiles(Emitter *e, Node *const *positions, int count, int, void *totals) {
     for (int j = 0; j < count; j++)
         add_to_total(e, *e->ridden,
                      load_tuple(e, totals, e->task->rider->is.width, index_value(e, positions[j])));

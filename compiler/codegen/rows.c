@@ -81,8 +81,7 @@ void share_fold(Emitter *e, Node *node, const Point *p) {
     GEN_IN (e->g, scope_at(e, node, &own)) remember(e, node, &own, fold(e, node, &own, e->team));
 }
 
-static void run_row(Emitter *e, Node *row, Val exists, void *unused) {
-    (void)unused;
+static void run_row(Emitter *e, Node *row, Val exists, void *) {
     Point p = {.frame = e->frame};
     unflatten(e, e->task->shape.items, e->task->rows, row, 1, &p);
     Span span = inner_span(e, &p);
@@ -103,8 +102,7 @@ static void run_row(Emitter *e, Node *row, Val exists, void *unused) {
     }
 }
 
-static void visit_row(Emitter *e, Node *const *rows, int count, int lanes, void *env) {
-    (void)count, (void)lanes, (void)env;
+static void visit_row(Emitter *e, Node *const *rows, int, int, void *) {
     run_row(e, rows[0], gen_number(e->g, ARR_BOOL, true), NULL);
 }
 

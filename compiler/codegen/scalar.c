@@ -146,9 +146,7 @@ static LLVMValueRef multiply_high(Gen *g, Val a, Val b) {
 static Val shift(Gen *g, Op op, Val a, Val count) {
     Val by = gen_convert(g, a.type, gen_with(g, OP_MIN, gen_convert(g, ARR_U64, count), type_bits(a.type)));
     Val half = instruction(g, LLVMBuildLShr, by, gen_number(g, a.type, 1));
-    __typeof__(LLVMBuildShl) *build = op == OP_SHL   ? LLVMBuildShl
-                                      : is_signed(a) ? LLVMBuildAShr
-                                                     : LLVMBuildLShr;
+    typeof(LLVMBuildShl) *build = op == OP_SHL ? LLVMBuildShl : is_signed(a) ? LLVMBuildAShr : LLVMBuildLShr;
     return instruction(g, build, instruction(g, build, a, half), gen_sub(g, by, half));
 }
 

@@ -45,8 +45,7 @@ typedef struct Scanning {
     Total total;
 } Scanning;
 
-static void scan_some(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
-    (void)lanes;
+static void scan_some(Emitter *e, Node *const *positions, int count, int, void *env) {
     const Scanning *s = env;
     Point *points = NEW(e->arena, Point, count);
     for (int j = 0; j < count; j++) {
@@ -64,8 +63,7 @@ void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total
     walk(e, solo(e), first, end, unroll, scan_some, &s);
 }
 
-void scan_row(Emitter *e, const Point *p, void *unused) {
-    (void)unused;
+void scan_row(Emitter *e, const Point *p, void *) {
     Node *along;
     scan_rows(e, &along);
     Node *extent = ir_extent(along);
@@ -75,8 +73,7 @@ void scan_row(Emitter *e, const Point *p, void *unused) {
     end_riding(e, 1);
 }
 
-static void visit_row(Emitter *e, Node *const *rows, int count, int lanes, void *env) {
-    (void)count, (void)lanes;
+static void visit_row(Emitter *e, Node *const *rows, int, int, void *env) {
     const Nodes *iotas = env;
     Point p = {0};
     unflatten(e, iotas->items, iotas->count, rows[0], 1, &p);

@@ -23,7 +23,7 @@ typedef struct Workshop {
     const char *paths[PART_COUNT];
 } Workshop;
 
-static _Noreturn void cannot_write(const Product *p, const char *path) {
+[[noreturn]] static void cannot_write(const Product *p, const char *path) {
     error_throw(p->arena->error, NOWHERE, "cannot write %s: %s", path, strerror(errno));
 }
 

@@ -10,7 +10,8 @@ ${OBJCOPY:-objcopy} --strip-debug --wildcard --keep-global-symbol='arr_built_*' 
 cat <<END
 /* $(cksum <"$object"), so that a compiler's cache sees a change */
 #include "runtime/base/arena.h"
-__asm__(".pushsection .rodata; runtime_bytes: .incbin \\"$object\\"; .popsection");
-extern const char runtime_bytes[] __attribute__((visibility("hidden")));
-const Blob runtime_object = {runtime_bytes, $(wc -c <"$object")};
+static const unsigned char bytes[] = {
+#embed "$(realpath "$object")"
+};
+const Blob runtime_object = {(const char *)bytes, sizeof bytes};
 END

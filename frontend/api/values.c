@@ -1,6 +1,8 @@
 /* Constants, calls, tuples and indexing from C. */
 #include "frontend/api/graph.h"
 
+#include <stdckdint.h>
+
 static Value *const *unwrap_list(Builder *b, const Request *r) {
     if (r->list.count < 0 || (r->list.count && !r->list.items))
         build_fail(b, "a list has no items, or a negative count");
@@ -35,7 +37,7 @@ static Value *make_constant(Builder *b, Request *r) {
         build_fail(b, "a constant needs a shape of rank 0 to %d", ARR_MAX_RANK);
     int32_t size = 1;
     for (int axis = 0; axis < rank; axis++)
-        if (r->shape[axis] < 0 || __builtin_mul_overflow(size, r->shape[axis], &size))
+        if (r->shape[axis] < 0 || ckd_mul(&size, size, r->shape[axis]))
             build_fail(b, "the shape of a constant is negative or too large");
     if (size && !r->data) build_fail(b, "the data of a constant is NULL");
     return build_table(b, known_type(b, r->type), size ? r->data : "", r->shape, rank);
@@ -56,7 +58,7 @@ static Value *look_up(Builder *b, Request *r) {
 
 arr_val arr_name(arr_graph *g, const char *name) { return perform(look_up, (Request){g, .text = name}); }
 
-static Value *same(Builder *b, Request *r) { return (void)b, unwrap(r->g, r->a); }
+static Value *same(Builder *, Request *r) { return unwrap(r->g, r->a); }
 
 int arr_rank(arr_graph *g, arr_val value) {
     arr_val checked = perform(same, (Request){g, value});

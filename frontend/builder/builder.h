@@ -48,7 +48,7 @@ void builder_init(Builder *b, Graph *graph, Error *error, Library library); /* d
 /* Sets the place of the errors, at compile time and run time, of what is built next, and gives the old one.
  * Library code leaves it alone, so that its errors point at the user's call. */
 Loc build_at(Builder *b, Loc loc);
-_Noreturn void build_fail(Builder *b, const char *format, ...) PRINTF_LIKE(2);
+[[noreturn]] void build_fail(Builder *b, const char *format, ...) PRINTF_LIKE(2);
 
 /* Fails if building has taken more memory than it may. Making a value does this too. */
 void build_check_memory(Builder *b);

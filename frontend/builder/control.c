@@ -174,7 +174,7 @@ Variable *build_variable(Builder *b, const char *name, Value *first) {
     return variable;
 }
 
-Value *build_read(Builder *b UNUSED, Variable *variable) { return variable->value; }
+Value *build_read(Builder *, Variable *variable) { return variable->value; }
 
 static void expect_assignable(Builder *b, const Variable *variable) {
     if (variable->frame != b->frame)
@@ -204,7 +204,7 @@ void build_assign(Builder *b, Variable *variable, Value *value) {
 }
 
 void build_assign_at(Builder *b, Variable *variable, Value *const *indices, int count, const char *operator,
-                     Value * value) {
+                     Value *value) {
     expect_assignable(b, variable);
     Node *guard = guard_since(b, variable->guard);
     Values firsts = leaves_of(b, variable->first), olds = leaves_of(b, variable->value);

@@ -233,7 +233,7 @@ void list_elementwise(Arena *arena, Spellings *names) {
 
 /* ---- Those with rules of their own */
 
-static Value *minus(Builder *b, Arguments arguments, void *env UNUSED) {
+static Value *minus(Builder *b, Arguments arguments, void *) {
     bool unary = arguments.count == 1 && arguments.values[0]->kind != VALUE_TUPLE;
     Value *x = unary ? arguments.values[0] : NULL;
     if (x && x->weak && x->type == ARR_U64) { /* only one literal so large has a negation */

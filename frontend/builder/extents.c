@@ -2,6 +2,7 @@
 #include "frontend/builder/internal.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 
 const Failure too_many = {"the shape has too many elements: the limit is 2 ** 62"};
 
@@ -63,9 +64,7 @@ Shape some_axes(Shape shape, int first, int past) {
 int64_t constant_size(Shape shape, int64_t limit) {
     int64_t size = 1;
     for (int k = 0; k < shape.rank; k++)
-        if (!ir_is_const(shape.extents[k]) ||
-            __builtin_mul_overflow(size, shape.extents[k]->is.value.i, &size))
-            return -1;
+        if (!ir_is_const(shape.extents[k]) || ckd_mul(&size, size, shape.extents[k]->is.value.i)) return -1;
     return size <= limit ? size : -1;
 }
 
@@ -98,7 +97,7 @@ Node *size_of(Builder *b, Shape shape) {
 Node *add_extents(Builder *b, Node *x, Node *y) {
     Node *sum = BINARY(ADD, x, y);
     int64_t most;
-    if (__builtin_add_overflow(x->high, y->high, &most)) require(b, BINARY(LE, INT(0), sum), too_many);
+    if (ckd_add(&most, x->high, y->high)) require(b, BINARY(LE, INT(0), sum), too_many);
     return sum;
 }
 
@@ -130,7 +129,7 @@ static const char *spell_shape(Builder *b, Shape shape, Failure *failure) {
 
 const char *describe_shape(Builder *b, Shape shape) { return spell_shape(b, shape, NULL); }
 
-static _Noreturn void mismatch(Builder *b, Shape x, Shape y) {
+[[noreturn]] static void mismatch(Builder *b, Shape x, Shape y) {
     build_fail(b, "the shapes %s and %s do not match", describe_shape(b, x), describe_shape(b, y));
 }
 

@@ -142,7 +142,7 @@ void require_shape(Builder *b, Shape from, Shape to);
 void require_equal(Builder *b, Shape x, int x_axis, Shape y, int y_axis);
 
 /* For work that needs in memory an array whose extent varies along the batch. */
-_Noreturn void refuse_ragged(Builder *b, const char *doing);
+[[noreturn]] void refuse_ragged(Builder *b, const char *doing);
 
 /* ---- lambda.c */
 

@@ -159,7 +159,7 @@ static Value *zip(Builder *b, Value *function, Value *arrays) {
 
 static Value *map(Builder *b, Value **in) { return zip(b, in[0], build_tuple(b, &in[1], 1)); }
 
-static Value *zip_with(Builder *b, Arguments arguments, void *env UNUSED) {
+static Value *zip_with(Builder *b, Arguments arguments, void *) {
     expect_positional(b, "zipWith", arguments, 2, INT32_MAX);
     return zip(b, arguments.values[0], build_tuple(b, arguments.values + 1, arguments.count - 1));
 }

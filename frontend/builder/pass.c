@@ -54,7 +54,7 @@ static void run_stages(Builder *b, Passing *p, Stretch stretch) {
     p->consumer.take(b, chunk, stretch, p->consumer.env);
 }
 
-static Value *run_turn(Builder *b, Value *element UNUSED, void *env) {
+static Value *run_turn(Builder *b, Value *, void *env) {
     Passing *p = env;
     Node *start = natural(b, p->start->value->node), *left = BINARY(SUB, p->length->value->node, start);
     Node *count = BINARY(MAX, BINARY(MIN, p->size->value->node, left), INT(1));
@@ -63,7 +63,7 @@ static Value *run_turn(Builder *b, Value *element UNUSED, void *env) {
     return NULL;
 }
 
-static Value *goes_on(Builder *b, Value *element UNUSED, void *env) {
+static Value *goes_on(Builder *b, Value *, void *env) {
     const Passing *p = env;
     Node *more = BINARY(LT, p->start->value->node, p->length->value->node);
     const Variable *stopped = p->consumer.stopped;

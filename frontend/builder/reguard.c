@@ -91,8 +91,8 @@ static Node *scattered_back(Builder *b, Node *source, Node *const *at, Node *wan
 
 /* What cannot move into a later loop cannot be asked for just what each turn reads.
  * Inlined, its arrays would be in each frame of the walk. */
-__attribute__((noinline)) static Node *wanted_of_source(Builder *b, const Node *index, Node *const *in,
-                                                        Node *wanted) {
+[[gnu::noinline]] static Node *wanted_of_source(Builder *b, const Node *index, Node *const *in,
+                                                Node *wanted) {
     Node *source = index->in[0], *at[MAX_AXES] = {0};
     Axes unmoved = 0;
     int next = 1;

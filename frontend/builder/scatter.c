@@ -109,13 +109,13 @@ static Value *write_part(Builder *b, Destination to, Value *function, Value *val
 
 /* ---- Assignment */
 
-static Value *apply(Builder *b, const char *operator, Value * old, Value *value) {
-    return widen(b, operator? CALL(b, operator, old, value) : value, kind_of(old), "the array written to");
+static Value *apply(Builder *b, const char *operator, Value *old, Value *value) {
+    return widen(b, operator ? CALL(b, operator, old, value) : value, kind_of(old), "the array written to");
 }
 
 /* The new element where `chosen` holds, and the old one elsewhere. */
 static Value *update_chosen(Builder *b, Lambda lambda, Node *chosen, Value *array, const char *operator,
-                            Value * value) {
+                            Value *value) {
     Value *old = element_of(b, lambda, array);
     guard_push(b, chosen);
     Value *new = apply(b, operator, old, element_of(b, lambda, value));
@@ -124,7 +124,7 @@ static Value *update_chosen(Builder *b, Lambda lambda, Node *chosen, Value *arra
                         new_array(b, SELECT(chosen, new->node, old->node), (Shape){0}, array->weak));
 }
 
-static Value *update_masked(Builder *b, Value *array, Value *mask, const char *operator, Value * value,
+static Value *update_masked(Builder *b, Value *array, Value *mask, const char *operator, Value *value,
                             Node *guard) {
     Shape shape = shape_of(array);
     require_mask(b, shape, 0, mask);
@@ -135,7 +135,7 @@ static Value *update_masked(Builder *b, Value *array, Value *mask, const char *o
 }
 
 /* A short array in a lambda stays scalars. */
-static Value *update_short(Builder *b, Value *array, Selection part, const char *operator, Value * value,
+static Value *update_short(Builder *b, Value *array, Selection part, const char *operator, Value *value,
                            Node *guard) {
     require_shape(b, shape_of(value), part.shape);
     Lambda lambda = lambda_open(b, shape_of(array));
@@ -147,7 +147,7 @@ static bool commutes(const char *operator) {
     return operator[0] && !operator[1] && strchr("+*&|^", operator[0]);
 }
 
-Value *update(Builder *b, Value *array, Values indices, const char *operator, Value * value, Node *guard) {
+Value *update(Builder *b, Value *array, Values indices, const char *operator, Value *value, Node *guard) {
     Value *only = indices.count == 1 ? indices.items[0] : NULL;
     if (only && is_mask(only) && value->rank + only->rank <= array->rank)
         return update_masked(b, array, only, operator, value, guard);
@@ -180,7 +180,7 @@ static Value *adapt_dest(Builder *b, Value *dest, Value *values) {
 }
 
 Value *build_update(Builder *b, Value *array, Value *const *indices, int count, const char *operator,
-                    Value * value) {
+                    Value *value) {
     Values arrays = leaves_of(b, adapt_dest(b, array, value)), parts = leaves_like(b, array, value, true);
     for (int i = 0; i < arrays.count; i++)
         arrays.items[i] =

@@ -58,7 +58,7 @@ static Value *zip_sequences(Builder *b, Value *function, Value *const *sources, 
 
 static Value *map_sequence(Builder *b, Value **in) { return zip_sequences(b, in[0], &in[1], 1); }
 
-static Value *zip_with_sequences(Builder *b, Arguments arguments, void *env UNUSED) {
+static Value *zip_with_sequences(Builder *b, Arguments arguments, void *) {
     expect_positional(b, "zipWithSeq", arguments, 2, INT32_MAX);
     return zip_sequences(b, arguments.values[0], arguments.values + 1, arguments.count - 1);
 }
@@ -131,7 +131,7 @@ Value *build_sequence_parameter(Builder *b, Value *argument, const char *name) {
     return slices_of(b, argument, NULL, arena_printf(b->arena, "%s", name));
 }
 
-static Value *tuple_of(Builder *b, Arguments arguments, void *env UNUSED) {
+static Value *tuple_of(Builder *b, Arguments arguments, void *) {
     return build_tuple(b, arguments.values, arguments.count);
 }
 

@@ -181,7 +181,7 @@ Value *build_suffixed(Builder *b, Value *literal, Type type) {
 
 /* ---- Declared types */
 
-static _Noreturn void wrong_rank(Builder *b, Value *array, int rank, const char *what) {
+[[noreturn]] static void wrong_rank(Builder *b, Value *array, int rank, const char *what) {
     build_fail(b, "wrong type or shape: %s has rank %d, but is given %s", what, rank,
                build_describe(b, array));
 }

@@ -103,7 +103,7 @@ const char *build_describe(Builder *b, Value *value) {
 
 /* ---- Arguments */
 
-static _Noreturn void wrong_type(Builder *b, Value *value, const char *what, const char *wanted) {
+[[noreturn]] static void wrong_type(Builder *b, Value *value, const char *what, const char *wanted) {
     build_fail(b, "wrong type: %s must be %s, not %s", what, wanted,
                value ? build_describe(b, value) : "nothing");
 }

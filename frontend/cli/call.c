@@ -138,7 +138,7 @@ static bool is_raw_size(const Call *call, const char *const *texts, const char *
     return false;
 }
 
-static _Noreturn void refuse_parameter(const Call *call, const char *word, int size) {
+[[noreturn]] static void refuse_parameter(const Call *call, const char *word, int size) {
     char name[128];
     snprintf(name, sizeof name, "%.*s", size, word);
     Guess guess = {name};

@@ -45,11 +45,11 @@ void print_profile(const arr_profile *profile, const arr_device_info *device);
 
 /* ---- support.c. What cannot go on says why and exits. */
 
-_Noreturn void fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[noreturn]] void fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* With an error as arr_error words it; or with the context's last. */
-_Noreturn void fail_with(const char *text);
-_Noreturn void fail_on(const arr_context *context);
+[[noreturn]] void fail_with(const char *text);
+[[noreturn]] void fail_on(const arr_context *context);
 
 void print_error(const char *text); /* the same, but goes on */
 
@@ -108,7 +108,7 @@ void share_from_first_rank(void *data, size_t bytes);
 void leave_ranks(void);
 
 /* Ends all the ranks. `text` is worded as by arr_error, and is shown once. */
-_Noreturn void end_with(int status, const char *text);
+[[noreturn]] void end_with(int status, const char *text);
 
 /* ---- raw.c */
 

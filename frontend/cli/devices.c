@@ -118,7 +118,7 @@ static double amount(const char *word, const char *text, double most) {
 static void read_need(arr_device_needs *needs, const char *word) {
 #define READ(field, most)                                                                                    \
     if (strncmp(word, #field "=", sizeof #field) == 0) {                                                     \
-        needs->field = (__typeof__(needs->field))amount(word, word + sizeof #field, most);                   \
+        needs->field = (typeof(needs->field))amount(word, word + sizeof #field, most);                       \
         return;                                                                                              \
     }
     READ(capability, INT_MAX)

@@ -52,7 +52,7 @@ static bool is_choice(const Option *option, const char *word) {
     return false;
 }
 
-static _Noreturn void refuse_choice(const Option *option, const char *word) {
+[[noreturn]] static void refuse_choice(const Option *option, const char *word) {
     char list[200], *end = list;
     Guess guess = {word};
     for (const char *const *choice = option->choices; *choice; choice++) {

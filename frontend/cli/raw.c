@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -74,7 +75,7 @@ static arr_array *map_raw(Call *call, const char *path, const arr_parameter *par
     if (problem) fail(EXIT_ERROR, "cannot read %s: %s", path, problem);
     size_t unit = arr_type_size(parameter->type);
     for (int k = 0; k < parameter->rank; k++)
-        if (k != open && __builtin_mul_overflow(unit, shape[k], &unit))
+        if (k != open && ckd_mul(&unit, unit, shape[k]))
             fail(EXIT_ERROR, "the shape of '%s' is too large", parameter->name);
     size_t count = open < 0 ? 1 : unit ? file->mapped / unit : 0;
     if (count * unit != file->mapped)

@@ -39,7 +39,7 @@ static Prompt *prompt_of(EditLine *editor) {
 
 static arr_context *volatile interruptible;
 
-static void on_interrupt(UNUSED int number) { arr_cancel(interruptible); }
+static void on_interrupt(int) { arr_cancel(interruptible); }
 
 static void catch_interrupts(arr_context *context) {
     interruptible = context;
@@ -48,7 +48,7 @@ static void catch_interrupts(arr_context *context) {
               NULL);
 }
 
-static unsigned char abandon(EditLine *editor, UNUSED int key) {
+static unsigned char abandon(EditLine *editor, int) {
     prompt_of(editor)->abandoned = true;
     return CC_EOF;
 }
@@ -83,7 +83,7 @@ static void print_names(Names names) {
 }
 
 /* Adds what all the names that fit have in common, or else lists them. With no word to go on, it indents. */
-static unsigned char complete(EditLine *editor, UNUSED int key) {
+static unsigned char complete(EditLine *editor, int) {
     Session *s = &prompt_of(editor)->session;
     const LineInfo *line = el_line(editor);
     const char *word = line->cursor;

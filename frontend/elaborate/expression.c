@@ -26,7 +26,7 @@ typedef struct Deferred {
     const Ast *ast;
 } Deferred;
 
-static Value *run_deferred(Builder *b, Value *element UNUSED, void *env) {
+static Value *run_deferred(Builder *b, Value *, void *env) {
     Deferred *code = env;
     Loc outer = b->graph->loc;
     Value *value = evaluate(&code->scope, code->ast);

@@ -1,5 +1,6 @@
 /* Reads source files and follows their imports. */
 #include "frontend/elaborate/module.h"
+#include "frontend/elaborate/library.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,9 +10,6 @@
 #include <string.h>
 
 enum { MAX_IMPORT_DEPTH = 100, MAX_IMPORTED = 1 << 21, MAX_REDEFINITIONS = 1000 };
-
-/* Made by embed.sh; a source with no name ends it. */
-extern const Source library_sources[];
 
 typedef struct Loader {
     Arena *arena;

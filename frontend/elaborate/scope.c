@@ -70,7 +70,7 @@ Scope scope_capture(const Scope *scope) {
 
 static const struct Value being_evaluated;
 
-static Value *bind_let(Builder *b UNUSED, Value *element UNUSED, void *env) {
+static Value *bind_let(Builder *, Value *, void *env) {
     Scope *scope = env;
     const Ast *ast = scope->home->ast;
     scope_bind(scope, ast->pattern, evaluate(scope, ast->value), false);

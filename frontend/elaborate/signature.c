@@ -85,7 +85,7 @@ typedef struct Coercion {
     const Ast *type;
 } Coercion;
 
-static Value *coerce_element(Builder *b UNUSED, Arguments arguments, void *env) {
+static Value *coerce_element(Builder *, Arguments arguments, void *env) {
     const Coercion *coercion = env;
     return coerce(&coercion->subject, coercion->type, arguments.values[0]);
 }

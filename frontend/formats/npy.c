@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,10 +17,10 @@ static const char MAGIC[] = "\x93NUMPY";
 static const char NATIVE = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 enum { MAGIC_SIZE = 6, VERSION_END = 8, HEADER_ALIGNMENT = 64 };
 
-static const char *const codes[] = {
-    [ARR_BOOL] = "b1", [ARR_I8] = "i1",  [ARR_I16] = "i2", [ARR_I32] = "i4",  [ARR_I64] = "i8",
-    [ARR_U8] = "u1",   [ARR_U16] = "u2", [ARR_U32] = "u4", [ARR_U64] = "u8",  [ARR_F16] = "f2",
-    [ARR_F32] = "f4",  [ARR_F64] = "f8", [ARR_C64] = "c8", [ARR_C128] = "c16"};
+static const char *const codes[] = {[ARR_BOOL] = "b1", [ARR_I8] = "i1",   [ARR_I16] = "i2", [ARR_I32] = "i4",
+                                    [ARR_I64] = "i8",  [ARR_U8] = "u1",   [ARR_U16] = "u2", [ARR_U32] = "u4",
+                                    [ARR_U64] = "u8",  [ARR_F16] = "f2",  [ARR_F32] = "f4", [ARR_F64] = "f8",
+                                    [ARR_C64] = "c8",  [ARR_C128] = "c16"};
 
 static const char MALFORMED[] = "its .npy header is malformed";
 static const char TRUNCATED[] = "the file is cut short";
@@ -73,9 +74,7 @@ static const char *read_order(Header *h) {
 static bool read_extent(Header *h, int64_t *extent) {
     const char *start = h->at;
     for (*extent = 0; h->at < h->end && isdigit((unsigned char)*h->at); h->at++)
-        if (__builtin_mul_overflow(*extent, 10, extent) ||
-            __builtin_add_overflow(*extent, *h->at - '0', extent))
-            return false;
+        if (ckd_mul(extent, *extent, 10) || ckd_add(extent, *extent, *h->at - '0')) return false;
     if (h->at == start) return false;
     accept(h, "L"); /* from Python 2 */
     return true;
@@ -126,9 +125,9 @@ static int64_t lay_out(Npy *npy, bool column_major) {
     for (int i = 0; i < npy->rank; i++) {
         int axis = column_major ? i : npy->rank - 1 - i;
         npy->strides[axis] = count;
-        if (__builtin_mul_overflow(count, npy->shape[axis], &count)) return -1;
+        if (ckd_mul(&count, count, npy->shape[axis])) return -1;
     }
-    return __builtin_mul_overflow(count, arr_type_size(npy->type), &bytes) ? -1 : bytes;
+    return ckd_mul(&bytes, count, arr_type_size(npy->type)) ? -1 : bytes;
 }
 
 static void swap_bytes(char *data, size_t bytes, size_t width) {

@@ -1,7 +1,6 @@
 /* Numbers as the cells of a table spell them. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { NUMERAL_SIZE = 800 }; /* "%f" takes over 300 characters for the largest f64 */

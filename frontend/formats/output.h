@@ -1,7 +1,6 @@
 /* Files that are written whole or not at all. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 
 typedef struct Output {

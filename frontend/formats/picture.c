@@ -10,7 +10,7 @@ static void on_error(png_structp png, const char *message) {
     error_throw(png_get_error_ptr(png), NOWHERE, "%s", message);
 }
 
-static void on_warning(UNUSED png_structp png, UNUSED const char *message) {}
+static void on_warning(png_structp, const char *) {}
 
 static void *pixels_of(png_structp png, size_t count, size_t size) {
     void *memory = calloc(count, size);

@@ -18,7 +18,7 @@ typedef struct Table {
     size_t count, capacity; /* in elements */
 } Table;
 
-static _Noreturn void refuse_cell(Table *t, int column, const char *problem) {
+[[noreturn]] static void refuse_cell(Table *t, int column, const char *problem) {
     const char *text = arena_printf(&t->arena, "%.40s", cell_text(&t->rows, column));
     error_throw(t->arena.error, cell_place(&t->rows, column), "'%s' in column %d %s", text, column + 1,
                 problem);
@@ -76,7 +76,7 @@ static const char *advice_on_word(const Table *t, int column) {
                    : "; if this row is a header or a title, start it with '#'";
 }
 
-static _Noreturn void refuse_word(Table *t, int column) {
+[[noreturn]] static void refuse_word(Table *t, int column) {
     char shown = mark_shown(&t->rows, column);
     refuse_cell(t, column,
                 shown ? arena_printf(&t->arena, "is ambiguous: the table's decimal mark is '%c', not '%c'",

@@ -4,6 +4,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,8 +113,8 @@ static int digit_value(char c) {
 static bool digits(Lexer *lexer, int base, uint64_t *value) {
     bool fits = true;
     for (*value = 0; digit_value(*rest(lexer)) < base;) {
-        fits &= !__builtin_mul_overflow(*value, base, value);
-        fits &= !__builtin_add_overflow(*value, digit_value(*rest(lexer)), value);
+        fits &= !ckd_mul(value, *value, base);
+        fits &= !ckd_add(value, *value, digit_value(*rest(lexer)));
         lexer->at++;
         if (*rest(lexer) == '_' && digit_value(rest(lexer)[1]) < base) lexer->at++;
     }

@@ -32,7 +32,7 @@ static const char *advice(Parser *p, const char *wanted) {
     return strstr(wanted, "'fn'") ? "; statements go inside a function, such as fn main() { ... }" : "";
 }
 
-_Noreturn void fail_expecting(Parser *p, const char *what) {
+[[noreturn]] void fail_expecting(Parser *p, const char *what) {
     if (p->token.kind == TOKEN_END) FAIL(p, here(p), "expected %s, but the text ends here", what);
     size_t size = p->token.end - p->token.start;
     if (size > 40) FAIL(p, here(p), "expected %s", what);

@@ -21,7 +21,7 @@ Rule parse_expression, parse_braces;
 /* ---- parser.c */
 
 Token take_token(Parser *p);
-_Noreturn void fail_expecting(Parser *p, const char *what);
+[[noreturn]] void fail_expecting(Parser *p, const char *what);
 void expect(Parser *p, const char *symbol);
 const char *expect_text(Parser *p, TokenKind kind, const char *what);
 

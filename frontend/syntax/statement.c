@@ -56,7 +56,7 @@ static Ast *extent(Parser *p) {
 
 static Ast *tuple_type(Parser *p) { return ungroup(parse_tuple(p, type, "a type")); }
 
-static _Noreturn void refuse_type(Parser *p, Loc loc, const char *name) {
+[[noreturn]] static void refuse_type(Parser *p, Loc loc, const char *name) {
     Guess guess = {name};
     for (int type = 0; type < TYPE_COUNT; type++) guess_offer(&guess, arr_type_name((Type)type));
     const char *habit = advice_on_name(p->arena, name);

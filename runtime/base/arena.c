@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <locale.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,10 +12,10 @@ enum { ALIGNMENT = 16, CHUNK_BYTES = 1 << 16 };
 
 typedef struct Chunk {
     struct Chunk *older;
-    _Alignas(ALIGNMENT) char bytes[];
+    alignas(ALIGNMENT) char bytes[];
 } Chunk;
 
-static _Noreturn void out_of_memory(Arena *arena) { error_throw(arena->error, NOWHERE, "out of memory"); }
+[[noreturn]] static void out_of_memory(Arena *arena) { error_throw(arena->error, NOWHERE, "out of memory"); }
 
 static char *add_chunk(Arena *arena, size_t bytes) {
     Chunk *chunk = calloc(1, sizeof *chunk + bytes);
@@ -27,7 +28,7 @@ static char *add_chunk(Arena *arena, size_t bytes) {
 
 void *arena_alloc(Arena *arena, size_t count, size_t size) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > LONG_MAX) out_of_memory(arena);
+    if (ckd_mul(&bytes, count, size) || bytes > LONG_MAX) out_of_memory(arena);
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > CHUNK_BYTES / 4) return add_chunk(arena, bytes);
     if (bytes >= arena->left) {

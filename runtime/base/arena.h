@@ -32,14 +32,14 @@ void *arena_grow(Arena *arena, void *items, int count, int *capacity, size_t siz
 /* The item is worked out first, so it may itself push to the list. */
 #define PUSH(arena, list, ...)                                                                               \
     do {                                                                                                     \
-        __typeof__(*(list).items) pushed_ = __VA_ARGS__;                                                     \
+        typeof(*(list).items) pushed_ = __VA_ARGS__;                                                         \
         (list).items = arena_grow(arena, (list).items, (list).count, &(list).capacity, sizeof pushed_);      \
         (list).items[(list).count++] = pushed_;                                                              \
     } while (0)
 
 /* Points `item` at each element in turn. The list must not grow meanwhile. */
 #define EACH(item, list)                                                                                     \
-    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (typeof(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)
 
 typedef struct Blob {
     const char *bytes;

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <setjmp.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-#define UNUSED __attribute__((unused))
 
 /* Both count from 1; a column is a character, not a byte. */
 typedef struct Position {
@@ -48,7 +46,7 @@ typedef struct Error {
 bool error_set(Error *error, Loc loc, const char *format, ...) PRINTF_LIKE(3);
 
 /* Records an error and unwinds to the nearest error_catch. Code that throws keeps its memory in arenas. */
-_Noreturn void error_throw(Error *error, Loc loc, const char *format, ...) PRINTF_LIKE(3);
+[[noreturn]] void error_throw(Error *error, Loc loc, const char *format, ...) PRINTF_LIKE(3);
 
 /* Runs `body`, and tells whether it ended with no error. */
 bool error_catch(Error *error, void (*body)(void *), void *env);

@@ -9,7 +9,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -25,7 +24,7 @@ enum {
 /* ---- Numbers that threads wait on */
 
 typedef struct Count {
-    _Alignas(CACHE_LINE) atomic_int value;
+    alignas(CACHE_LINE) atomic_int value;
     atomic_int sleepers;
 } Count;
 
@@ -75,7 +74,7 @@ static bool do_next(Jobs *jobs) {
     return index + 1 < jobs->count;
 }
 
-static _Noreturn void *help(void *unused __attribute__((unused))) {
+[[noreturn]] static void *help(void *) {
     while (true) {
         int seats = crew.seats.value;
         if (!seats) {

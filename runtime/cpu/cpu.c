@@ -15,25 +15,24 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, CHUNKS_PER_THREAD = 8 };
 
 static void cpu_close(Device *device) { free(device); }
 
-static bool cpu_wait(Device *device UNUSED) { return true; }
+static bool cpu_wait(Device *) { return true; }
 
 /* Huge pages make the first touch of a large buffer several times quicker. */
-static bool cpu_allocate(Device *device UNUSED, size_t bytes, void **address) {
+static bool cpu_allocate(Device *, size_t bytes, void **address) {
     bool large = bytes >= 2 * (size_t)HUGE_PAGE;
     if (posix_memalign(address, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0) *address = NULL;
     if (*address && large) madvise(*address, bytes, MADV_HUGEPAGE);
     return true;
 }
 
-static void cpu_release(Device *device UNUSED, void *address) { free(address); }
+static void cpu_release(Device *, void *address) { free(address); }
 
-static bool cpu_zero(Device *device UNUSED, void *address, size_t bytes) {
+static bool cpu_zero(Device *, void *address, size_t bytes) {
     memset(address, 0, bytes);
     return true;
 }
 
-static bool cpu_copy(Device *device UNUSED, void *to, const void *from, size_t bytes,
-                     Direction direction UNUSED) {
+static bool cpu_copy(Device *, void *to, const void *from, size_t bytes, Direction) {
     if (bytes) memcpy(to, from, bytes);
     return true;
 }
@@ -46,7 +45,7 @@ static bool cpu_load(Device *device, Plan *plan, Module **module) {
     return object_load(plan, device->error);
 }
 
-static void cpu_unload(Device *device UNUSED, Module *module UNUSED) {}
+static void cpu_unload(Device *, Module *) {}
 
 typedef struct Blocks {
     HostKernel *run;
@@ -72,7 +71,7 @@ static bool cpu_launch(Device *device, const Module *module, int kernel, int64_t
     return true;
 }
 
-static void cpu_identify(Device *device UNUSED, Packer *key) { pack_cpu_model(key); }
+static void cpu_identify(Device *, Packer *key) { pack_cpu_model(key); }
 
 static const DeviceOps cpu_ops = {cpu_close,   cpu_wait,       cpu_allocate, cpu_release, cpu_zero,
                                   cpu_copy,    cpu_load,       cpu_unload,   cpu_launch,  cpu_allocate,

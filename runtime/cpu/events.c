@@ -17,13 +17,13 @@ static bool record(Device *device, void **event) {
     return true;
 }
 
-static void destroy(Device *device UNUSED, void *event) { free(event); }
+static void destroy(Device *, void *event) { free(event); }
 
-static bool pass(Device *device UNUSED, void *event UNUSED) { return true; }
+static bool pass(Device *, void *) { return true; }
 
-static arr_progress poll(Device *device UNUSED, void *event UNUSED) { return ARR_DONE; }
+static arr_progress poll(Device *, void *) { return ARR_DONE; }
 
-static bool elapsed(Device *device UNUSED, void *start, void *end, double *milliseconds) {
+static bool elapsed(Device *, void *start, void *end, double *milliseconds) {
     *milliseconds = *(double *)end - *(double *)start;
     return true;
 }

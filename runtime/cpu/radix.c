@@ -65,7 +65,7 @@ static size_t values_of(Digit digit) { return (size_t)1 << digit.bits; }
 
 /* ---- Loops over keys. Each has a copy for each size of key, in which the size is a constant. */
 
-#define SPECIALISED static inline __attribute__((always_inline))
+#define SPECIALISED [[gnu::always_inline]] static inline
 #define SPECIALISE(loop, p, ...)                                                                             \
     ((p).size == 4   ? loop(p, __VA_ARGS__, 4)                                                               \
      : (p).size == 8 ? loop(p, __VA_ARGS__, 8)                                                               \
@@ -172,7 +172,7 @@ static inline bool deal_in_shares(Part p, Dealing d, int threads) {
 /* Orders the keys by the digit, and leaves where each of its values ends. Does nothing if all have one. With
  * no memory for their counts, there are no other threads. */
 static bool order_by(Part *p, Digit digit, int threads, int64_t (*ends)[DIGITS]) {
-    int64_t(*counts)[DIGITS] = threads > 1 ? malloc((size_t)threads * sizeof *counts) : NULL;
+    int64_t (*counts)[DIGITS] = threads > 1 ? malloc((size_t)threads * sizeof *counts) : NULL;
     bool differ = counts ? deal_in_shares(*p, (Dealing){digit, counts, p->spare}, threads)
                          : deal_in_shares(*p, (Dealing){digit, ends, p->spare}, 1);
     if (counts) memcpy(ends, counts[threads - 1], values_of(digit) * sizeof **ends);
@@ -200,7 +200,7 @@ static void sort_from_below(Part p, int passes) {
     if (p.row.places) memcpy(p.spare.places, p.row.places, (size_t)p.length * sizeof *p.row.places);
 }
 
-static uint64_t compare_share(Part share, int k UNUSED, const void *model) {
+static uint64_t compare_share(Part share, int, const void *model) {
     return SPECIALISE(compare_keys, share, *(const uint64_t *)model);
 }
 

@@ -1,7 +1,6 @@
 /* Stable sorting of unsigned integers. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <elf.h>
-#include <stdbool.h>
 
 /* A jump to a symbol, however far away that is. `target` is also the symbol's entry in the table of offsets.
  */

@@ -46,11 +46,11 @@ static const struct Conversions {
                    [4] = {orders_uint32_t, keys_uint32_t},
                    [8] = {orders_uint64_t, keys_uint64_t}};
 
-static uint64_t to_orders(Part share, int k UNUSED, const void *order) {
+static uint64_t to_orders(Part share, int, const void *order) {
     return conversions[share.size].to_orders(share, *(const KeyOrder *)order);
 }
 
-static uint64_t to_keys(Part share, int k UNUSED, const void *order) {
+static uint64_t to_keys(Part share, int, const void *order) {
     conversions[share.size].to_keys(share, *(const KeyOrder *)order);
     return 0;
 }

@@ -54,7 +54,7 @@ static void do_piece(void *env, int64_t index) {
 }
 
 /* Threads of FFTW's own would take cores from arr's, and would hang if one were missing, as after a fork. */
-static void share_pieces(void *(*work)(char *), char *first, size_t size, int count, void *env UNUSED) {
+static void share_pieces(void *(*work)(char *), char *first, size_t size, int count, void *) {
     run_jobs(do_piece, &(Pieces){work, first, size}, count, count);
 }
 
@@ -98,8 +98,7 @@ static bool make_plan(Device *device, FourierPlan *plan, void *to, void *from) {
     return plan->handle || error_set(device->error, NOWHERE, "FFTW cannot plan this transform");
 }
 
-static bool transform(Device *device UNUSED, const FourierPlan *plan, void *to, void *from,
-                      void *work UNUSED) {
+static bool transform(Device *, const FourierPlan *plan, void *to, void *from, void *) {
     const Fourier *f = &plan->fourier;
     void *handle = (void *)plan->handle;
     if (f->routine == ROUTINE_RFFT)
@@ -128,7 +127,7 @@ static void multiply_one(const Product *p, const void *left, const void *right, 
 #undef GEMM
 }
 
-static bool multiply(Pool *pool, void **blas UNUSED, const Product *p) {
+static bool multiply(Pool *pool, void **, const Product *p) {
     Error *error = pool->device->error;
     if (!library_load(&openblas, error)) return false;
     if ((p->rows | p->columns | p->depth | p->left.lead | p->right.lead) > INT_MAX)
@@ -140,8 +139,8 @@ static bool multiply(Pool *pool, void **blas UNUSED, const Product *p) {
     return true;
 }
 
-static bool enter(Device *device UNUSED) { return true; }
-static void leave(Device *device UNUSED) {}
+static bool enter(Device *) { return true; }
+static void leave(Device *) {}
 
 const Vendor cpu_vendor = {enter,    leave, make_plan,    transform, free_plan,
                            multiply, NULL,  &fftw_double, &openblas};

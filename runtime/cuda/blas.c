@@ -30,9 +30,9 @@ DEFINE_API(FUNCTIONS);
 SharedLibrary cublas = {"cuBLAS", "libcublas.so." EXPANDED(CUBLAS_VER_MAJOR), SYMBOLS_OF(FUNCTIONS)};
 
 static const cublasOperation_t forms[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
-static const cudaDataType types[] = {
-    [ARR_F16] = CUDA_R_16F, [ARR_BF16] = CUDA_R_16BF, [ARR_F32] = CUDA_R_32F,
-    [ARR_F64] = CUDA_R_64F, [ARR_C64] = CUDA_C_32F,   [ARR_C128] = CUDA_C_64F};
+static const cudaDataType types[] = {[ARR_F16] = CUDA_R_16F, [ARR_BF16] = CUDA_R_16BF,
+                                     [ARR_F32] = CUDA_R_32F, [ARR_F64] = CUDA_R_64F,
+                                     [ARR_C64] = CUDA_C_32F, [ARR_C128] = CUDA_C_64F};
 
 /* Records any failure in the error of `device`, and tells whether there was none. */
 #define CUBLAS(function, ...) check(device, api.function(__VA_ARGS__), #function)
@@ -62,7 +62,7 @@ static bool gemm(Device *device, cublasHandle_t handle, const Product *p, const 
     if (!CUBLAS(cublasSetStream, handle, device->stream) ||
         !CUBLAS(cublasSetWorkspace, handle, work->address, work->bytes))
         return false;
-    _Alignas(cuDoubleComplex) Scalar alpha = p->alpha, beta = p->beta;
+    alignas(cuDoubleComplex) Scalar alpha = p->alpha, beta = p->beta;
     cublasComputeType_t compute = type_in(p->type, DOUBLES) ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
     cudaDataType in = types[p->factor_type], out = types[p->type];
     Factor a = p->right, b = p->left;
@@ -87,7 +87,8 @@ typedef struct Matmul {
 } Matmul;
 
 /* These tell whether they succeeded. */
-#define INIT(kind, object, ...) !api.cublasLt##kind##Init_internal(object, sizeof *(object), ##__VA_ARGS__)
+#define INIT(kind, object, ...)                                                                              \
+    !api.cublasLt##kind##Init_internal(object, sizeof *(object)__VA_OPT__(, ) __VA_ARGS__)
 #define SET(kind, object, attribute, type, value)                                                            \
     !api.cublasLt##kind##SetAttribute(object, CUBLASLT_##attribute, &(type){value}, sizeof(type))
 

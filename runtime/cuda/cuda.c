@@ -79,7 +79,7 @@ static bool cuda_copy(Device *device, void *to, const void *from, size_t bytes, 
     case DOWNLOAD: return CALL(gpu, cuMemcpyDtoHAsync, to, (CUdeviceptr)from, bytes, gpu->stream);
     case WITHIN: return CALL(gpu, cuMemcpyDtoDAsync, (CUdeviceptr)to, (CUdeviceptr)from, bytes, gpu->stream);
     }
-    __builtin_unreachable();
+    unreachable();
 }
 
 /* ---- Kernels */

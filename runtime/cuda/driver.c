@@ -30,12 +30,12 @@ static void load(void) {
         error_set(&failure, NOWHERE, "cannot load the CUDA driver: %s", dlerror());
         return;
     }
-#define X(name) loaded.name = (__typeof__(loaded.name))find(library, QUOTED(name));
+#define X(name) loaded.name = (typeof(loaded.name))find(library, QUOTED(name));
     DRIVER_FUNCTIONS(X)
 #undef X
     /* Its second version has the same type, but only came with CUDA 12.8. */
-    loaded.cuEventElapsedTime = (__typeof__(loaded.cuEventElapsedTime))find(library, "cuEventElapsedTime");
-    loaded.cuFuncGetParamInfo = (__typeof__(loaded.cuFuncGetParamInfo))dlsym(library, "cuFuncGetParamInfo");
+    loaded.cuEventElapsedTime = (typeof(loaded.cuEventElapsedTime))find(library, "cuEventElapsedTime");
+    loaded.cuFuncGetParamInfo = (typeof(loaded.cuFuncGetParamInfo))dlsym(library, "cuFuncGetParamInfo");
     if (!failure.failed) driver_check(&loaded, loaded.cuInit(0), "cuInit", &failure);
 }
 

@@ -65,11 +65,11 @@
     X(cuLaunchKernel)
 
 typedef struct Driver {
-#define X(name) __typeof__(name) *name;
+#define X(name) typeof(name) *name;
     DRIVER_FUNCTIONS(X)
 #undef X
-    __typeof__(cuEventElapsedTime) *cuEventElapsedTime;
-    __typeof__(cuFuncGetParamInfo) *cuFuncGetParamInfo; /* NULL before CUDA 12.4 */
+    typeof(cuEventElapsedTime) *cuEventElapsedTime;
+    typeof(cuFuncGetParamInfo) *cuFuncGetParamInfo; /* NULL before CUDA 12.4 */
 } Driver;
 
 /* The driver, initialised; or NULL and the reason. */

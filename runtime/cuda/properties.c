@@ -11,7 +11,9 @@ typedef struct Attribute {
 static bool read_attributes(const Gpu *gpu, arr_device_info *info) {
     int major = 0, minor = 0, mode = 0, ecc = 0, integrated = 0, time_limited = 0;
 #define ROW(name, place)                                                                                     \
-    { CU_DEVICE_ATTRIBUTE_##name, &(place) }
+    {                                                                                                        \
+        CU_DEVICE_ATTRIBUTE_##name, &(place)                                                                 \
+    }
     const Attribute attributes[] = {
         ROW(COMPUTE_CAPABILITY_MAJOR, major),
         ROW(COMPUTE_CAPABILITY_MINOR, minor),

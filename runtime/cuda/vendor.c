@@ -38,7 +38,7 @@ static cufftType kind_of(const Fourier *f) {
 
 static void free_plan(const FourierPlan *plan) { api.cufftDestroy((cufftHandle)plan->handle); }
 
-static bool make_plan(Device *device, FourierPlan *plan, void *to UNUSED, void *from UNUSED) {
+static bool make_plan(Device *device, FourierPlan *plan, void *, void *) {
     const Fourier *f = &plan->fourier;
     long long lengths[MAX_FOURIER_RANK];
     for (int k = 0; k < f->rank; k++) lengths[k] = f->lengths[k];

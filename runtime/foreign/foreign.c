@@ -103,7 +103,7 @@ static bool invoke(arr_context *context, const Invocation *call) {
     case ROUTINE_RANK: return tell_rank(context, call);
     case ROUTINE_GATHER: return gather_rows(context, call);
     }
-    __builtin_unreachable();
+    unreachable();
 }
 
 bool foreign_run(arr_context *context, const Invocation *call) {

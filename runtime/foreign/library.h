@@ -17,13 +17,15 @@ typedef struct SharedLibrary {
 #define SPELLED(text) #text
 #define EXPANDED(text) SPELLED(text)
 
-#define LIBRARY_FIELD(name) __typeof__(name) *name;
+#define LIBRARY_FIELD(name) typeof(name) *name;
 #define LIBRARY_SYMBOL(name) {SPELLED(name), &api.name},
 
 /* Defines `api`, which has a field for each of FUNCTIONS with the type that the library's header gives it.
  * Where the header renames a function, the field and its symbol follow. */
 #define DEFINE_API(FUNCTIONS)                                                                                \
-    static struct { FUNCTIONS(LIBRARY_FIELD) } api
+    static struct {                                                                                          \
+        FUNCTIONS(LIBRARY_FIELD)                                                                             \
+    } api
 #define SYMBOLS_OF(FUNCTIONS) ((const Symbol[]){FUNCTIONS(LIBRARY_SYMBOL){0}})
 
 bool library_load(SharedLibrary *library, Error *error); /* from any thread */

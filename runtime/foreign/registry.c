@@ -72,7 +72,7 @@ static bool load_plugin(arr_context *context, const char *path, Error *error) {
     snprintf(local, sizeof local, "./%s", path);
     void *library = dlopen(strchr(path, '/') ? path : local, RTLD_NOW | RTLD_LOCAL);
     if (!library) return error_set(error, NOWHERE, "cannot load the plug-in %s: %s", path, dlerror());
-    __typeof__(arr_plugin) *start = (__typeof__(start))dlsym(library, "arr_plugin");
+    typeof(arr_plugin) *start = (typeof(start))dlsym(library, "arr_plugin");
     if (!start) {
         dlclose(library);
         return error_set(error, NOWHERE, "%s is no plug-in: it does not define arr_plugin", path);

@@ -1,5 +1,6 @@
 """Drives the command in $ARR as a user does, from an empty folder."""
 
+import contextlib
 import os
 import subprocess
 from pathlib import Path
@@ -59,3 +60,12 @@ def simulator():
     if not folder.exists():
         pytest.skip("there is no CUDA toolkit")
     return {"LD_LIBRARY_PATH": str(folder), "ARR_DEVICE": "cuda"}
+
+
+def read_screen(screen):
+    """All that a closed terminal was sent. It may come in parts, and ends with an error."""
+    text = b""
+    with open(screen, "rb", buffering=0) as file, contextlib.suppress(OSError):
+        while part := file.read(4096):
+            text += part
+    return text

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import read_screen
 
 TYPES = {
     "bool": "b1", "i8": "i1", "i16": "i2", "i32": "i4", "i64": "i8", "u8": "u1", "u16": "u2", "u32": "u4",
@@ -169,9 +170,7 @@ def on_terminal(arr, expression):
     screen, terminal = pty.openpty()
     arr("eval", expression, stdout=terminal)
     os.close(terminal)
-    text = os.read(screen, 4096).decode()
-    os.close(screen)
-    return text.splitlines()
+    return read_screen(screen).decode().splitlines()
 
 
 def test_a_terminal_gets_rows_and_a_shortened_array(arr):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import read_screen
 
 TOTAL = "fn main(s: seq i32[n]) = foldSeq((+), 0i64, s)"
 RUNNING = "fn main(s: seq i32[n]) -> seq i32[n] = scanSeq((+), 0, s)"
@@ -199,8 +200,7 @@ def test_only_a_terminal_gets_a_progress_bar(arr, program):
         assert hidden.communicate(ROWS[500:].tobytes())[1] == b""
         shown.communicate(ROWS[500:].tobytes())
     os.close(theirs)
-    bar = os.read(ours, 4096)
-    os.close(ours)
+    bar = read_screen(ours)
     assert b"%" in bar and b"MB/s" in bar and b"s left" in bar and bar.endswith(b"\r\x1b[K")
 
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define QUOTED(name) #name
-#define FIND(name) ((__typeof__(name) *)dlsym(dlopen("libcuda.so.1", RTLD_NOW), QUOTED(name)))
+#define FIND(name) ((typeof(name) *)dlsym(dlopen("libcuda.so.1", RTLD_NOW), QUOTED(name)))
 #define CU(name, ...) assert_int_equal(FIND(name)(__VA_ARGS__), CUDA_SUCCESS)
 
 #define PICK "fn main(x: i64[n], i: i64[m]) = x[i]"

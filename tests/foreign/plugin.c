@@ -1,8 +1,7 @@
 /* A plug-in for the tests of --load. */
 #include <arr/arr.h>
 
-static bool triple(const arr_foreign_call *call, void *env) {
-    (void)env;
+static bool triple(const arr_foreign_call *call, void *) {
     const int64_t *x = call->inputs[0].data;
     int64_t *y = call->outputs[0].data;
     for (int64_t i = 0; i < call->inputs[0].shape[0]; i++) {

@@ -154,7 +154,7 @@ RIG_FAILURE(an_unwritable_dump_is_an_error, "cannot write /dev/null/") {
     rig_compile(rig);
 }
 
-static int forget_dump(void **state) { return (void)state, unsetenv("ARR_DUMP"); }
+static int forget_dump(void **) { return unsetenv("ARR_DUMP"); }
 
 RIG_FAILURE(a_damaged_libdevice_is_an_error, "libdevice.10.bc is damaged") {
     rig_open_for(rig, 90);
@@ -163,7 +163,7 @@ RIG_FAILURE(a_damaged_libdevice_is_an_error, "libdevice.10.bc is damaged") {
     rig_compile(rig);
 }
 
-static int forget_toolkit(void **state) { return (void)state, unsetenv("CUDA_HOME"); }
+static int forget_toolkit(void **) { return unsetenv("CUDA_HOME"); }
 
 static void compile_for_both(Rig *rig, Gen *g) {
     for (int capability = 90; capability >= 0; capability -= 90) {
@@ -180,8 +180,7 @@ static void *compile_often(void *outcome) {
     return NULL;
 }
 
-static void threads_compile_at_once(void **state) {
-    (void)state;
+static void threads_compile_at_once(void **) {
     pthread_t threads[3];
     Error errors[3] = {0};
     for (int i = 0; i < 3; i++)

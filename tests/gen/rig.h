@@ -27,8 +27,8 @@ Error rig_try(void (*body)(Rig *, Gen *));
 #define RIG_TEST(name) RIG_FAILURE(name, NULL)
 #define RIG_FAILURE(name, words)                                                                             \
     static void name##_body(Rig *rig, Gen *g);                                                               \
-    static void name(void **state) { (void)state, rig_expect(rig_try(name##_body), words); }                 \
-    static void name##_body(Rig *rig, __attribute__((unused)) Gen *g)
+    static void name(void **) { rig_expect(rig_try(name##_body), words); }                                   \
+    static void name##_body(Rig *rig, [[maybe_unused]] Gen *g)
 
 void rig_expect(Error error, const char *words);
 

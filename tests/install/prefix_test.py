@@ -6,7 +6,7 @@ import shutil
 import pytest
 from conftest import ROOT, shell
 
-CMAKE = """cmake_minimum_required(VERSION 3.13)
+CMAKE = """cmake_minimum_required(VERSION 4.4)
 project(mine C)
 find_package(arr 0.1 REQUIRED)
 add_executable(mine ${SAMPLE})

@@ -31,7 +31,7 @@ enum { MOST = 128 };
 typedef struct Caller {
     arr_context *context;
     arr_program *program;
-    _Alignas(16) int32_t x[MOST], y[MOST];
+    alignas(16) int32_t x[MOST], y[MOST];
     int32_t total;
     int64_t length;
 } Caller;

@@ -28,7 +28,7 @@ typedef struct Trial {
     LIST(arr_array *) arrays;
 } Trial;
 
-static _Noreturn void device_failed(Trial *t) {
+[[noreturn]] static void device_failed(Trial *t) {
     error_throw(t->arena.error, NOWHERE, "%s", arr_error_message(t->campaign.context));
 }
 
@@ -86,7 +86,7 @@ static Tensor to_tensor(Trial *t, const arr_array *array) {
 }
 
 /* The interpreter's front end asks this. The runtime's own would bring a second copy of contexts with it. */
-bool context_implements(const arr_context *context UNUSED, const char *name UNUSED) { return false; }
+bool context_implements(const arr_context *, const char *) { return false; }
 
 /* ---- Runs */
 

@@ -82,7 +82,7 @@ static void check_example(void **state) {
 
 #define EXAMPLE(build, ...)                                                                                  \
     {                                                                                                        \
-#build, check_example, .initial_state = &(Example) { build, __VA_ARGS__ }                            \
+        #build, check_example, .initial_state = &(Example) { build, __VA_ARGS__ }                            \
     }
 
 int main(void) {

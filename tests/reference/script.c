@@ -1,7 +1,7 @@
 /* Elaborates a function for its arguments, and interprets the graph. */
 #include "tests/reference/script.h"
 
-static _Noreturn void rethrow(Arena *arena) {
+[[noreturn]] static void rethrow(Arena *arena) {
     error_throw(arena->error, NOWHERE, "failed for no stated reason");
 }
 

@@ -78,7 +78,7 @@ static uint32_t together(WarpOp *op, uint32_t members, uint32_t value, uint32_t 
     return thread->result;
 }
 
-static void do_nothing(Thread *lanes, uint32_t group) { (void)lanes, (void)group; }
+static void do_nothing(Thread *, uint32_t) {}
 static void warp_barrier(uint32_t members) { together(do_nothing, members, 0, 0, 0); }
 
 /* A lane whose source is past `limit` keeps its own value. */

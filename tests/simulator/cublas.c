@@ -30,7 +30,7 @@ cublasStatus_t cublasDestroy(cublasHandle_t handle) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
-const char *cublasGetStatusString(cublasStatus_t status UNUSED) { return "the stand-in refused the call"; }
+const char *cublasGetStatusString(cublasStatus_t) { return "the stand-in refused the call"; }
 
 cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
     handle->mode = mode;
@@ -110,7 +110,7 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(cublasHandle_t handle, cublasOperat
                                              cudaDataType b_type, int64_t b_lead, long long b_stride,
                                              const void *beta, void *c_data, cudaDataType c_type,
                                              int64_t c_lead, long long c_stride, int64_t batch,
-                                             cublasComputeType_t compute, cublasGemmAlgo_t algorithm UNUSED) {
+                                             cublasComputeType_t compute, cublasGemmAlgo_t) {
     Matrix a = {a_op, type_of(a_type), m, k, a_lead, a_stride},
            b = {b_op, type_of(b_type), k, n, b_lead, b_stride};
     Matrix c = {CUBLAS_OP_N, type_of(c_type), m, n, c_lead, c_stride};

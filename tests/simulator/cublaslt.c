@@ -62,11 +62,10 @@ static int64_t rows_of(cublasLtMatrixLayout_t matrix, bool transposed) {
 }
 
 /* The algorithm that it gives is the alignments that it counts on. */
-cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle UNUSED, cublasLtMatmulDesc_t operation,
-                                              cublasLtMatrixLayout_t a UNUSED, cublasLtMatrixLayout_t b,
-                                              cublasLtMatrixLayout_t c UNUSED,
-                                              cublasLtMatrixLayout_t d UNUSED,
-                                              cublasLtMatmulPreference_t preference, int wanted UNUSED,
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t operation,
+                                              cublasLtMatrixLayout_t, cublasLtMatrixLayout_t b,
+                                              cublasLtMatrixLayout_t, cublasLtMatrixLayout_t,
+                                              cublasLtMatmulPreference_t preference, int,
                                               cublasLtMatmulHeuristicResult_t results[], int *found) {
     results->algo =
         (cublasLtMatmulAlgo_t){{PREFERRED(MIN_ALIGNMENT_A_BYTES), PREFERRED(MIN_ALIGNMENT_B_BYTES),
@@ -77,8 +76,8 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle UNUSED, cu
 
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, const void *alpha,
                               const void *a_data, cublasLtMatrixLayout_t a, const void *b_data,
-                              cublasLtMatrixLayout_t b, const void *beta, const void *c_data UNUSED,
-                              cublasLtMatrixLayout_t c UNUSED, void *d_data, cublasLtMatrixLayout_t d,
+                              cublasLtMatrixLayout_t b, const void *beta, const void *,
+                              cublasLtMatrixLayout_t, void *d_data, cublasLtMatrixLayout_t d,
                               const cublasLtMatmulAlgo_t *algorithm, void *work, size_t work_bytes,
                               cudaStream_t stream) {
     const uint64_t *counted_on = algorithm->data;

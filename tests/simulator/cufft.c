@@ -59,9 +59,8 @@ cufftResult cufftSetAutoAllocation(cufftHandle handle, int allocates) {
 }
 
 /* With no embeddings, strides and distances are ignored. */
-cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long long *inembed,
-                                long long istride UNUSED, long long idist UNUSED, long long *onembed,
-                                long long ostride UNUSED, long long odist UNUSED, cufftType type,
+cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long long *inembed, long long,
+                                long long, long long *onembed, long long, long long, cufftType type,
                                 long long batch, size_t *work_bytes) {
     FIND(plan, handle);
     REQUIRE(!plan->rank && !inembed && !onembed, CUFFT_NOT_SUPPORTED);

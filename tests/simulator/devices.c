@@ -6,8 +6,8 @@
 enum { MAX_DEPTH = 16 };
 
 static struct CUctx_st contexts[2 * MAX_DEVICES]; /* the primary ones, then those that were created */
-static _Thread_local CUcontext stack[MAX_DEPTH];
-static _Thread_local int depth;
+static thread_local CUcontext stack[MAX_DEPTH];
+static thread_local int depth;
 
 static bool is_device(CUdevice device) { return device >= 0 && device < gpu.devices; }
 

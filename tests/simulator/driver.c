@@ -245,10 +245,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
 }
 
 /* No kernel that runs here has dynamic shared memory. */
-CUresult cuFuncSetAttribute(CUfunction function UNUSED, CUfunction_attribute attribute UNUSED,
-                            int value UNUSED) {
-    return CUDA_ERROR_NOT_SUPPORTED;
-}
+CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute, int) { return CUDA_ERROR_NOT_SUPPORTED; }
 
 /* It only tells whether there is such a parameter. */
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {

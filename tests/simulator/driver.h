@@ -48,7 +48,7 @@ extern Machine gpu;
 static inline void unlock(pthread_mutex_t **lock) { pthread_mutex_unlock(*lock); }
 
 #define LOCK()                                                                                               \
-    __attribute__((cleanup(unlock))) pthread_mutex_t *held = &gpu.lock;                                      \
+    [[gnu::cleanup(unlock)]] pthread_mutex_t *held = &gpu.lock;                                              \
     pthread_mutex_lock(held)
 
 #define REQUIRE(condition, code)                                                                             \

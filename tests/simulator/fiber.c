@@ -11,7 +11,7 @@ enum { STACK_BYTES = 640 << 10 }; /* a GPU's thread may have 512 KiB of its own 
 
 /* It lies at the top of its own stack. */
 struct Fiber {
-    _Alignas(64) char *stack;
+    alignas(64) char *stack;
     Fiber *next_idle;
 #ifdef __x86_64__
     void **top;

@@ -96,8 +96,8 @@ static char *shared_copy(Region *region) {
 }
 
 /* For all but a good access to a region. */
-static __attribute__((noinline)) void *unusual(uint64_t address, uint64_t size, uint64_t alignment,
-                                               const char *verb) {
+[[gnu::noinline]] static void *unusual(uint64_t address, uint64_t size, uint64_t alignment,
+                                       const char *verb) {
     if (!size) return (void *)address;
     if (address & (alignment - 1))
         thread_fault(CUDA_ERROR_MISALIGNED_ADDRESS, "%s at %#" PRIx64 " is not aligned to %" PRIu64 " bytes",

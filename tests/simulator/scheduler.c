@@ -44,7 +44,7 @@ void thread_fault(CUresult code, const char *format, ...) {
     vsnprintf(fault->message + length, sizeof fault->message - length, format, args);
     va_end(args);
     fiber_switch(self()->fiber, fiber_of_caller());
-    __builtin_unreachable();
+    unreachable();
 }
 
 void warp_wake(Warp *warp, uint32_t lanes) {
@@ -104,7 +104,7 @@ static void end_thread(void) {
     if (scheduler.started < running.launch.blocks) start_block(block);
 }
 
-static _Noreturn void deadlock(void) {
+[[noreturn]] static void deadlock(void) {
     thread_fault(CUDA_ERROR_LAUNCH_TIMEOUT, "deadlock: every thread waits at a barrier or a warp operation");
 }
 

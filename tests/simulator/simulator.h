@@ -77,7 +77,7 @@ void thread_wait(void); /* until its lane is woken */
 void thread_interrupt(void);
 void thread_spin(void);
 void warp_wake(Warp *warp, uint32_t lanes);
-_Noreturn void thread_fault(CUresult code, const char *format, ...) PRINTF_LIKE(2);
+[[noreturn]] void thread_fault(CUresult code, const char *format, ...) PRINTF_LIKE(2);
 
 /* ---- Intrinsics (collectives.c) */
 

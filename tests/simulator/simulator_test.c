@@ -174,8 +174,7 @@ static const Driver *enter_context(void) {
     return driver;
 }
 
-static void the_driver_checks_its_arguments(void **state) {
-    (void)state;
+static void the_driver_checks_its_arguments(void **) {
     const Driver *driver = enter_context();
     CUdeviceptr address;
     CUstream stream;
@@ -210,21 +209,15 @@ static void expect_death(int by, void (*misuse)(const Driver *, CUdeviceptr)) {
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == by);
 }
 
-static void dereference(const Driver *driver, CUdeviceptr address) {
-    (void)driver, *(volatile char *)address = 0;
-}
-static void leak(const Driver *driver, CUdeviceptr address) {
-    (void)address, driver->cuDevicePrimaryCtxRelease(0);
-}
+static void dereference(const Driver *, CUdeviceptr address) { *(volatile char *)address = 0; }
+static void leak(const Driver *driver, CUdeviceptr) { driver->cuDevicePrimaryCtxRelease(0); }
 
-static void a_host_access_or_a_leak_is_fatal(void **state) {
-    (void)state;
+static void a_host_access_or_a_leak_is_fatal(void **) {
     expect_death(SIGSEGV, dereference);
     expect_death(SIGABRT, leak);
 }
 
-static void any_call_can_be_made_to_fail(void **state) {
-    (void)state;
+static void any_call_can_be_made_to_fail(void **) {
     bool (*fail_call)(long) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "simulator_fail_call");
     int reported = 0;
     for (long n = 1;; n++) {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cuda.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +12,7 @@
     if (!(condition)) return fprintf(stderr, "%s: it must be that %s\n", __func__, #condition), code
 
 static inline void free_copy(char **copy) { free(*copy); }
-#define HOST_COPY __attribute__((cleanup(free_copy))) char *
+#define HOST_COPY [[gnu::cleanup(free_copy)]] char *
 
 static inline bool has_context(void) { return cuMemFree(0) == CUDA_SUCCESS; }
 

@@ -250,8 +250,7 @@ void close_bins(Emitter *e) {
     e->blocks = index_times(e, fewer_blocks(e), e->crowds);
 }
 
-static void add_misses(Emitter *e, Node *const *cells, int count, int lanes, void *table) {
-    (void)lanes;
+static void add_misses(Emitter *e, Node *const *cells, int count, int, void *table) {
     Gen *g = e->g;
     const Table *t = table;
     Ptr dest = storage_of(e, fate_of(e->s, t->scatter)->outputs[0], WRITTEN).base;

@@ -52,8 +52,7 @@ typedef struct Counting {
     Ptr keys, counters;
 } Counting;
 
-static void count_keys(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
-    (void)lanes;
+static void count_keys(Emitter *e, Node *const *positions, int count, int, void *env) {
     Gen *g = e->g;
     const Counting *c = env;
     Val keys[COUNTED_ITEMS];

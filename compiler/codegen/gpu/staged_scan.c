@@ -9,8 +9,7 @@ typedef struct Staging {
     Ptr *row; /* by member */
 } Staging;
 
-static void stage_inputs(Emitter *e, Node *const *positions, int count, int lanes, void *env) {
-    (void)lanes;
+static void stage_inputs(Emitter *e, Node *const *positions, int count, int, void *env) {
     const Staging *s = env;
     int width = s->scan->is.width;
     Point *points = NEW(e->arena, Point, count);
