@@ -220,7 +220,7 @@ int main(int count, char **words) {
     const struct CMUnitTest tests[] = {TEST(threads_share_a_context_or_not), TEST(calls_leave_memory_flat),
                                        TEST(compiles_leave_memory_flat),
                                        TEST(floats_repeat_beside_other_work)};
-    if ((is_alone = count > 1)) scale = atoi(words[1]);
+    if ((is_alone = count > 1)) scale = (int)strtol(words[1], NULL, 10);
     if (count > 2) cmocka_set_test_filter(words[2]);
     setenv("ARR_CACHE_MEGABYTES", "0", true);
     return cmocka_run_group_tests(tests, NULL, NULL);
