@@ -8,6 +8,9 @@ fn _scalar(x, message) = if _rank(x) == 0 { x } else { _error(message) }
 
 fn _vector(a, message) = if _rank(a) == 1 { a } else { _error(message) }
 
+# What to divide two ends by, so that their difference does not overflow.
+fn _scale(first, last) = where(abs(last - first) < inf, 1f64, 2f64)
+
 fn range(a, b = None, step = 1, dtype = None) {
   let (start, stop) = if _isNone(b) { (0, a) } else { (a, b) }
   let mixed = _scalar([start, stop, step][0], "wrong type or shape: range takes single numbers")
@@ -15,16 +18,21 @@ fn range(a, b = None, step = 1, dtype = None) {
   _as(dtype, if _is(mixed, "exact") {
     _range(start, stop, step)
   } else {
-    let steps = ceil((f64(stop) - f64(start)) / f64(step))
-    generate([_clip(i64(_check(steps, (steps <= 2.0 ** 62) | (step == 0), _tooMany)))], i => _like(mixed, f64(start) + i * f64(step)))
+    let (first, last, by) = (f64(start), f64(stop), f64(step))
+    let scale = _scale(first, last)
+    let least = f64(where(by > 0, first < last, first > last))
+    let steps = max(ceil((last / scale - first / scale) / by * scale), least)
+    let count = _clip(i64(_check(steps, (steps <= 2.0 ** 62) | (step == 0), _tooMany)))
+    generate([count], i => _like(mixed, where(i == 0, first, scale * (first / scale + i * (by / scale)))))
   })
 }
 
 # Both ends are exact.
 fn linspace(a, b, n, dtype = None) {
   let (first, last) = if _is(a + b, "complex") { (c128(a), c128(b)) } else { (f64(a), f64(b)) }
-  let step = (last - first) / _max(n - 1, 1)
-  let points = generate([n], i => where((i == n - 1) & (i > 0), last, first + i * step))
+  let scale = _scale(first, last)
+  let step = (last / scale - first / scale) / _max(n - 1, 1)
+  let points = generate([n], i => where((i == n - 1) & (i > 0), last, scale * (first / scale + i * step)))
   if _isNone(dtype) { _like(a / 1 + b / 1, points) } else { dtype(points) }
 }
 

@@ -52,3 +52,7 @@ fn unsignedRepeat(k: u64) = len(repeat([1, 2], k))
 # test: 2 => 2
 # test: 0xffffffffffffffffu64 => error: too many
 fn unsignedExtent(k: u64) = len(fill([k], 0))
+
+# The ends may be farther apart than the largest float, and a step may dwarf them.
+# test: 1e308 => [-1e308, 0.0, 1e308]; [-1e308, 0.0]; [0.0]; [0.0]; 0
+fn farEnds(x: f64) = (linspace(-x, x, 3), range(-x, x, x), range(0, 1, x * x), range(0, 1 / x / 1e10, x), len(range(1, 0, x * x)))
