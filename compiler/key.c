@@ -33,7 +33,7 @@ static void pack_function(Packer *key, Function function) {
         PACK(key, (*node)->id);
         pack_node(key, *node);
     }
-    pack_nodes(key, function.requires.items, function.requires.count);
+    pack_nodes(key, function.preconditions.items, function.preconditions.count);
     pack_nodes(key, function.effects.items, function.effects.count);
     pack_nodes(key, function.results.items, function.results.count);
 }

@@ -335,7 +335,7 @@ Val *scan_inputs(Emitter *e, const Point *points, int count);
 void set_prefix(Emitter *e, const Point *p, const Val *prefix); /* for the sinks to find */
 void scan_points(Emitter *e, const Point *points, int count, Total total, bool sinks);
 void scan_part(Emitter *e, const Point *row, Node *first, Node *end, Total total, Unroll unroll);
-void scan_row(Emitter *e, const Point *p, void *unused);
+void scan_row(Emitter *e, const Point *p, void *);
 void launch_scan(Planner *p, Task *task);
 
 /* rider.c; these do nothing if the task has no rider. */

@@ -125,9 +125,8 @@ typedef struct Function {
     Graph *graph;
     const char *name;
     int param_count;
-    Nodes
-        requires;  /* checks on the arguments' properties, run before all else; params may assume them */
-    Nodes effects; /* nodes with no axes that are computed though no result needs them: assertions */
+    Nodes preconditions; /* checks on the arguments, run before all else; params may assume them */
+    Nodes effects;       /* nodes with no axes that are computed though no result needs them: assertions */
     Nodes results;
 } Function;
 

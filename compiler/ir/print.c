@@ -64,7 +64,7 @@ const char *ir_print(Arena *arena, const Function *function) {
     Nodes nodes = ir_reachable(arena, function);
     EACH (node, nodes)
         if (!ir_is_const(*node) || !type_in((*node)->is.type, REALS)) print_node(arena, &out, *node);
-    print_roots(arena, &out, "requires", function->requires);
+    print_roots(arena, &out, "requires", function->preconditions);
     print_roots(arena, &out, "effects", function->effects);
     print_roots(arena, &out, "results", function->results);
     text_add(arena, &out, "}\n");

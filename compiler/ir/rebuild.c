@@ -107,7 +107,7 @@ void ir_substitute(Graph *g, Node **roots, int count, int level, Node *const *va
 Nodes ir_reachable(Arena *arena, const Function *function) {
     Nodes all = function->graph->nodes, reached = {0};
     bool *live = NEW(arena, bool, all.count);
-    EACH (root, function->requires) live[(*root)->id] = true;
+    EACH (root, function->preconditions) live[(*root)->id] = true;
     EACH (root, function->effects) live[(*root)->id] = true;
     EACH (root, function->results) live[(*root)->id] = true;
     for (int id = all.count - 1; id >= 0; id--) {

@@ -48,7 +48,7 @@ void rewrite(Compilation *c, Rule *rule, void *env) {
 
     Rewrite r = {c, g, rule, env, NODE_TABLE_OF(c, Node *)};
     EACH (node, c->nodes) rewritten(&r, *node);
-    function->requires = rewritten_list(&r, function->requires);
+    function->preconditions = rewritten_list(&r, function->preconditions);
     function->effects = rewritten_list(&r, function->effects);
     function->results = rewritten_list(&r, function->results);
     function->graph = g;

@@ -168,10 +168,10 @@ void plan_schedule(Planner *p) {
     EACH (buffer, p->s->buffers) (*buffer)->slot = new_slot(p);
     p->steps = &plan->steps;
 
-    run_checks(p, function->requires, false);
+    run_checks(p, function->preconditions, false);
     run_checks(p, function->effects, false);
     plan_region(p, p->s->regions.root);
-    run_checks(p, function->requires, true);
+    run_checks(p, function->preconditions, true);
     run_checks(p, function->effects, true);
     EACH (result, function->results) PUSH(&plan->arena, plan->results, result_for(p, *result));
     for (int k = 0; k < plan->results.count; k++) plan->results.items[k].let_out = is_let_out(p->c, k);

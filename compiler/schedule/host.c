@@ -29,7 +29,7 @@ static void want(Schedule *s, bool *wanted, const Node *node) {
 }
 
 static void find_wanted(Schedule *s, bool *wanted) {
-    EACH (check, s->c->function.requires) want(s, wanted, *check);
+    EACH (check, s->c->function.preconditions) want(s, wanted, *check);
     EACH (each, s->c->nodes) {
         const Node *node = *each;
         if (s->regions.of[node->id]->thread) continue;

@@ -302,7 +302,7 @@ Schedule *schedule(Compilation *c) {
 
     Region *root = s->regions.root;
     root->end = new_task(s, TASK_END, root, 0, (Nodes){0});
-    use_roots(s, c->function.requires);
+    use_roots(s, c->function.preconditions);
     use_roots(s, c->function.effects);
     use_roots(s, c->function.results);
     for (int n = c->nodes.count - 1; n >= 0; n--) visit(s, c->nodes.items[n]);

@@ -17,7 +17,7 @@ static Node *declare_extent(Builder *b, const char *name, int axis, Node *actual
         arena_printf(b->arena, "%s has the wrong shape: axis %d has extent {}, not {}", name, axis);
     Node *check =
         ir_check(b->graph, BOOL(true), BINARY(EQ, actual, extent), message, (Node *[]){actual, extent}, 2);
-    if (!ir_is_const(check)) PUSH(b->arena, b->function.requires, check);
+    if (!ir_is_const(check)) PUSH(b->arena, b->function.preconditions, check);
     return extent;
 }
 

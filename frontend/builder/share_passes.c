@@ -106,7 +106,7 @@ static void merge(Builder *b, Function *function, Nodes nodes, Merger m) {
     }
     EACH (node, nodes)
         if (!m.done[(*node)->id]) m.done[(*node)->id] = moved(b, &m, *node);
-    function->requires = moved_roots(b, &m, function->requires);
+    function->preconditions = moved_roots(b, &m, function->preconditions);
     function->effects = moved_roots(b, &m, function->effects);
     function->results = moved_roots(b, &m, function->results);
 }

@@ -68,7 +68,7 @@ static void the_first_that_works_is_taken(void **state) {
     expect_refusal(arr_context_new("cpu,"), "unknown device ''");
 }
 
-static void *get_default(void *unused) { return arr_device_get(NULL, &info) ? info.id : ""; }
+static void *get_default(void *) { return arr_device_get(NULL, &info) ? info.id : ""; }
 
 static void each_thread_has_a_default(void **state) {
     assert_true(arr_device_set("cuda:2,cuda:0"));

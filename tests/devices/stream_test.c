@@ -34,14 +34,14 @@ static arr_array *start_pick(arr_program *program, arr_array *x, arr_array *i) {
     return result;
 }
 
-static bool polls_well(arr_array *unused) {
+static bool polls_well(arr_array *) {
     arr_progress progress;
     do progress = arr_poll(context);
     while (progress == ARR_BUSY);
     return progress == ARR_DONE;
 }
 
-static bool waits_well(arr_array *unused) { return arr_wait(context); }
+static bool waits_well(arr_array *) { return arr_wait(context); }
 static bool reads_well(arr_array *result) { return arr_array_read(result, (int64_t[2]){0}); }
 
 static void a_failure_is_told_once_by_any_wait(void **state) {

@@ -244,7 +244,7 @@ static void run_closed_nodes(Machine *m, const Function *function) {
     EACH (node, nodes)
         for (int k = 0; k < (*node)->count; k++) m->memos[(*node)->in[k]->id].users++;
     EACH (result, function->results) m->memos[(*result)->id].users++;
-    EACH (check, function->requires) recall(m, *check);
+    EACH (check, function->preconditions) recall(m, *check);
     EACH (node, nodes) {
         if ((*node)->free || (*node)->is.kind == NODE_IOTA) continue;
         recall(m, *node);

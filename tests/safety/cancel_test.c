@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *cancel_soon(void *unused) {
+static void *cancel_soon(void *) {
     usleep(50000);
     arr_cancel(context);
     return NULL;

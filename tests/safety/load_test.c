@@ -163,7 +163,7 @@ static void calls_leave_memory_flat(void **state) {
 }
 
 /* A GPU's driver takes one module at a time, so most come from its own cache. */
-static bool compile(arr_context *on, arr_program *unused, int k) {
+static bool compile(arr_context *on, arr_program *, int k) {
     arr_program *program = compile_for(on, k % 100);
     bool right = run_at(on, program, 0) == k % 100;
     arr_program_free(program);
@@ -179,7 +179,7 @@ static void compiles_leave_memory_flat(void **state) {
 
 static atomic_bool busy;
 
-static void *keep_busy(void *unused) {
+static void *keep_busy(void *) {
     arr_context *other = arr_context_new(NULL);
     arr_program *program = arr_compile_source(other, "fn main() = sum(sort(uniform(1, [300000])))");
     for (arr_array *result; busy && arr_run(program, NULL, 0, &result, 1);) arr_array_free(result);
