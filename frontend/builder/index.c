@@ -86,10 +86,12 @@ static Offset as_offset(const Node *node) {
     return ir_is_const(node) ? (Offset){NULL, constant + node->is.value.u} : (Offset){node, constant};
 }
 
-/* Whether it is written k:k + 1, or k - 1:k and so on. */
+/* Whether it is written k:k + 1, or k - 1:k and so on. For a k of -1 that is "-1:". */
 static bool is_unit_slice(Builder *b, Value *slice) {
     Value *start = slice->items[0] ? slice->items[0] : build_int(b, 0), *stop = slice->items[1];
-    if (!stop || slice->items[2] || (start->constant && ir_is_int(start->node, -1))) return false;
+    if (slice->items[2]) return false;
+    if (start->constant && ir_is_int(start->node, -1)) return !stop;
+    if (!stop) return false;
     Offset first = as_offset(start->node), past = as_offset(stop->node);
     return first.base == past.base && first.constant + 1 == past.constant;
 }

@@ -21,6 +21,12 @@ fn noStep(x: i64[n], s: i64) = x[::s]
 # test: [[1, 2], [3, 4]]; 2 => error: shape
 fn column(a: i64[m, n], k: i32) = (a * a[:, k:k + 1], len(a[k:k + 1]))
 
+# test: [[1, 2], [3, 4]] => [[-1, 0], [-1, 0]]; [[-2, -2], [0, 0]]
+fn lastStretches(a: i64[m, n]) = (a - a[:, -1:], a - a[-1:])
+
+# test: [] => []
+fn lastOfNone(x: i64[n]) = x - x[-1:]
+
 # test: [1, 2, 3]; 5 => 0
 fn clippedUnit(x: i64[n], k: i64) = len(x[k:k + 1])
 
