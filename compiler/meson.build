@@ -8,12 +8,12 @@ analysis_sources = files('analysis/cost.c', 'analysis/layout.c', 'analysis/panel
 pass_sources = files('passes/batch_loops.c', 'passes/call_blas.c', 'passes/contract_products.c',
                      'passes/fix_short_extents.c', 'passes/hold_folds.c', 'passes/merge_folds.c',
                      'passes/open_windows.c', 'passes/order_writes.c', 'passes/place_loops.c', 'passes/rewrite.c',
-                     'passes/ride_marches.c', 'passes/ride_rows.c', 'passes/ride_scans.c', 'passes/select_slices.c', 'passes/settle_checks.c',
+                     'passes/ride_grids.c', 'passes/ride_rows.c', 'passes/ride_scans.c', 'passes/select_slices.c', 'passes/settle_checks.c',
                      'passes/pins.c', 'passes/split_channels.c', 'passes/split_planes.c',
                      'passes/split_folds.c', 'passes/store_operands.c', 'passes/stream_sequences.c',
                      'passes/transpose_rows.c', 'passes/unroll_steps.c', 'passes/widen_sums.c')
-schedule_sources = files('schedule/host.c', 'schedule/march.c', 'schedule/memory.c', 'schedule/pairs.c',
-                         'schedule/panels.c',
+schedule_sources = files('schedule/host.c', 'schedule/march.c', 'schedule/memory.c', 'schedule/owners.c',
+                         'schedule/pairs.c', 'schedule/panels.c',
                          'schedule/riders.c', 'schedule/schedule.c', 'schedule/staged_scans.c', 'schedule/tasks.c',
                          'schedule/teams.c', 'schedule/transforms.c', 'schedule/uses.c', 'schedule/worth.c')
 plan_sources = files('plan/chunks.c', 'plan/diagram.c', 'plan/explain.c', 'plan/foreign.c', 'plan/planner.c',

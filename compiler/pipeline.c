@@ -31,7 +31,7 @@ static void run_stages(void *env) {
     if (can_fuse_stencils(c)) select_slices(c);
     if (can_fuse_stencils(c)) unroll_steps(c);
     if (!c->options.unfused) ride_scans(c);
-    if (can_fuse_stencils(c)) ride_marches(c);
+    if (can_fuse_stencils(c)) ride_grids(c);
     if (can_fuse_stencils(c)) ride_rows(c);
     if (for_gpu(c) && !c->options.unfused) hold_folds(c);
     split_folds(c);

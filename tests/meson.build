@@ -7,7 +7,7 @@ sample_files = run_command(list_files, meson.project_source_root() / 'samples', 
 algorithm_files = run_command(list_files, meson.current_source_dir() / 'algorithms', check: true).stdout().strip().split('\n')
 
 # These are large because they choose particular kernels, which neither oracle has.
-kernel_programs = ['bins', 'march', 'products', 'riders', 'segments', 'sort_shapes', 'traversals']
+kernel_programs = ['bins', 'march', 'one_pass', 'products', 'riders', 'segments', 'sort_shapes', 'traversals']
 
 sanitizers = get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize')
 
@@ -92,8 +92,8 @@ endforeach
 python = find_program('/usr/bin/python3', 'python3')
 ptxas = get_option('cuda') / 'bin/ptxas'
 pytest = ['-B', '-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider']
-foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'help', 'limits', 'media', 'outputs', 'prompt',
-                'tables']
+foreach name : ['build', 'cache', 'commands', 'foreign', 'formats', 'help', 'limits', 'media', 'outputs', 'plans',
+                'prompt', 'tables']
   test(name, python, suite: 'cli', depends: [arr, locales, plugin], timeout: 300,
        args: [pytest, files('cli' / name + '_test.py')],
        env: {'ARR': arr.full_path(), 'ARR_DEVICE': 'cpu', 'PTXAS': ptxas, 'PLUGIN': plugin.full_path(),

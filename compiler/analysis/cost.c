@@ -28,7 +28,7 @@ static void include(Cost *sum, Cost part) {
     sum->streams |= part.streams;
     if (part.bytes > sum->bytes) sum->bytes = part.bytes;
     if (rank_of(part.axes) > rank_of(sum->axes))
-        sum->axes = part.axes, sum->along = part.along, sum->nearly = part.nearly;
+        sum->axes = part.axes, sum->along = part.along, sum->by_one = part.by_one, sum->nearly = part.nearly;
 }
 
 static Cost cost_of_load(const Node *node) {
@@ -38,6 +38,7 @@ static Cost cost_of_load(const Node *node) {
                   .streams = (uint64_t)1 << node->id % 64,
                   (int)arr_type_size(node->is.type),
                   node->axes,
+                  AXIS(last),
                   AXIS(last),
                   before >= 0 && are_channels(ir_extent(node->iotas[last])) ? AXIS(before) : 0};
 }
@@ -56,7 +57,7 @@ static Cost cost_of_param(Compilation *c, const Node *node) {
     Cost cost = cost_of_load(node);
     if (node->count > 1 && !size_is_dense(&c->sizes, node->is.number) &&
         size_has_unit_stride(&c->sizes, node->is.number, 0))
-        cost.along = AXIS(0), cost.nearly = 0;
+        cost.along = cost.by_one = AXIS(0), cost.nearly = 0;
     return cost;
 }
 
@@ -65,7 +66,7 @@ static Cost as_operand(const Cost *costs, const Node *operand, const Node *user)
     Cost cost = cost_to_users(costs, operand);
     if (rank_of(operand->axes) >= rank_of(user->axes)) return cost;
     return (Cost){operand->axes && !operand->formula ? LOAD_WORK : 0, .axes = cost.axes, .along = cost.along,
-                  .nearly = cost.nearly};
+                  .by_one = cost.by_one, .nearly = cost.nearly};
 }
 
 static Cost cost_of_operands(const Cost *costs, const Node *node, int first, int work) {
@@ -82,6 +83,14 @@ static Axes steps_along(const Node *at) {
                   : 0;
 }
 
+static Axes single_steps(const Node *at) {
+    if (!at->formula || ir_is_op(at, OP_MUL) || ir_is_op(at, OP_IDIV)) return 0;
+    if (at->is.kind != NODE_OP || !at->axes) return at->axes;
+    Axes axes = 0;
+    for (int i = 0; i < at->count; i++) axes |= single_steps(at->in[i]);
+    return axes;
+}
+
 /* A source whose elements are each read several times is stored if it is dear. */
 static Cost cost_of_source(Compilation *c, const Cost *costs, const Node *index) {
     const Node *source = index->in[0];
@@ -95,9 +104,10 @@ static Cost cost_of_index(Compilation *c, const Cost *costs, const Node *node) {
     Node *at[MAX_AXES];
     ir_positions(node, at);
     Cost source = cost_of_source(c, costs, node), moved = source;
-    moved.axes = moved.along = moved.nearly = 0;
+    moved.axes = moved.along = moved.by_one = moved.nearly = 0;
     EACH_AXIS (k, source.axes) moved.axes |= at[k]->axes;
     EACH_AXIS (k, source.along) moved.along |= steps_along(at[k]);
+    EACH_AXIS (k, source.by_one) moved.by_one |= single_steps(at[k]);
     EACH_AXIS (k, source.nearly) moved.nearly |= steps_along(at[k]);
     if (source.nearly && source.along && ir_is_const(at[top_bit(source.along)]))
         moved.along = moved.nearly, moved.nearly = 0;
@@ -115,7 +125,7 @@ static Cost cost_of_fold(Compilation *c, const Cost *costs, const Node *node) {
     cost.work = is_short(extent) ? capped(cost.work * extent->high) : HEAVY_WORK;
     cost.loops = true;
     cost.axes &= node->axes;
-    cost.nearly = 0;
+    cost.by_one = cost.nearly = 0;
     cost.along = cost.along & node->axes ? cost.along & node->axes : cost.axes ? AXIS(top_bit(cost.axes)) : 0;
     return cost;
 }
@@ -222,10 +232,19 @@ Cost cost_of_making(Compilation *c, const Cost *costs, Node *const *nodes, int c
     return cost_with_sharing(c, costs, nodes, count, true);
 }
 
+bool is_sliding(const Cost *costs, const Node *reduction) {
+    const Node *iota = ir_as_reduction(reduction).iota;
+    if (reduction->is.kind != NODE_FOLD || !reduction->axes || iota->ragged || is_short(ir_extent(iota)))
+        return false;
+    Axes both = iota->axes | AXIS(top_bit(reduction->axes));
+    return (cost_of_all(costs, reduction->in, reduction->is.width).by_one & both) == both;
+}
+
 Pattern pattern_of(const Cost *costs, const Node *reduction) {
     Axes axis = AXIS(ir_as_reduction(reduction).iota->is.number);
     Cost cost = cost_of_all(costs, reduction->in, reduction->is.width);
     Axes rows = reduction->axes & ~axis, neighbours = rows ? AXIS(top_bit(rows)) : 0;
-    if (!(cost.axes & axis) || (neighbours & ~cost.axes && cost.along & axis)) return PATTERN_SHARED;
+    if (!(cost.axes & axis) || (neighbours & ~cost.axes && cost.along & axis) || is_sliding(costs, reduction))
+        return PATTERN_SHARED;
     return cost.along & axis || cost.axes == axis ? PATTERN_ALONG : PATTERN_ACROSS;
 }

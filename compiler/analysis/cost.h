@@ -21,6 +21,7 @@ typedef struct Cost {
 
     /* Of the read that varies along the most axes: those, and the ones that walk its neighbours in memory. */
     Axes axes, along;
+    Axes by_one; /* those of the second that take one step at a time */
     Axes
         nearly; /* where those neighbours are channels, the axes that walk from one set of them to the next */
 
@@ -49,6 +50,9 @@ typedef enum Pattern {
 } Pattern;
 
 Pattern pattern_of(const Cost *costs, const Node *reduction);
+
+/* Whether the rows are long windows, each one element on from the last. */
+bool is_sliding(const Cost *costs, const Node *reduction);
 
 /* Whether the axis is ragged with extents that come from data, and so may be of any length. */
 static inline bool is_segment(const Node *iota) { return !ir_extent(iota)->formula; }

@@ -31,6 +31,16 @@ static bool can_stand_for(Compilation *c, const Node *source, const Node *view) 
                                !size_outgrows(sizes, size_of(sizes, source), size_of(sizes, view), 1));
 }
 
+static Layout empty_layout(Graph *g, Node *memory) {
+    Layout layout = {memory, ir_int(g, 0)};
+    for (int k = 0; k < MAX_AXES; k++) layout.strides[k] = layout.offset;
+    return layout;
+}
+
+static Node *extent_after(Graph *g, const Node *shape, int axis) {
+    return joint_extent(g, shape, ~(AXIS(axis) | (AXIS(axis) - 1)));
+}
+
 bool find_layout(Compilation *c, Graph *g, Node *view, Layout *layout) {
     Node *source = view, *at[MAX_AXES];
     EACH_AXIS (k, view->axes) at[k] = view->iotas[k];
@@ -43,14 +53,42 @@ bool find_layout(Compilation *c, Graph *g, Node *view, Layout *layout) {
 
     bool is_param = source->is.kind == NODE_PARAM;
     bool strided = is_param && !size_is_dense(&c->sizes, source->is.number);
-    *layout = (Layout){is_param ? source : ir_store(g, source, NULL, 0), ir_int(g, 0)};
-    for (int k = 0; k < MAX_AXES; k++) layout->strides[k] = layout->offset;
+    *layout = empty_layout(g, is_param ? source : ir_store(g, source, NULL, 0));
     EACH_AXIS (k, source->axes) {
         Node *stride = strided ? ir_property(g, source->is.number, PROPERTY_STRIDE, k, ARR_I64)
-                               : joint_extent(g, source, ~(AXIS(k) | (AXIS(k) - 1)));
+                               : extent_after(g, source, k);
         if (!at[k]->formula || !add_position(g, layout, at[k], stride)) return false;
     }
     return true;
+}
+
+/* Two positions k / extent and k % extent are as good as 0 and k. */
+static void rejoin_positions(Graph *g, const Node *source, Node **at) {
+    Node **before = NULL;
+    EACH_AXIS (k, source->axes) {
+        Node *extent = ir_extent(source->iotas[k]);
+        if (before && ir_is_op(at[k], OP_IMOD) && at[k]->in[1] == extent &&
+            *before == ir_binary(g, OP_IDIV, at[k]->in[0], extent)) {
+            *before = ir_int(g, 0);
+            at[k] = at[k]->in[0];
+        }
+        before = &at[k];
+    }
+}
+
+bool is_reshape(Compilation *c, const Node *index) {
+    Graph *g = c->function.graph;
+    Node *source = index->in[0], *at[MAX_AXES];
+    if (!index->axes || index->ragged || source->ragged || index->count > 1 + rank_of(source->axes))
+        return false;
+    ir_positions(index, at);
+    rejoin_positions(g, source, at);
+    Layout layout = empty_layout(g, NULL);
+    EACH_AXIS (k, source->axes)
+        if (!at[k]->formula || !add_position(g, &layout, at[k], extent_after(g, source, k))) return false;
+    if (!ir_is_int(layout.offset, 0) || !ir_is_int(layout.strides[top_bit(index->axes)], 1)) return false;
+    return joint_stride(c, g, &layout, index, index->axes) &&
+           size_holds(&c->sizes, ir_binary(g, OP_EQ, ir_size(g, index), ir_size(g, source)));
 }
 
 Node *joint_extent(Graph *g, const Node *shape, Axes axes) {

@@ -12,6 +12,9 @@ typedef struct Layout {
  * view. It must not be ragged. */
 bool find_layout(Compilation *c, Graph *g, Node *view, Layout *layout);
 
+/* Whether an index has all its source's elements, in their order. */
+bool is_reshape(Compilation *c, const Node *index);
+
 /* The stride of some of `shape`'s axes taken as one, or NULL if they do not lie so. */
 Node *joint_stride(Compilation *c, Graph *g, const Layout *layout, const Node *shape, Axes axes);
 

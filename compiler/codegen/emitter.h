@@ -307,6 +307,11 @@ void run_sinks(Emitter *e, const Point *points, int count);
 void run_held_sinks(Emitter *e, const Point *points); /* one for each position of `e->held` */
 void combine_into(Emitter *e, Monoid m, const Ptr *cells, const Val *values); /* that no other thread has */
 Accesses stores_at(Emitter *e, const Point *points, int count);               /* with no values yet */
+void compute_and_store(Emitter *e, Accesses stores);
+
+/* A task's stores that have fewer axes than it does. One thread of each row makes them. */
+bool stores_row_values(const Task *task);
+void store_row_values(Emitter *e, const Point *rows, int count);
 
 /* What a scatter does at one point of its domain. */
 typedef struct Write {
@@ -326,6 +331,7 @@ void write_alone(Emitter *e, const Write *w, const Ptr *cells,
 const char *walk_rows(Emitter *e);                       /* gives how, for the explanation */
 void share_fold(Emitter *e, Node *node, const Point *p); /* one of the task's, among `e->team` */
 void run_in_every_block(Emitter *e);                     /* a task with no axes */
+void launch_ridden_map(Planner *p, Task *task);
 void launch_rows(Planner *p, Task *task);
 
 /* The task's axes, but for the one that its scan runs along. */

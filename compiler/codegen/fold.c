@@ -312,7 +312,9 @@ static void walk_alone(Emitter *e, Node *first, Node *end, Visit *visit, void *e
 }
 
 static void fold_rows(Emitter *e, Accesses rows, const Node *extent) {
-    Unroll unroll = unroll_of(e, rows.items->node, e->fold_items / rows.count);
+    int sharing =
+        is_sliding(e->s->costs, rows.items->node) ? 1 : rows.count; /* such rows load the same elements */
+    Unroll unroll = unroll_of(e, rows.items->node, e->fold_items / sharing);
     fold_in_stretches(e, rows, is_short(extent) ? 0 : STRETCH_TURNS * unroll.lanes * unroll.groups,
                       walk_alone, &unroll);
 }

@@ -234,6 +234,8 @@ void launch_task(Planner *p, Task *task) {
         launch_segments(p, task);
     else if (task->node)
         launch_scan(p, task);
+    else if (task->rider)
+        launch_ridden_map(p, task);
     else if (!launch_pairs(p, task))
         launch_rows(p, task);
 }

@@ -1,5 +1,5 @@
-/* A fold that rides a scan or a march. Each thread totals the elements that it makes; the threads of a row
- * then combine those, through a second kernel if the row is cut into tiles. */
+/* A fold that rides a scan, a march or a map. Each thread totals the elements that it makes; the threads of a
+ * row then combine those, through a second kernel if the row is cut into tiles. */
 #include "compiler/codegen/emitter.h"
 #include "compiler/codegen/gpu/collective.h"
 
@@ -20,9 +20,10 @@ void begin_riding(Emitter *e, const Point *row) {
 void ride(Emitter *e, const Point *points, int count) {
     if (!e->task->rider) return;
     Point *own = NEW(e->arena, Point, count);
-    for (int j = 0; j < count; j++) own[j] = point_of(e, e->task->node, &points[j]);
-    add_to_total(e, *e->ridden,
-                 as_tree(e, e->ridden->monoid, inputs_at(e, e->task->rider, own, count), count));
+    for (int j = 0; j < count; j++)
+        own[j] = e->task->node ? point_of(e, e->task->node, &points[j]) : points[j];
+    Val *inputs = inputs_at(e, innermost_rider(e->task->rider), own, count);
+    add_to_total(e, *e->ridden, as_tree(e, e->ridden->monoid, inputs, count));
 }
 
 static Val *team_total(Emitter *e, int team) {

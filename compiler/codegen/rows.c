@@ -44,8 +44,9 @@ static Unroll unroll_of_plain_map(Emitter *e, Cost cost) {
     Unroll unroll = unroll_of_sinks(e);
     bool straddles =
         shape.count > 1 && !is_multiple(e, ir_extent(shape.items[shape.count - 1]), unroll.lanes);
-    return straddles && !e->frame && !e->bins ? unroll_for(e, cost, true, 2 * e->c->tuning.map_items)
-                                              : unroll;
+    return (straddles || e->task->rider) && !e->frame && !e->bins
+               ? unroll_for(e, cost, true, 2 * e->c->tuning.map_items)
+               : unroll;
 }
 
 /* Element by element, a thread takes several neighbours, unless they would each loop apart. */
@@ -57,7 +58,8 @@ static Unroll unroll_of_elements(Emitter *e) {
     int lanes = lanes_in_vector(cost.bytes);
     bool plenty = size_reaches(&e->c->sizes, size_of_iotas(&e->c->sizes, shape.items, shape.count),
                                device_threads(e->c) / 2.);
-    return (Unroll){plenty && is_multiple(e, ir_extent(shape.items[shape.count - 1]), lanes) ? lanes : 1, 1};
+    bool share_a_row = shape.count == 1 || is_multiple(e, ir_extent(shape.items[shape.count - 1]), lanes);
+    return (Unroll){plenty && share_a_row ? lanes : 1, 1};
 }
 
 static void hold_if_reused(Emitter *e, Span span, Node *count) {
@@ -89,8 +91,10 @@ static void run_row(Emitter *e, Node *row, Val exists, void *) {
     hold_if_reused(e, span, count);
     for (int i = e->task->folds.count - 1; i >= 0; i--) share_fold(e, e->task->folds.items[i], &p);
 
-    if (!span.count) exists = gen_and(e->g, exists, gen_with(e->g, OP_EQ, index_value(e, e->team.lane), 0));
-    GEN_IF (e->g, exists) {
+    Val leads = gen_and(e->g, exists, gen_with(e->g, OP_EQ, index_value(e, e->team.lane), 0));
+    if (stores_row_values(e->task))
+        GEN_IF (e->g, leads) store_row_values(e, &p, 1);
+    GEN_IF (e->g, span.count ? exists : leads) {
         if (!span.count)
             run_sinks(e, &p, 1);
         else if (count == e->held.length)
@@ -131,6 +135,21 @@ const char *walk_rows(Emitter *e) {
     return "element by element";
 }
 
+void launch_ridden_map(Planner *p, Task *task) {
+    Emitter *e = begin_kernel(p, task, p->c->tuning.block);
+    Span all = {task->shape.items, task->shape.count, &(Point){.frame = e->frame}};
+    Node *count = ir_count(e->graph, all.iotas, all.count);
+    Unroll unroll = unroll_of_elements(e);
+    e->blocks =
+        ir_binary(e->graph, OP_MIN, blocks_for(e, count, (int64_t)e->threads * unroll.lanes * unroll.groups),
+                  ir_int(e->graph, p->c->tuning.chunks));
+    begin_riding(e, all.from);
+    walk_grid(e, count, unroll, visit_points, &all);
+    const int *totals = end_riding_tile(e, gpu_block(e->g));
+    end_kernel(e, "map", "element by element, with their total");
+    fold_ridden_tiles(begin_kernel(p, task, p->c->tuning.block), totals, e->blocks);
+}
+
 void launch_rows(Planner *p, Task *task) {
     Emitter *e = begin_kernel(p, task, task->team > WARP ? task->team : p->c->tuning.block);
     const char *kind = task->folds.count || cost_of_sinks(e).loops ? "fold" : "map";
@@ -139,6 +158,7 @@ void launch_rows(Planner *p, Task *task) {
     close_bins(e);
     if (task->scatters.count > 1)
         how = arena_printf(e->arena, "%s, %d scatters at once", how, task->scatters.count);
+    if (stores_row_values(task)) how = arena_printf(e->arena, "%s, storing values of each", how);
     if (task->staged_bytes) how = arena_printf(e->arena, "%s, with scans on chip", how);
     end_kernel(e, task->scatters.count ? "scatter" : kind,
                e->bins ? arena_printf(e->arena, "%s, into bins on chip", how) : how);

@@ -10,9 +10,45 @@ Point point_for(const Emitter *e, Node *const *iotas, int count, const Point *p)
     return q;
 }
 
+/* A value of each column of a panel lacks the axis that the columns run down. */
 Point point_of(const Emitter *e, const Node *node, const Point *p) {
+    const Task *task = e->task;
     Nodes shape = ir_shape(e->graph, node);
-    return point_for(e, shape.items, shape.count, p);
+    Point from = *p;
+    if (task->panel && task->down >= 0 && shape.count < task->shape.count)
+        for (int j = task->down; j < shape.count; j++)
+            from.at[task->shape.items[j]->is.number] = p->at[task->shape.items[j + 1]->is.number];
+    return point_for(e, shape.items, shape.count, &from);
+}
+
+static bool is_row_value(const Task *task, const Node *node) {
+    return !task->region->thread && rank_of(node->axes) < task->shape.count && !is_ridden_total(task, node);
+}
+
+static bool is_element(const Task *task, const Node *node) {
+    return !is_row_value(task, node) && !is_ridden_total(task, node);
+}
+
+bool stores_row_values(const Task *task) {
+    bool does = false;
+    EACH (node, task->stores) does |= is_row_value(task, *node);
+    return does;
+}
+
+void store_row_values(Emitter *e, const Point *rows, int count) {
+    Accesses stores = {0};
+    for (const Point *p = rows; p < rows + count; p++)
+        EACH (node, e->task->stores)
+            if (is_row_value(e->task, *node)) PUSH(e->arena, stores, (Access){*node, point_of(e, *node, p)});
+    compute_and_store(e, stores);
+}
+
+void compute_and_store(Emitter *e, Accesses stores) {
+    EACH (store, stores) store->value = compute(e, store->node, &store->point);
+    if (gen_on_gpu(e->g))
+        store_all(e, stores);
+    else
+        EACH (store, stores) gen_set(e->g, address_of(e, store->node, &store->point, WRITTEN), store->value);
 }
 
 /* The nodes that a scatter computes at each point. */
@@ -26,12 +62,11 @@ static Nodes operands_of(const Emitter *e, Scatter scatter) {
 
 Nodes inputs_of_sinks(const Emitter *e) {
     Nodes nodes = {0};
-    for (int i = 0; e->task->rider && i < e->task->rider->is.width; i++)
-        PUSH(e->arena, nodes, e->task->rider->in[i]);
-    EACH (node, e->task->stores) {
-        if (is_ridden_total(e->task, *node)) continue;
-        PUSH(e->arena, nodes, (*node)->is.kind == NODE_STORE ? (*node)->in[0] : *node);
-    }
+    const Node *rider = innermost_rider(e->task->rider);
+    for (int i = 0; rider && i < rider->is.width; i++) PUSH(e->arena, nodes, rider->in[i]);
+    EACH (node, e->task->stores)
+        if (is_element(e->task, *node))
+            PUSH(e->arena, nodes, (*node)->is.kind == NODE_STORE ? (*node)->in[0] : *node);
     EACH (node, e->task->scatters) {
         Nodes operands = operands_of(e, ir_as_scatter(*node));
         EACH (operand, operands) PUSH(e->arena, nodes, *operand);
@@ -44,7 +79,7 @@ Cost cost_of_sinks(const Emitter *e) {
     Cost cost = cost_of_making(e->c, e->s->costs, nodes.items, nodes.count);
     EACH (node, e->task->stores) {
         int bytes = (int)arr_type_size((*node)->is.type);
-        if (bytes > cost.bytes && !is_ridden_total(e->task, *node)) cost.bytes = bytes;
+        if (bytes > cost.bytes && is_element(e->task, *node)) cost.bytes = bytes;
     }
     return cost;
 }
@@ -118,13 +153,15 @@ Accesses stores_at(Emitter *e, const Point *points, int count) {
     Accesses stores = {0};
     for (const Point *p = points; p < points + count; p++)
         EACH (node, e->task->stores)
-            if (!is_ridden_total(e->task, *node))
-                PUSH(e->arena, stores, (Access){*node, point_of(e, *node, p)});
+            if (is_element(e->task, *node)) PUSH(e->arena, stores, (Access){*node, point_of(e, *node, p)});
     return stores;
 }
 
 Accesses needs_of_sinks(Emitter *e, const Point *points, int count) {
     Accesses wanted = stores_at(e, points, count);
+    const Node *rider = e->task->node ? NULL : innermost_rider(e->task->rider);
+    for (const Point *p = points; rider && p < points + count; p++)
+        for (int i = 0; i < rider->is.width; i++) PUSH(e->arena, wanted, (Access){rider->in[i], *p});
     EACH (node, e->task->scatters) {
         Nodes operands = operands_of(e, ir_as_scatter(*node));
         for (const Point *p = points; p < points + count; p++)
@@ -178,9 +215,7 @@ void run_sinks(Emitter *e, const Point *points, int count) {
         return;
     }
     prepare(e, needs_of_sinks(e, points, count));
-    Accesses stores = stores_at(e, points, count);
-    EACH (store, stores) store->value = compute(e, store->node, &store->point);
-    store_all(e, stores);
+    compute_and_store(e, stores_at(e, points, count));
     ride(e, points, count);
     Nodes apart = {0};
     EACH (node, e->task->scatters)

@@ -71,6 +71,7 @@ enum NodeFlags {
     RIDES_ROWS = 16384,      /* a fold down columns that takes each row while that is folded */
     SEVERAL_STEPS = 1 << 15, /* a loop whose turn is several of the program's */
     BATCHED = 1 << 16,       /* a loop whose batch is the axes of its state */
+    RIDES_MAP = 1 << 17,     /* as RIDES_MARCH, for an array that is stored anyway */
 };
 
 /* All that tells two nodes apart, beside their operands. It has no padding, so it is hashed as bytes. */

@@ -27,7 +27,7 @@ static void print_attributes(Arena *arena, Text *out, const Attributes *is) {
     static const char *const flags[] = {
         "commutes",   "exclusive",   "unique",     "combines",      "unset",        "in_thread",
         "descending", "chunked",     "chunk_rows", "rides_scan",    "across_ranks", "rides_march",
-        "held_along", "held_across", "rides_rows", "several_steps", "batched"};
+        "held_along", "held_across", "rides_rows", "several_steps", "batched",      "rides_map"};
     if (is->kind == NODE_PROPERTY) {
         text_add(arena, out, " %s(%d, %d)", properties[is->flags], is->number, is->axis);
         return;
@@ -64,7 +64,7 @@ const char *ir_print(Arena *arena, const Function *function) {
     Nodes nodes = ir_reachable(arena, function);
     EACH (node, nodes)
         if (!ir_is_const(*node) || !type_in((*node)->is.type, REALS)) print_node(arena, &out, *node);
-    print_roots(arena, &out, "requires", function->preconditions);
+    print_roots(arena, &out, "preconditions", function->preconditions);
     print_roots(arena, &out, "effects", function->effects);
     print_roots(arena, &out, "results", function->results);
     text_add(arena, &out, "}\n");

@@ -53,10 +53,11 @@ void unroll_steps(Compilation *c);
 /* Marks the folds that a scan alone feeds, along its own axis. Needs loops placed. */
 void ride_scans(Compilation *c);
 
-/* Marks the folds of all the elements of a large stencil. Needs loops placed. */
-void ride_marches(Compilation *c);
+/* Marks the folds of all the elements of a large stencil, or of an array that is stored anyway. Needs loops
+ * placed. */
+void ride_grids(Compilation *c);
 
-/* Marks the folds down columns that need folds along rows. Needs loops placed. */
+/* Marks the folds down columns that can share a pass along the rows. Needs loops placed. */
 void ride_rows(Compilation *c);
 
 /* Marks the folds that a GPU should hold in panels. Needs loops placed. */

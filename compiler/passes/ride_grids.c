@@ -1,5 +1,8 @@
-/* A fold of all the elements of a stencil can take them as a march makes them. It becomes a fold along each
- * axis in turn, so that its inputs are on the stencil's own axes. */
+/* A fold of all the elements of a stencil can take them as a march makes them, and one of an array that is
+ * stored anyway as a map does. It becomes a fold along each axis in turn, so that its inputs are on that
+ * grid's own axes. */
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/kept.h"
 #include "compiler/analysis/regions.h"
 #include "compiler/analysis/shifts.h"
 #include "compiler/passes/passes.h"
@@ -39,18 +42,24 @@ static void lift_inputs(Graph *g, Reduction fold, Nodes grid, Node **inputs) {
     for (int i = 0; i < fold.combiner.width; i++) inputs[i] = lifted(&lift, fold.inputs[i]);
 }
 
+/* An array that a node is an element-wise function of. */
+typedef struct Origin {
+    Node *node;
+    int flag; /* for a fold that rides it */
+} Origin;
+
 static Node *ride(Rewrite *r, Node *old) {
-    Node *stencil = ((Node **)r->env)[old->id];
-    if (old->is.kind != NODE_FOLD || !stencil) return NULL;
+    Origin origin = ((Origin *)r->env)[old->id];
+    if (old->is.kind != NODE_FOLD || !origin.node) return NULL;
     Graph *g = r->g;
     Node *node = copied(r, old), **inputs = COPY(r->c->arena, Node *, node->in, node->is.width);
     Reduction fold = ir_as_reduction(node);
-    Nodes grid = ir_shape(g, rewritten(r, stencil));
-    if (ir_size(g, rewritten(r, stencil)) != ir_length(node)) return node;
+    Nodes grid = ir_shape(g, rewritten(r, origin.node));
+    if (ir_size(g, rewritten(r, origin.node)) != ir_length(node)) return node;
     if (grid.count > 1) lift_inputs(g, fold, grid, inputs);
     for (int k = grid.count - 1; k >= 0; k--) {
         node = with_flag(g, ir_fold(g, fold.combiner, inputs, grid.count > 1 ? grid.items[k] : fold.iota),
-                         RIDES_MARCH);
+                         origin.flag);
         for (int i = 0; i < node->is.width; i++) inputs[i] = ir_member(g, node, i);
     }
     return node;
@@ -66,20 +75,50 @@ static bool flattens(const Node *node) {
            ir_is_op(node->in[node->count - 1], OP_IMOD);
 }
 
-void ride_marches(Compilation *c) {
+/* In a loop of small arrays, a rider would keep the loop from being one kernel. */
+static bool repays_map(Compilation *c, const Regions *regions, const Cost *costs, const Node *node) {
+    Cost cost = costs[node->id];
+    if (node->is.kind != NODE_OP || node->ragged || cost.loops || !(cost.along >> top_bit(node->axes)))
+        return false;
+    double least = regions->of[node->id] == regions->root
+                       ? device_threads(c)
+                       : 1e6 * c->tuning.phase_megabytes / (double)(2 * arr_type_size(node->is.type));
+    return size_reaches(&c->sizes, size_of(&c->sizes, node), least);
+}
+
+static Origin origin_among_operands(const Origin *origins, const Node *node) {
+    Origin best = {0};
+    for (int i = 0; i < node->count; i++) {
+        Origin origin = origins[node->in[i]->id];
+        if (node->is.kind == NODE_OP && node->in[i]->axes != node->axes) continue;
+        if (origin.node && best.flag != RIDES_MARCH) best = origin;
+    }
+    return best;
+}
+
+void ride_grids(Compilation *c) {
     Regions regions = find_regions(c);
     Shift **shifts = find_shifts(c);
-    Node **stencils = NODE_TABLE_OF(c, Node *); /* one that a node comes from, and that repays a march */
-    bool any = false;
+    const Cost *costs = find_costs(c);
+    bool *waits = find_kept(c), any = false; /* for its one rider */
+    Origin *origins = NODE_TABLE_OF(c, Origin);
     EACH (each, c->nodes) {
-        Node *node = *each, **own = &stencils[node->id];
+        Node *node = *each;
+        Origin *own = &origins[node->id];
         const Shift *shift = shifts[node->id];
         bool is_fold = is_whole_fold(&regions, node);
-        if (shift && repays_march(c, node, shift) && shift_is_large(c, node)) *own = node;
-        if (!is_fold && !flattens(node) && node->is.kind != NODE_OP) continue;
-        for (int i = 0; !*own && i < node->count; i++)
-            if (node->in[i]->axes == node->axes || node->is.kind != NODE_OP) *own = stencils[node->in[i]->id];
-        any |= is_fold && *own;
+        if (shift && repays_march(c, node, shift) && shift_is_large(c, node))
+            *own = (Origin){node, RIDES_MARCH};
+        else if (is_fold || flattens(node) || node->is.kind == NODE_OP)
+            *own = origin_among_operands(origins, node);
+        if (own->flag != RIDES_MARCH && waits[node->id] && repays_map(c, &regions, costs, node))
+            *own = (Origin){node, RIDES_MAP};
+        if (is_fold && own->flag == RIDES_MAP) {
+            bool is_first = waits[own->node->id] && regions.of[own->node->id] == regions.of[node->id];
+            waits[own->node->id] = false;
+            if (!is_first || cost_of_all(costs, node->in, node->is.width).loops) *own = (Origin){0};
+        }
+        any |= is_fold && own->node;
     }
-    if (any) rewrite(c, ride, (void *)stencils);
+    if (any) rewrite(c, ride, origins);
 }

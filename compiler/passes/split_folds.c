@@ -103,7 +103,7 @@ static bool is_all_pairs(Compilation *c, const Node *fold) {
 }
 
 static bool can_split(const Splitting *s, const Node *fold) {
-    if (fold->is.kind != NODE_FOLD || fold->is.flags & (RIDES_SCAN | RIDES_MARCH | RIDES_ROWS) ||
+    if (fold->is.kind != NODE_FOLD || fold->is.flags & (RIDES_SCAN | RIDES_MARCH | RIDES_MAP | RIDES_ROWS) ||
         is_held(fold) || fold->ragged || s->regions.of[fold->id]->thread)
         return false;
     Reduction parts = ir_as_reduction(fold);

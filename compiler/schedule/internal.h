@@ -62,6 +62,7 @@ Use computed_once(Schedule *s, const Node *node, Use use);
 bool follows_task(const Node *node, Use use); /* its axes are the first of the task's, at the same index */
 bool follows_task_but(const Node *node, Use use, int skipped); /* likewise, past the axis at that place */
 bool is_at_tasks_index(const Node *node, Use use); /* likewise for all of them, whatever the extents */
+bool is_folded_in_row(const Node *node, Use use);  /* one of the task's folds walks the row that it owns */
 
 /* schedule.c */
 void give_rider(Schedule *s, Task *task, Node *fold, const char *why); /* and stores its members there */
@@ -78,8 +79,16 @@ bool overfills_march(const Schedule *s, const Node *node);
 bool ends_chain_elsewhere(Schedule *s, const Node *node); /* of stencils, and is read at another index */
 
 /* panels.c */
-bool claim_panel(Schedule *s, Node *node); /* as why_store gives a node to its user's team */
+bool claim_panel(Schedule *s, Node *node, Use *use); /* as claim_rows */
 void give_panel(Task *task, Node *fold, int down);
+
+/* owners.c */
+bool claim_rows(Schedule *s, Node *node, Use *use);          /* lets a team own each of the node's elements */
+bool is_held_in_row(Schedule *s, const Node *node, Use use); /* so all such uses in a task are one copy */
+Use *claim_row_value(Schedule *s, Node *node);        /* the use whose task will store it too, or NULL */
+Task *folder_of_rows(Schedule *s, const Node *node);  /* that can store the elements that it folds, or NULL */
+bool can_widen(const Task *task, const Node *length); /* from its rows alone to rows of that length */
+void widen_task(Schedule *s, Task *task, Node *length);
 
 /* pairs.c */
 bool claim_pairs(Schedule *s, Node *node); /* for the one task that reads it, at its own index */
@@ -91,7 +100,10 @@ const char *why_store(Schedule *s, Node *node);
 /* tasks.c */
 Task *new_task(Schedule *s, TaskKind kind, Region *region, int level, Nodes shape);
 Task *task_within(Task *task, const Region *region); /* itself, or the loop in the region that holds it */
+int level_of_hazards(const Schedule *s, const Node *node); /* the first scatter that it must precede */
 int level_before_uses(const Schedule *s, const Node *node);
+bool can_run_sooner(const Task *task);
+bool has_room_for(Schedule *s, const Task *task, const Node *node); /* as one more sink */
 Task *find_home(Schedule *s, Node *node, Nodes shape);
 bool runs_before(const Task *a, const Task *b); /* in one region */
 void order_tasks(Schedule *s, Region *region);

@@ -109,13 +109,10 @@ static Use under_leaf(Schedule *s, const Node *leaf, Use use) {
 
 void begin_ridden_march(Schedule *s, Task *task, const Node *innermost) {
     task->march = COPY(s->c->arena, March, (&(March){.begun = true, .ridden = innermost->in}), 1);
-    Use use = use_by_task(s, task, task->shape);
-    if (innermost->loc.source) PUSH(s->c->arena, task->places, innermost->loc);
     for (int i = 0; i < innermost->count; i++) {
         Node *operand = innermost->in[i];
         if (rank_of(operand->axes) == task->shape.count && !operand->formula)
             add_reader(s, task->march, operand, &sink);
-        add_use(s, operand, use);
     }
 }
 

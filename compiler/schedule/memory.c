@@ -1,4 +1,5 @@
 /* What can and what must be in memory, which nodes share a buffer, and when each buffer dies. */
+#include "compiler/analysis/layout.h"
 #include "compiler/schedule/internal.h"
 
 enum { MAX_HAZARDS = 8 };
@@ -70,7 +71,9 @@ static Node *find_alias(const Schedule *s, const Node *node) {
     if (node->is.kind == NODE_STORE)
         return source->axes == node->axes && !fate_of(s, source)->on_host ? source : NULL;
     Overlap overlap = overlap_of(node);
-    return overlap == WHOLE || (overlap == PREFIX && is_in_memory(s, source)) ? source : NULL;
+    if (overlap == WHOLE || (overlap == PREFIX && is_in_memory(s, source))) return source;
+    bool in_thread = s->regions.of[node->id]->thread || s->regions.of[source->id]->thread;
+    return !in_thread && is_reshape(s->c, node) ? source : NULL;
 }
 
 static void need_on_device(Schedule *s, Nodes roots) {

@@ -37,11 +37,9 @@ void give_panel(Task *task, Node *fold, int down) {
     task->rows = rank_of(fold->axes);
 }
 
-bool claim_panel(Schedule *s, Node *node) {
-    Fate *fate = fate_of(s, node);
-    Use *use = fate->uses.items;
+bool claim_panel(Schedule *s, Node *node, Use *use) {
     Task *task = use->task;
-    Node *fold = s->costs[node->id].loops && fate->uses.count == 1 ? held_fold_under(node, DEPTH) : NULL;
+    Node *fold = s->costs[node->id].loops ? held_fold_under(node, DEPTH) : NULL;
     if (!fold || task->shape.count != rank_of(node->axes) + 1) return false;
     for (int down = 0; down < task->shape.count; down++) {
         if (!follows_task_but(node, *use, down) || !can_take_panel(s, task, fold, down)) continue;

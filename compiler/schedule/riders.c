@@ -1,4 +1,5 @@
-/* Places the folds that ride another traversal: a scan, a march, or the rows of a matrix. */
+/* Places the folds that ride another traversal: a scan, a march, a map, or the rows of a matrix. */
+#include "compiler/analysis/panels.h"
 #include "compiler/schedule/internal.h"
 
 /* ---- Scans */
@@ -37,22 +38,34 @@ static bool ride_scan(Schedule *s, Node *fold) {
     return true;
 }
 
-/* ---- Marches */
+/* ---- Marches and maps */
 
 static const Node *inner_rider(const Node *fold) {
     const Node *inner = fold->in[0]->is.kind == NODE_MEMBER ? fold->in[0]->in[0] : NULL;
-    return inner && inner->is.kind == NODE_FOLD && inner->is.flags & RIDES_MARCH && inner->axes ? inner
-                                                                                                : NULL;
+    int flags = inner && inner->is.kind == NODE_FOLD && inner->axes ? inner->is.flags : 0;
+    return flags & fold->is.flags & (RIDES_MARCH | RIDES_MAP) ? inner : NULL;
 }
 
-static void ride_march(Schedule *s, Node *fold) {
+const Node *innermost_rider(const Node *rider) {
+    while (rider && inner_rider(rider)) rider = inner_rider(rider);
+    return rider;
+}
+
+static void ride_whole(Schedule *s, Node *fold) {
     Nodes shape = {0};
-    const Node *innermost = fold;
     for (const Node *next = fold; next; next = inner_rider(next))
-        PUSH(s->c->arena, shape, ir_as_reduction(innermost = next).iota);
+        PUSH(s->c->arena, shape, ir_as_reduction(next).iota);
     Task *task = new_task(s, TASK_ELEMENTS, s->regions.of[fold->id], level_before_uses(s, fold), shape);
-    give_rider(s, task, fold, "it is the total of a stencil");
-    begin_ridden_march(s, task, innermost);
+    bool marches = fold->is.flags & RIDES_MARCH;
+    give_rider(s, task, fold, marches ? "it is the total of a stencil" : "it is the total of the elements");
+    const Node *innermost = innermost_rider(fold);
+    if (marches)
+        begin_ridden_march(s, task, innermost);
+    else
+        task->rows = shape.count;
+    if (innermost->loc.source) PUSH(s->c->arena, task->places, innermost->loc);
+    Use use = use_by_task(s, task, shape);
+    for (int i = 0; i < innermost->count; i++) add_use(s, innermost->in[i], use);
 }
 
 /* ---- Rows */
@@ -65,21 +78,28 @@ static bool has_shape(const Task *task, Nodes shape) {
 }
 
 Task *ridden_rows_for(Schedule *s, const Node *node, Nodes shape, int level) {
-    if (shape.count != 2 || node->is.width) return NULL;
+    Node *iotas[2] = {0};
+    if (shape.count == 1 && team_for_fold(s, node) > 1 && ir_as_reduction(node).combiner.commutes &&
+        !is_held(node))
+        iotas[1] = ir_as_reduction(node).iota;
+    else if (shape.count == 2 && !node->is.width)
+        iotas[1] = shape.items[1];
+    else
+        return NULL;
+    iotas[0] = shape.items[0];
     EACH (task, s->regions.of[node->id]->ridden)
-        if ((*task)->level >= level && has_shape(*task, shape) && !is_full(*task)) return *task;
+        if ((*task)->level >= level && has_shape(*task, (Nodes){iotas, 2}) && !is_full(*task)) return *task;
     return NULL;
 }
 
-/* It only stores a matrix, and so far needs nothing that would keep it from running sooner. */
+/* It only stores a matrix, or folds of its rows. */
 static bool can_carry(const Schedule *s, const Task *task, const Node *fold, Nodes shape) {
-    bool can = has_shape(task, shape) && !task->node && !task->rider && !task->scatters.count &&
-               !task->reads.count && !is_marching(task) && !task->holds_rows && !task->panel &&
+    bool folds_rows = has_shape(task, (Nodes){shape.items, 1}) && can_widen(task, ir_extent(shape.items[1]));
+    bool can = (folds_rows || has_shape(task, shape)) && !task->node && !task->rider &&
+               !task->scatters.count && !is_marching(task) && !task->holds_rows && !task->panel &&
                !task->staged_bytes && (task->rows < 0 || task->rows == 1);
     EACH (use, fate_of(s, fold)->uses) can &= use->task != task;
-    EACH (other, task->region->tasks)
-        can &= (*other)->kind != TASK_HOST_LOOP; /* whose numbers are no reads */
-    return can;
+    return can && can_run_sooner(task);
 }
 
 static void ride_matrix(Schedule *s, Node *fold) {
@@ -95,6 +115,7 @@ static void ride_matrix(Schedule *s, Node *fold) {
         if (can_carry(s, *other, fold, shape)) task = *other;
     if (!task) task = new_task(s, TASK_ELEMENTS, region, level, shape);
     if (level > task->level) task->level = level;
+    if (task->shape.count == 1) widen_task(s, task, ir_extent(across));
     task->rows = 1;
     PUSH(s->c->arena, region->ridden, task);
     give_rider(s, task, fold, "it is the total of the rows");
@@ -109,7 +130,7 @@ static void ride_matrix(Schedule *s, Node *fold) {
 
 bool place_rider(Schedule *s, Node *fold) {
     int flags = fold->is.kind == NODE_FOLD ? fold->is.flags : 0;
-    if (flags & RIDES_MARCH) ride_march(s, fold);
+    if (flags & (RIDES_MARCH | RIDES_MAP)) ride_whole(s, fold);
     if (flags & RIDES_ROWS) ride_matrix(s, fold);
-    return flags & RIDES_SCAN ? ride_scan(s, fold) : flags & (RIDES_MARCH | RIDES_ROWS);
+    return flags & RIDES_SCAN ? ride_scan(s, fold) : flags & (RIDES_MARCH | RIDES_MAP | RIDES_ROWS);
 }

@@ -42,13 +42,31 @@ static void store_members(Schedule *s, const Node *tuple, Task *task, const char
     }
 }
 
-static void store(Schedule *s, Node *node, const char *why) {
-    Nodes shape = ir_shape(s->c->function.graph, node);
-    Task *task = fate_of(s, node)->task = find_home(s, node, shape);
+static void give_store(Schedule *s, Node *node, Task *task, const char *why) {
+    fate_of(s, node)->task = task;
     if (node->is.width)
         store_members(s, node, task, why);
     else
         add_store(s, node, task, why);
+}
+
+/* From a task that reads the node in its rows, and so computes it at each of its uses. */
+static bool store_from_rows(Schedule *s, Node *node, const char *why) {
+    if (s->c->options.unfused || !node->axes || s->regions.of[node->id]->thread) return false;
+    const Use *spread = claim_row_value(s, node);
+    Task *task = spread ? spread->task : folder_of_rows(s, node);
+    if (!task) return false;
+    give_store(s, node, task, why);
+    if (!spread) add_use(s, node, use_by_task(s, task, ir_shape(s->c->function.graph, node)));
+    EACH (use, fate_of(s, node)->uses)
+        if (use->task == task) pass_down(s, node, *use);
+    return true;
+}
+
+static void store(Schedule *s, Node *node, const char *why) {
+    Nodes shape = ir_shape(s->c->function.graph, node);
+    Task *task = find_home(s, node, shape);
+    give_store(s, node, task, why);
     if (node->is.kind == NODE_SCAN) {
         task->node = node;
     } else if (team_for_fold(s, node) > 1) {
@@ -248,10 +266,10 @@ static void visit_host_value(Schedule *s, Node *node) {
 static void visit_value(Schedule *s, Node *node) {
     if (place_rider(s, node)) return;
     const char *why = why_store(s, node);
-    if (why)
-        store(s, node, why);
-    else
+    if (!why)
         EACH (use, fate_of(s, node)->uses) pass_down(s, node, *use);
+    else if (!store_from_rows(s, node, why))
+        store(s, node, why);
 }
 
 static void visit(Schedule *s, Node *node) {

@@ -62,8 +62,7 @@ struct Task {
     struct March *march; /* see march.h */
 
     Nodes stores, scatters;
-    Node *rider; /* a fold that is a sink of the scan, the march or the rows; its members are among the stores
-                  */
+    Node *rider; /* a fold that is a sink of the traversal; its members are among the stores */
     Nodes reads; /* stored nodes and parameters */
     LIST(Take) takes;
     LIST(Buffer *) dying;           /* those that no later task uses */
@@ -123,6 +122,9 @@ bool can_overwrite(const Buffer *buffer, const Task *task);
 
 /* The one fold whose members are all that the task stores, if it runs down columns of one length; or NULL. */
 Node *column_fold_of(const Schedule *s, const Task *task);
+
+/* A rider of several axes is a fold along each in turn; this one has the inputs. NULL gives NULL. */
+const Node *innermost_rider(const Node *rider);
 
 static inline bool has_ridden_rows(const Task *task) {
     return task->rider && task->rider->is.flags & RIDES_ROWS;

@@ -20,7 +20,7 @@ Task *task_within(Task *task, const Region *region) {
     return task;
 }
 
-static int level_of_hazards(const Schedule *s, const Node *node) {
+int level_of_hazards(const Schedule *s, const Node *node) {
     int level = 0;
     EACH (scatter, fate_of(s, node)->hazards) {
         const Task *task = fate_of(s, *scatter)->task;
@@ -38,9 +38,20 @@ int level_before_uses(const Schedule *s, const Node *node) {
     return level + 1;
 }
 
+/* So far it needs nothing that another task makes. The numbers that a host's loop leaves are no reads. */
+bool can_run_sooner(const Task *task) {
+    bool can = !task->reads.count && !task->takes.count;
+    EACH (other, task->region->tasks) can = can && (*other)->kind != TASK_HOST_LOOP;
+    return can;
+}
+
+bool has_room_for(Schedule *s, const Task *task, const Node *node) {
+    return task->kind == TASK_ELEMENTS && task->stores.count + task->scatters.count < MAX_SINKS &&
+           !is_full(task) && !is_too_much_for(s, task, node);
+}
+
 static bool can_host(Schedule *s, const Task *task, const Node *node) {
-    if (task->kind != TASK_ELEMENTS || task->stores.count + task->scatters.count >= MAX_SINKS) return false;
-    if (is_full(task) || is_too_much_for(s, task, node)) return false;
+    if (!has_room_for(s, task, node)) return false;
     if (node->is.kind == NODE_SCAN) return !task->node && !task->rider && task->rows < 0;
     return team_for_fold(s, node) == 1 || can_own_rows(s, task, node);
 }
@@ -54,9 +65,7 @@ static Task *first_reader(Schedule *s, const Node *node, int level) {
         if (reader || use->task->region != region || !follows_task(node, *use)) return NULL;
         reader = use->task;
     }
-    int rank = rank_of(node->axes);
-    bool fits = reader && (reader->shape.count == rank || (rank == 1 && has_ridden_rows(reader))) &&
-                level > level_of_hazards(s, node);
+    bool fits = reader && reader->shape.count == rank_of(node->axes) && level > level_of_hazards(s, node);
     return fits && can_host(s, reader, node) ? reader : NULL;
 }
 

@@ -58,7 +58,7 @@ bool can_own_rows(Schedule *s, const Task *task, const Node *node) {
     if (task->kind != TASK_ELEMENTS || task->node || task->region != s->regions.of[node->id] ||
         task->region->thread)
         return false;
-    if (task->panel || is_held(node)) return false;
+    if (task->panel || is_held(node) || (task->rider && !has_ridden_rows(task))) return false;
     if (is_marching(task) || (task->folds.count && has_segments(s, task->folds.items[0]))) return false;
     if (has_segments(s, node) && can_store(s, node) && !is_left_to_segments(s, task, node)) return false;
     if (task->rows >= 0) return task->rows == rows && !task->holds_rows;

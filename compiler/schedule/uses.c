@@ -21,6 +21,14 @@ static Index whole_position(const Node *node, const Index *at) {
     return all;
 }
 
+/* Of the position within one of the task's own folds. */
+static uint64_t hash_of_turn(const Node *fold, const Task *task) {
+    Index at[MAX_AXES];
+    int place = 0;
+    EACH_AXIS (k, fold->axes) at[k] = (Index){hash_of_axis(task, place++)};
+    return whole_position(fold, at).hash;
+}
+
 static Index position_of(const Node *node, const Index *at) {
     if (node->is.kind == NODE_IOTA) return at[node->is.number];
     if (ir_is_const(node)) return (Index){node->is.value.u};
@@ -93,13 +101,11 @@ Use computed_once(Schedule *s, const Node *node, Use use) {
     return (Use){use.task, at, new_nest(s, 0, size)};
 }
 
-bool follows_task(const Node *node, Use use) { return follows_task_but(node, use, MAX_AXES); }
-
-bool follows_task_but(const Node *node, Use use, int skipped) {
+static bool axes_follow_task(const Node *node, Axes axes, Use use, int skipped) {
     Nodes shape = use.task->shape;
-    if (!use.at || rank_of(node->axes) > shape.count - (skipped < shape.count)) return false;
+    if (!use.at || rank_of(axes) > shape.count - (skipped < shape.count)) return false;
     int place = 0;
-    EACH_AXIS (k, node->axes) {
+    EACH_AXIS (k, axes) {
         place += place == skipped;
         const Node *own = node->iotas[k], *tasks = shape.items[place];
         bool alike =
@@ -107,6 +113,25 @@ bool follows_task_but(const Node *node, Use use, int skipped) {
         if (!alike || use.at[k].hash != hash_of_axis(use.task, place++)) return false;
     }
     return true;
+}
+
+bool follows_task(const Node *node, Use use) { return follows_task_but(node, use, MAX_AXES); }
+
+bool follows_task_but(const Node *node, Use use, int skipped) {
+    return axes_follow_task(node, node->axes, use, skipped);
+}
+
+bool is_folded_in_row(const Node *node, Use use) {
+    const Task *task = use.task;
+    int last = top_bit(node->axes);
+    if (task->rows < 1 || task->rows != rank_of(node->axes) - 1 ||
+        !axes_follow_task(node, node->axes & ~AXIS(last), use, MAX_AXES))
+        return false;
+    EACH (fold, task->folds) {
+        if ((*fold)->is.kind != NODE_FOLD || ir_length(*fold) != ir_extent(node->iotas[last])) continue;
+        if (use.at[last].hash == hash_of_turn(*fold, task)) return true;
+    }
+    return false;
 }
 
 bool is_at_tasks_index(const Node *node, Use use) {

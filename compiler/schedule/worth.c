@@ -51,10 +51,11 @@ static const char *why_not_copy(Schedule *s, Node *node) {
     if (copies == 1 ||
         (node->is.kind == NODE_INDEX && cost_of_all(s->costs, node->in + 1, node->count - 1).streams == 0))
         return NULL;
-    for (int i = 0; i < copies; i++) {
-        bool first = true;
-        for (int j = 0; j < i; j++) first &= fate->uses.items[j].task != fate->uses.items[i].task;
-        tasks += first;
+    EACH (use, fate->uses) {
+        const Use *first = fate->uses.items;
+        while (first->task != use->task) first++;
+        tasks += first == use;
+        copies -= first != use && is_held_in_row(s, node, *first) && is_held_in_row(s, node, *use);
     }
     Cost cost = s->costs[node->id];
     if (is_dear(s, node, copies - 1)) return "it is too dear to compute more than once";
@@ -78,32 +79,18 @@ static bool is_overwritten_first(Schedule *s, const Node *node) {
     return false;
 }
 
-/* Lets a team own each of the node's elements, if the one task that uses it runs along its axes first. */
-static bool claim_rows(Schedule *s, Node *node) {
-    Fate *fate = fate_of(s, node);
-    Use *use = fate->uses.items;
-    if (fate->uses.count != 1 || !follows_task(node, *use) || !can_own_rows(s, use->task, node)) return false;
-    use->task->rows = rank_of(node->axes);
-    *use = computed_once(s, node, *use);
-    if (node->is.kind == NODE_FOLD) PUSH(s->c->arena, use->task->folds, node);
-    return true;
-}
-
-/* Likewise for a value of each row that a fold down the columns reads: then the matrix is read once for both.
- */
-static bool claim_held_rows(Schedule *s, Node *node) {
-    Fate *fate = fate_of(s, node);
-    Use *use = fate->uses.items;
+/* As claim_rows, for a value of each row that a fold down the columns reads: then the matrix is read once for
+ * both. */
+static bool claim_held_rows(Schedule *s, Node *node, Use *use) {
     Task *task = use->task;
-    if (fate->uses.count != 1 || task->region != s->regions.of[node->id] || !is_shared_by_row(node, *use) ||
-        !can_hold_rows(s, task))
+    if (task->region != s->regions.of[node->id] || !is_shared_by_row(node, *use) || !can_hold_rows(s, task))
         return false;
     if (node->is.kind == NODE_FOLD) {
         Reduction fold = ir_as_reduction(node);
         if (!fold.combiner.commutes ||
             ir_extent(fold.iota) != ir_extent(task->shape.items[task->shape.count - 1]))
             return false;
-        fate->by_team = true;
+        fate_of(s, node)->by_team = true;
     }
     task->rows = task->shape.count - 1;
     task->holds_rows = true;
@@ -136,10 +123,11 @@ static bool is_folded_again(Schedule *s, const Node *node) {
 const char *why_store(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     bool storable = can_store(s, node), wants_team = team_for_fold(s, node) > 1, repeated = false;
+    Use *only = fate->uses.count == 1 ? fate->uses.items : NULL;
     if (fate->needed) return fate->fetched ? "the host needs it" : "it is wanted in memory";
     if (storable && is_overwritten_first(s, node)) return "it reads an array that is then overwritten";
     if (!storable || (node->axes && node->formula) || node->is.kind == NODE_TABLE) {
-        if (wants_team) claim_rows(s, node);
+        if (wants_team && only) claim_rows(s, node, only);
         return NULL;
     }
     if (s->c->options.unfused && !size_reaches(&s->c->sizes, size_of(&s->c->sizes, node), VAST))
@@ -150,12 +138,12 @@ const char *why_store(Schedule *s, Node *node) {
     if (overfills_kernel(s, node)) return "the kernel that reads it is long enough";
     const char *why = why_not_copy(s, node);
     if (why) return why;
-    if (claim_panel(s, node) || claim_pairs(s, node)) return NULL;
+    if ((only && claim_panel(s, node, only)) || claim_pairs(s, node)) return NULL;
     if (wants_own_tiles(s, node)) return "its pairs are folded in tiles";
     EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);
-    if (!repeated && !wants_team && is_folded_again(s, node)) claim_rows(s, node);
+    if (!repeated && !wants_team && only && is_folded_again(s, node)) claim_rows(s, node, only);
     if (!(repeated || wants_team) ||
-        (s->costs[node->id].loops && (claim_rows(s, node) || claim_held_rows(s, node))))
+        (only && s->costs[node->id].loops && (claim_rows(s, node, only) || claim_held_rows(s, node, only))))
         return NULL;
     return repeated ? "each element is read many times" : "its fold needs a team of threads";
 }

@@ -27,10 +27,22 @@ const Aim aims[] = {
      {9, 700},
      "{ let u = scan($f, $z, $a - max($b, axis=1, keepdims=true), exclusive=$?); let d = u[:, 3:] - u[:, "
      ":-3] * u[:, -1][:, None]; $<d|sum(d, axis=1)> }"},
+    {"storing values of each",
+     {40, 200},
+     "{ let u = $T($<max|sum>($a, axis=1)) + 1; let v = $b - u[:, None]; materialize(v * $w) + "
+     "$<materialize(u)[0]|$T(sum(v[range(len(v)), 1]))> }"},
+    {"row, storing values of each",
+     {40, 200},
+     "{ let u = materialize($E) + $a; let v = $<sum|max>(u $<* u|- $w>, axis=1); materialize(u) - "
+     "$T(materialize(v)[$<0|-1>]) }"},
+    {"rides_map", {90, 130}, "{ let u = $E + $a; materialize(u) - $T($<sum|max|argmin>(u ^ $w)) }"},
     {"rides_scan", {30000}, "$<sum|max>(scan($c, $z, $a) - $b)"},
     {"which total its columns",
      {64, 520},
      "{ let u = $a - $<max|min>($b, axis=1, keepdims=true); $<sum|max>(u * $w, axis=0) }"},
+    {"rides_rows",
+     {70, 520},
+     "{ let u = $E + $a; $<materialize(u)[1]|materialize(min($a, axis=1))[0]> + $T($<sum|max>(u, axis=0)) }"},
     {"batched",
      {40, 300},
      "{ var (p, q) = ($a, $b); for t in range($<5|i64($s) & 7>) { (p, q) = (p * $z + $w, p ^ q + $T(t)) }; p "
@@ -69,6 +81,7 @@ const Aim aims[] = {
      "{ let (u, v) = materialize(($a, $b)); generate([len(u)], i => { var r = v[i]; for j in range($<1|7>, "
      "len(r)) { r[j] += r[j - 1] * u[i, j$<| - 1>] }; r }) }"},
     {"to transpose", {132, 200}, "transpose($E) + transpose($b)[:, $<0|-1>][:, None]"},
+    {"element by element", {6000}, "fold($c, $z, windows($a, $<17|40>, 1)$<| * $s>, axis=1)"},
     {"_filter_", {30000}, "$a[$<$m|$B % 50 == 0|$B % 50 != 0>]"},
     {"radix passes, in tiles", {20000}, "$<sort|argsort>($E, descending=$?)"},
     {"into bins on chip", {30000}, "permute($c, fill([$<7|100>], $z), $B % 7, $a$<|, where=$m>)"},

@@ -37,6 +37,7 @@ static void visit_row(Emitter *e, Node *row, void *env) {
     int inner = e->task->shape.count - w.split;
     unflatten(e, axes_from(e, w.first), w.split - w.first, row, 1, &w.from);
     Node *length = count_at(e, axes_from(e, w.split), inner, &w.from);
+    store_row_values(e, &w.from, 1);
     if (inner && w.outer_lanes == 1) {
         walk_lanes(e, up_to(e, length), w.inner_lanes, is_repeatable(e), visit_element, &w);
         return;
@@ -68,7 +69,7 @@ static Walk plan_walk(Emitter *e, int first, int split) {
     Walk w = {survey_sinks(e), .first = first, split, 1, 1};
     bool is_ragged = false;
     EACH (iota, e->task->shape) is_ragged |= (*iota)->ragged;
-    if (w.survey.is_flat && is_repeatable(e) && !is_ragged) w.split = rank;
+    if (w.survey.is_flat && is_repeatable(e) && !is_ragged && !stores_row_values(e->task)) w.split = rank;
     if (!sinks_suit_lanes(e, w.survey)) return w;
     if (w.split == rank || (w.split > first && can_unroll_rows(e, &w)))
         w.outer_lanes = lanes_for(e, w.survey, size_between(e, first, w.split));
@@ -141,6 +142,7 @@ static void walk_tiles(Emitter *e, Walk *w, int place, bool transposes) {
 static const char *try_tiles(Emitter *e, Walk *w) {
     int rank = e->task->shape.count;
     if (rank < 2 || !is_repeatable(e) || w->survey.is_flat || w->survey.cost.loops) return NULL;
+    if (e->task->folds.count || stores_row_values(e->task)) return NULL; /* each strip would fold its rows */
     Size width = size_between(e, rank - 1, rank);
     int lanes = lanes_for(e, w->survey, width), place = lanes > 1 ? axis_read_along(e) : -1;
     if (lanes == 1 || (place < 0 && !size_reaches(&e->c->sizes, width, WIDE_ROW * e->c->tuning.strip)))

@@ -24,14 +24,6 @@ static Rows rows_of(const Emitter *e) {
     return rows;
 }
 
-static Point fold_point(Emitter *e, const Rows *rows, const Node *fold, const Point *p) {
-    Nodes shape = ir_shape(e->graph, fold);
-    Point own = {0};
-    for (int j = 0; j < shape.count; j++)
-        own.at[shape.items[j]->is.number] = p->at[rows->iotas.items[j]->is.number];
-    return own;
-}
-
 static Relay relay_for(Emitter *e, const Rows *rows, Node *number) {
     return (Relay){count_bundles(e, rows->iotas), ir_binary(e->graph, OP_IDIV, number, rows->tiles),
                    rows->tiles, ir_binary(e->graph, OP_IMOD, number, rows->tiles)};
@@ -44,7 +36,7 @@ static Stretch find_tile(Emitter *e, Node *number, const void *env) {
     Relay relay = relay_for(e, rows, number);
     Point p = {0};
     enter_bundle(e, rows->iotas, relay.bundle, &p);
-    return (Stretch){fold_point(e, rows, first_fold(e), &p),
+    return (Stretch){point_of(e, first_fold(e), &p),
                      index_mul(e, relay.tile, ir_ceiling(e->graph, rows->length, rows->tiles))};
 }
 
@@ -52,7 +44,7 @@ static Stretch find_tile(Emitter *e, Node *number, const void *env) {
 static void share_folds(Emitter *e, const Rows *rows, const Point *p, Node *number, const Relay *relay) {
     for (int i = e->task->folds.count - 1; i >= 0; i--) {
         Node *node = e->task->folds.items[i];
-        Point own = fold_point(e, rows, node, p);
+        Point own = point_of(e, node, p);
         Val *total = fold(e, node, &own, e->team);
         if (node == first_fold(e))
             fetch_next_wave(e, node, number, (int)e->team.size->high * e->held.lanes * e->held.groups,
@@ -72,6 +64,7 @@ static void visit_columns(Emitter *e, Node *const *positions, int count, int lan
         points[i].at[rows->along->is.number] = ir_int(e->graph, i / count);
     }
     run_sinks(e, points, count * length);
+    store_row_values(e, points, count);
 }
 
 static void walk_short_columns(Emitter *e, Rows rows) {
@@ -115,12 +108,14 @@ const char *walk_panels(Emitter *e) {
     Val exists = enter_bundle(e, rows.iotas, relay.bundle, &p);
     hold_row(e, rows.length, cost_of_sinks(e), panel.has_tiles ? &relay : NULL);
     share_folds(e, &rows, &p, number, panel.has_tiles ? &relay : NULL);
-    if (rows.along) {
+    Node *place = panel.has_tiles ? index_add(e, relay.tile, e->team.lane) : e->team.lane;
+    Val leads = gen_and(g, exists, gen_with(g, OP_EQ, index_value(e, place), 0));
+    if (stores_row_values(e->task))
+        GEN_IF (g, leads) store_row_values(e, &p, 1);
+    if (rows.along)
         GEN_IF (g, exists) run_held_sinks(e, held_points(e, e->held, &p, rows.along));
-    } else {
-        Node *place = panel.has_tiles ? index_add(e, relay.tile, e->team.lane) : e->team.lane;
-        GEN_IF (g, gen_and(g, exists, gen_with(g, OP_EQ, index_value(e, place), 0))) run_sinks(e, &p, 1);
-    }
+    else
+        GEN_IF (g, leads) run_sinks(e, &p, 1);
     return panel.has_tiles ? arena_printf(e->arena, "%s, in each of several blocks", threads_a_row(e))
                            : threads_a_row(e);
 }

@@ -17,18 +17,6 @@ static Monoid monoid_of(const Emitter *e) {
     return (Monoid){ir_as_reduction(e->task->rider).combiner, &nowhere};
 }
 
-/* Of the task's stores, those with that many axes. */
-static void store_at(Emitter *e, int rank, const Point *points, int count) {
-    Accesses stores = {0};
-    for (int j = 0; j < count; j++)
-        EACH (node, e->task->stores)
-            if (rank_of((*node)->axes) == rank && !is_ridden_total(e->task, *node))
-                PUSH(e->arena, stores, (Access){*node, point_of(e, *node, &points[j])});
-    prepare(e, stores);
-    EACH (store, stores) store->value = compute(e, store->node, &store->point);
-    store_all(e, stores);
-}
-
 static void run_row(Emitter *e, Node *row, const Total *totals) {
     const Task *task = e->task;
     const Node *rider = task->rider;
@@ -43,9 +31,11 @@ static void run_row(Emitter *e, Node *row, const Total *totals) {
     for (int i = task->folds.count - 1; i >= 0; i--) share_fold(e, task->folds.items[i], points);
     const Val *inputs = inputs_at(e, rider, own, count);
     for (int j = 0; j < count; j++) add_to_total(e, totals[j], inputs + (ptrdiff_t)j * width);
+    prepare(e, stores_at(e, points, count));
     for (int group = 0; group < held.groups; group++)
-        GEN_IF (e->g, held.exists[group]) store_at(e, 2, points + (ptrdiff_t)group * held.lanes, held.lanes);
-    GEN_IF (e->g, is_first_thread(e->g)) store_at(e, 1, points, 1);
+        GEN_IF (e->g, held.exists[group])
+            compute_and_store(e, stores_at(e, points + (ptrdiff_t)group * held.lanes, held.lanes));
+    GEN_IF (e->g, is_first_thread(e->g)) store_row_values(e, points, 1);
 }
 
 static void walk_all_rows(Emitter *e, Columns columns) {

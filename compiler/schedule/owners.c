@@ -1,0 +1,113 @@
+/* A team that owns a row reads it once, for its folds and for its elements. Whatever is wanted in memory on
+ * the way is stored there too: a value of each row, or the elements that are folded. */
+#include "compiler/schedule/internal.h"
+
+enum { MOST_WALKS = 4 }; /* of a row, that each compute an element which the team does not hold */
+
+bool claim_rows(Schedule *s, Node *node, Use *use) {
+    if (!follows_task(node, *use) || !can_own_rows(s, use->task, node)) return false;
+    use->task->rows = rank_of(node->axes);
+    *use = computed_once(s, node, *use);
+    if (node->is.kind == NODE_FOLD) PUSH(s->c->arena, use->task->folds, node);
+    return true;
+}
+
+static bool is_in_row(const Node *node, Use use) {
+    return (follows_task(node, use) && is_at_tasks_index(node, use)) || is_folded_in_row(node, use);
+}
+
+bool is_held_in_row(Schedule *s, const Node *node, Use use) {
+    const Task *task = use.task;
+    if (!for_gpu(s->c) || !node->axes || s->costs[node->id].loops || task->staged_bytes ||
+        !is_in_row(node, use))
+        return false;
+    if (task->panel) return true;
+    Sizes *sizes = &s->c->sizes;
+    const Node *extent = ir_extent(node->iotas[top_bit(node->axes)]);
+    Size length = size_of_extent(sizes, extent);
+    return size_is_known(sizes, extent) && size_reaches(sizes, length, SHORT_EXTENT + 1) &&
+           !size_reaches(sizes, length, (double)s->c->tuning.block * s->c->tuning.held_items + 1);
+}
+
+/* The level at which the task would come before all the node's other readers. */
+static int level_to_lead(const Schedule *s, const Task *task, const Node *node) {
+    int level = level_of_hazards(s, node) + 1;
+    EACH (use, fate_of(s, node)->uses) {
+        const Task *user = task_within(use->task, task->region);
+        if (user != task && user->level >= level) level = user->level + 1;
+    }
+    return level > task->level ? level : task->level;
+}
+
+static bool can_lead(Schedule *s, const Task *task, const Node *node) {
+    return task->region == s->regions.of[node->id] && has_room_for(s, task, node) && !task->scatters.count &&
+           (level_to_lead(s, task, node) == task->level || can_run_sooner(task));
+}
+
+static int count_uses(const Fate *fate, const Task *task) {
+    int count = 0;
+    EACH (use, fate->uses) count += use->task == task;
+    return count;
+}
+
+Use *claim_row_value(Schedule *s, Node *node) {
+    const Fate *fate = fate_of(s, node);
+    int rank = rank_of(node->axes);
+    if (fate->uses.count > MOST_WALKS * MOST_WALKS) return NULL;
+    EACH (use, fate->uses) {
+        Task *task = use->task;
+        if (!use->at || task->shape.count <= rank || !(s->costs[node->id].loops || task->rows == rank) ||
+            count_uses(fate, task) > 1 || !can_lead(s, task, node))
+            continue;
+        if (!claim_panel(s, node, use) && !claim_rows(s, node, use)) continue;
+        task->level = level_to_lead(s, task, node);
+        return use;
+    }
+    return NULL;
+}
+
+bool can_widen(const Task *task, const Node *length) {
+    bool can = task->rows == task->shape.count && task->folds.count && !task->panel && !task->pairs &&
+               !task->staged_bytes && !task->rider &&
+               task->shape.items[task->rows - 1]->is.number + 1 < MAX_AXES;
+    EACH (fold, task->folds) can = can && ir_length(*fold) == length;
+    return can;
+}
+
+void widen_task(Schedule *s, Task *task, Node *length) {
+    int axis = task->shape.items[task->rows - 1]->is.number + 1;
+    Nodes shape = {0};
+    EACH (iota, task->shape) PUSH(s->c->arena, shape, *iota);
+    PUSH(s->c->arena, shape, ir_iota(s->c->function.graph, axis, length));
+    task->shape = shape;
+}
+
+static bool can_compute_in_rows(Schedule *s, const Task *task, const Node *node) {
+    int walks = 0;
+    EACH (use, fate_of(s, node)->uses) {
+        if (use->task != task) continue;
+        if (!is_in_row(node, *use)) return false;
+        walks += !is_held_in_row(s, node, *use);
+    }
+    return walks <= MOST_WALKS && walks * s->costs[node->id].work <= TRAFFIC_WORK;
+}
+
+Task *folder_of_rows(Schedule *s, const Node *node) {
+    if (node->is.width || s->costs[node->id].loops || fate_of(s, node)->uses.count > MOST_WALKS * MOST_WALKS)
+        return NULL;
+    Node *length = ir_extent(node->iotas[top_bit(node->axes)]);
+    EACH (use, fate_of(s, node)->uses) {
+        Task *task = use->task;
+        if (!is_folded_in_row(node, *use) || task->holds_rows || has_ridden_rows(task)) continue;
+        bool is_narrow = task->shape.count == task->rows;
+        if (is_narrow
+                ? !can_widen(task, length)
+                : task->shape.count != task->rows + 1 || ir_extent(task->shape.items[task->rows]) != length)
+            continue;
+        if (!can_compute_in_rows(s, task, node) || !can_lead(s, task, node)) continue;
+        if (is_narrow) widen_task(s, task, length);
+        task->level = level_to_lead(s, task, node);
+        return task;
+    }
+    return NULL;
+}

@@ -1,0 +1,35 @@
+"""Programs whose large arrays a GPU should read only once."""
+
+import re
+
+import pytest
+
+MATRIX, VECTOR = "fill([8192, 2048], 1f32)", "fill([2048], 1f32)"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "let m = mean(x, axis=1); (x - m[:, None], m)",
+        "let m = mean(x, axis=0); (x - m, m)",
+        "let t = log(sum(exp(x), axis=1)); (exp(x - t[:, None]), mean(t))",
+        "let s = x + g; (s, s / norm(s, axis=1, keepdims=true))",
+        "let s = x + g; (s, max(s, axis=1))",
+        "let s = x + g; (s, sum(s, axis=0))",
+        "let s = x + g; (s, sum(s * s))",
+        "(sum(x, axis=0), max(x, axis=1))",
+        "(max(x, axis=1), sum(x, axis=0))",
+        "softmax(tanh(log(exp(x) + erf(x))) * sin(x))",
+        "reshape(softmax(reshape(x, [m, -1, 128])), [m, n])",
+    ],
+)
+def test_one_pass(arr, program, body):
+    source = program(f"fn main(x: f32[m, n], g: f32[n]) {{ {body} }}")
+    plan = arr("explain", source, MATRIX, VECTOR, "--arch", "sm_90")
+    assert len(re.findall(r"reads up to (6[7-9]|[0-9]{3}) MB", plan)) == 1, plan
+
+
+def test_sliding_windows_share_their_loads(arr, program):
+    source = program("fn main(x: f32[n], taps: f32[k]) = windows(x, k, 1) @ taps")
+    ptx = arr("ptx", source, "fill([2 ** 22], 1f32)", "fill([99], 1f32)", "--arch", "sm_90")
+    assert ptx.count("fma.") > 2 * ptx.count("ld.global")
