@@ -42,7 +42,7 @@ const Aim aims[] = {
      "{ let u = $a - $<max|min>($b, axis=1, keepdims=true); $<sum|max>(u * $w, axis=0) }"},
     {"rides_rows",
      {70, 520},
-     "{ let u = $E + $a; $<materialize(u)[1]|materialize(min($a, axis=1))[0]> + $T($<sum|max>(u, axis=0)) }"},
+     "{ let u = $E + $a; $<materialize(u)[0]|materialize(min($a, axis=1))[0]> + $T($<sum|max>(u, axis=0)) }"},
     {"batched",
      {40, 300},
      "{ var (p, q) = ($a, $b); for t in range($<5|i64($s) & 7>) { (p, q) = (p * $z + $w, p ^ q + $T(t)) }; p "

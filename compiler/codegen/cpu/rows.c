@@ -142,7 +142,7 @@ static void walk_tiles(Emitter *e, Walk *w, int place, bool transposes) {
 static const char *try_tiles(Emitter *e, Walk *w) {
     int rank = e->task->shape.count;
     if (rank < 2 || !is_repeatable(e) || w->survey.is_flat || w->survey.cost.loops) return NULL;
-    if (e->task->folds.count || stores_row_values(e->task)) return NULL; /* each strip would fold its rows */
+    if (w->survey.shares_work || stores_row_values(e->task)) return NULL; /* each strip would do it again */
     Size width = size_between(e, rank - 1, rank);
     int lanes = lanes_for(e, w->survey, width), place = lanes > 1 ? axis_read_along(e) : -1;
     if (lanes == 1 || (place < 0 && !size_reaches(&e->c->sizes, width, WIDE_ROW * e->c->tuning.strip)))

@@ -46,6 +46,7 @@ static void visit(Surveyor *s, const Node *node, bool varies) {
     if (kind == NODE_PARAM) s->found.is_flat &= size_is_dense(&e->c->sizes, node->is.number);
     if (kind == NODE_IOTA || kind == NODE_VAR || is_loaded(e, node)) return;
     if (kind == NODE_FOLD) visit_fold(s, node, varies);
+    s->found.shares_work |= (kind == NODE_FOLD || kind == NODE_LOOP) && !varies;
     s->found.has_loop |= kind == NODE_LOOP && varies;
     if (kind == NODE_LOOP) add_work(s, size_of(&e->c->sizes, node), LOOP_WORK);
     if (varies && lanes_sharing(node) > s->found.sharing) s->found.sharing = lanes_sharing(node);
