@@ -105,7 +105,7 @@ Value *declare_argument(const Scope *scope, Asts params, const Ast *type, int nu
     EACH (item, array_type(type)->items) {
         const Ast *extent = (*item)->value;
         bool is_known = !is_blank(extent) && !mentions_parameter(extent, params, 0);
-        extents[rank++] = is_known ? evaluate(scope, extent) : NULL;
+        extents[rank++] = is_known ? evaluate_extent(scope, extent) : NULL;
     }
     Builder *b = at(scope, type);
     Value *argument = build_parameter(b, number, name, element, extents, rank);

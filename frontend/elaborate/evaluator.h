@@ -32,6 +32,7 @@ typedef struct Scope {
     const Caller *caller; /* of the innermost fn that the code is in */
     const struct Names *names;
     const Binding *variables; /* the last one declared */
+    bool in_extent;           /* of a declared type */
 } Scope;
 
 static inline Builder *builder_of(const Scope *scope) { return &scope->evaluator->builder; }
@@ -89,6 +90,7 @@ Value *closure_apply(Value *function, Value **given);
 
 /* The size that an extent in the type of one of `params` names, or NULL for an expression. */
 const char *size_name(Asts params, const Ast *extent);
+Value *evaluate_extent(const Scope *scope, const Ast *extent);
 bool mentions_parameter(const Ast *ast, Asts params, int first);
 
 /* `given` has a value or NULL for each parameter. Gives the values that they are bound to. */

@@ -147,5 +147,7 @@ const char *scope_advice(const Scope *scope, const char *name) {
     offer_locals(guess, scope->names);
     Spellings others = names_in_force(arena, scope->home ? scope->home->module : NULL);
     EACH (other, others) guess_offer(guess, *other);
+    if (!*guess->advice && scope->in_extent)
+        return arena_printf(arena, "; a size must also stand alone in some type, as in f32[%s]", name);
     return guess->advice;
 }

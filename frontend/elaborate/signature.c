@@ -27,6 +27,12 @@ const char *size_name(Asts params, const Ast *extent) {
     return ast->kind == AST_NAME && !is_blank(ast) && !mentions_parameter(ast, params, 0) ? ast->text : NULL;
 }
 
+Value *evaluate_extent(const Scope *scope, const Ast *extent) {
+    Scope inner = *scope;
+    inner.in_extent = true;
+    return evaluate(&inner, extent);
+}
+
 /* A parameter or a result, on its way to its declared type. */
 typedef struct Subject {
     Scope *scope;
@@ -106,7 +112,7 @@ static Value *coerce(const Subject *subject, const Ast *type, Value *value) {
         const Ast *item = type->items.items[i];
         parts[i] = type->kind == AST_TUPLE ? coerce(subject, item, members(subject, type, value)[i])
                    : is_blank(item->value) ? build_size(at_subject(subject), value, i, count, subject->what)
-                                           : evaluate(subject->scope, item);
+                                           : evaluate_extent(subject->scope, item);
     }
     Builder *b = at_subject(subject);
     return type->kind == AST_TUPLE ? build_tuple(b, parts, count)

@@ -167,3 +167,6 @@ fn stringValue(x: i64) = abs("text")
 # The library's own names are not the user's.
 # test: 1 => error: unknown
 fn privateName(x: i64) = _rank(x)
+
+# test: [1, 2] => error: alone
+fn sizeInSumOnly(x: i64[2 * m + 1]) = x
