@@ -45,7 +45,7 @@ static void lift_inputs(Graph *g, Reduction fold, Nodes grid, Node **inputs) {
 /* An array that a node is an element-wise function of. */
 typedef struct Origin {
     Node *node;
-    int flag; /* for a fold that rides it */
+    int flag; /* for a fold that rides it. A scan's own pass does better than a map after it. */
 } Origin;
 
 static Node *ride(Rewrite *r, Node *old) {
@@ -86,12 +86,16 @@ static bool repays_map(Compilation *c, const Regions *regions, const Cost *costs
     return size_reaches(&c->sizes, size_of(&c->sizes, node), least);
 }
 
+static int worth_of(Origin origin) {
+    return origin.flag == RIDES_MARCH ? 3 : origin.flag == RIDES_SCAN ? 2 : origin.flag != 0;
+}
+
 static Origin origin_among_operands(const Origin *origins, const Node *node) {
     Origin best = {0};
     for (int i = 0; i < node->count; i++) {
         Origin origin = origins[node->in[i]->id];
         if (node->is.kind == NODE_OP && node->in[i]->axes != node->axes) continue;
-        if (origin.node && best.flag != RIDES_MARCH) best = origin;
+        if (worth_of(origin) > worth_of(best)) best = origin;
     }
     return best;
 }
@@ -109,9 +113,11 @@ void ride_grids(Compilation *c) {
         bool is_fold = is_whole_fold(&regions, node);
         if (shift && repays_march(c, node, shift) && shift_is_large(c, node))
             *own = (Origin){node, RIDES_MARCH};
+        else if (node->is.kind == NODE_MEMBER && node->in[0]->is.kind == NODE_SCAN)
+            *own = (Origin){NULL, RIDES_SCAN};
         else if (is_fold || flattens(node) || node->is.kind == NODE_OP)
             *own = origin_among_operands(origins, node);
-        if (own->flag != RIDES_MARCH && waits[node->id] && repays_map(c, &regions, costs, node))
+        if ((!own->flag || own->flag == RIDES_MAP) && waits[node->id] && repays_map(c, &regions, costs, node))
             *own = (Origin){node, RIDES_MAP};
         if (is_fold && own->flag == RIDES_MAP) {
             bool is_first = waits[own->node->id] && regions.of[own->node->id] == regions.of[node->id];

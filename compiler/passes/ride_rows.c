@@ -6,6 +6,8 @@
 #include "compiler/analysis/regions.h"
 #include "compiler/passes/passes.h"
 
+#include <limits.h>
+
 enum { SHORTEST_ROW = 64, SHARED_ROW = 256, WARPS_ROW = 512, LONGEST_ROW = 8192, ROWS_PER_PROCESSOR = 16 };
 enum { MOST_PASSES = 64 }; /* that each fold is compared with */
 enum { WIDEST = 16 };      /* bytes of a column's totals */
@@ -70,6 +72,8 @@ static Survey survey(Compilation *c) {
         int *after = &s.after[node->id];
         for (int i = 0; i < node->count; i++)
             if (s.after[node->in[i]->id] > *after) *after = s.after[node->in[i]->id];
+        if (node->is.kind == NODE_SCAN && rank_of(node->axes) == 2)
+            *after = INT_MAX; /* it has its own pass */
         if (s.regions.of[node->id]->thread) continue;
         if (is_matrix_fold(s.costs, node, PATTERN_ACROSS)) *after = node->id;
         find_fold_under(&s, node);

@@ -68,8 +68,8 @@ bool is_folded_in_row(const Node *node, Use use);  /* one of the task's folds wa
 void give_rider(Schedule *s, Task *task, Node *fold, const char *why); /* and stores its members there */
 
 /* riders.c */
-bool place_rider(Schedule *s, Node *fold);                                    /* false unless it is one */
-Task *ridden_rows_for(Schedule *s, const Node *node, Nodes shape, int level); /* that could store it too */
+bool place_rider(Schedule *s, Node *fold);                              /* false unless it is one */
+Task *ridden_rows_for(Schedule *s, Node *node, Nodes shape, int level); /* that could store it too */
 
 /* march.c */
 void begin_ridden_march(Schedule *s, Task *task, const Node *innermost); /* of the rider's folds */
@@ -83,6 +83,7 @@ bool claim_panel(Schedule *s, Node *node, Use *use); /* as claim_rows */
 void give_panel(Task *task, Node *fold, int down);
 
 /* owners.c */
+Node *fold_under(Node *node, int flags); /* one with any of those that it is an element-wise function of */
 bool claim_rows(Schedule *s, Node *node, Use *use);          /* lets a team own each of the node's elements */
 bool is_held_in_row(Schedule *s, const Node *node, Use use); /* so all such uses in a task are one copy */
 Use *claim_row_value(Schedule *s, Node *node);        /* the use whose task will store it too, or NULL */

@@ -73,7 +73,7 @@ static Node *find_alias(const Schedule *s, const Node *node) {
     Overlap overlap = overlap_of(node);
     if (overlap == WHOLE || (overlap == PREFIX && is_in_memory(s, source))) return source;
     bool in_thread = s->regions.of[node->id]->thread || s->regions.of[source->id]->thread;
-    return !in_thread && is_reshape(s->c, node) ? source : NULL;
+    return !in_thread && !s->c->options.unfused && is_reshape(s->c, node) ? source : NULL;
 }
 
 static void need_on_device(Schedule *s, Nodes roots) {

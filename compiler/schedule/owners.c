@@ -2,7 +2,22 @@
  * the way is stored there too: a value of each row, or the elements that are folded. */
 #include "compiler/schedule/internal.h"
 
+enum { FOLD_DEPTH = 8 };
 enum { MOST_WALKS = 4 }; /* of a row, that each compute an element which the team does not hold */
+
+static Node *fold_within(Node *node, int flags, int depth) {
+    NodeKind kind = node->is.kind;
+    if (kind == NODE_FOLD && node->is.flags & flags) return node;
+    if (!depth || (kind != NODE_OP && kind != NODE_CHECK && kind != NODE_INDEX && kind != NODE_MEMBER))
+        return NULL;
+    Node *fold = NULL;
+    for (int i = 0; !fold && i < node->count; i++)
+        if (rank_of(node->in[i]->axes) == rank_of(node->axes))
+            fold = fold_within(node->in[i], flags, depth - 1);
+    return fold;
+}
+
+Node *fold_under(Node *node, int flags) { return fold_within(node, flags, FOLD_DEPTH); }
 
 bool claim_rows(Schedule *s, Node *node, Use *use) {
     if (!follows_task(node, *use) || !can_own_rows(s, use->task, node)) return false;

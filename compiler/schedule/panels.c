@@ -3,20 +3,6 @@
 
 #include "compiler/schedule/internal.h"
 
-enum { DEPTH = 8 };
-
-/* One that the node is an element-wise function of. */
-static Node *held_fold_under(Node *node, int depth) {
-    NodeKind kind = node->is.kind;
-    if (is_held(node)) return node;
-    if (!depth || (kind != NODE_OP && kind != NODE_CHECK && kind != NODE_INDEX && kind != NODE_MEMBER))
-        return NULL;
-    Node *fold = NULL;
-    for (int i = 0; !fold && i < node->count; i++)
-        if (rank_of(node->in[i]->axes) == rank_of(node->axes)) fold = held_fold_under(node->in[i], depth - 1);
-    return fold;
-}
-
 static bool can_take_panel(const Schedule *s, const Task *task, const Node *fold, int down) {
     int bytes = bytes_of_total(fold);
     EACH (other, task->folds) bytes += bytes_of_total(*other);
@@ -39,7 +25,7 @@ void give_panel(Task *task, Node *fold, int down) {
 
 bool claim_panel(Schedule *s, Node *node, Use *use) {
     Task *task = use->task;
-    Node *fold = s->costs[node->id].loops ? held_fold_under(node, DEPTH) : NULL;
+    Node *fold = s->costs[node->id].loops ? fold_under(node, HELD_ALONG | HELD_ACROSS) : NULL;
     if (!fold || task->shape.count != rank_of(node->axes) + 1) return false;
     for (int down = 0; down < task->shape.count; down++) {
         if (!follows_task_but(node, *use, down) || !can_take_panel(s, task, fold, down)) continue;

@@ -1,5 +1,4 @@
 /* Places the folds that ride another traversal: a scan, a march, a map, or the rows of a matrix. */
-#include "compiler/analysis/panels.h"
 #include "compiler/schedule/internal.h"
 
 /* ---- Scans */
@@ -77,18 +76,30 @@ static bool has_shape(const Task *task, Nodes shape) {
     return has;
 }
 
-Task *ridden_rows_for(Schedule *s, const Node *node, Nodes shape, int level) {
-    Node *iotas[2] = {0};
-    if (shape.count == 1 && team_for_fold(s, node) > 1 && ir_as_reduction(node).combiner.commutes &&
-        !is_held(node))
-        iotas[1] = ir_as_reduction(node).iota;
-    else if (shape.count == 2 && !node->is.width)
-        iotas[1] = shape.items[1];
-    else
-        return NULL;
-    iotas[0] = shape.items[0];
-    EACH (task, s->regions.of[node->id]->ridden)
-        if ((*task)->level >= level && has_shape(*task, (Nodes){iotas, 2}) && !is_full(*task)) return *task;
+/* The matrix that the node is, or whose rows it folds. */
+static Nodes matrix_of(Schedule *s, Node *node, Nodes shape) {
+    if (shape.count == 2 && !node->is.width) return shape;
+    Nodes matrix = {0};
+    const Node *fold = shape.count == 1 ? fold_under(node, COMMUTES) : NULL;
+    if (!fold || fold->is.flags != COMMUTES || pattern_of(s->costs, fold) != PATTERN_ALONG ||
+        team_for_fold(s, fold) == 1)
+        return matrix;
+    PUSH(s->c->arena, matrix, shape.items[0]);
+    PUSH(s->c->arena, matrix, ir_as_reduction(fold).iota);
+    return matrix;
+}
+
+Task *ridden_rows_for(Schedule *s, Node *node, Nodes shape, int level) {
+    EACH (each, s->regions.of[node->id]->ridden) {
+        Task *task = *each;
+        if (!has_room_for(s, task, node) || !has_shape(task, matrix_of(s, node, shape))) continue;
+        if (task->level < level && !can_run_sooner(task)) continue;
+        bool reads_it = false;
+        EACH (use, fate_of(s, node)->uses) reads_it |= use->task == task;
+        if (reads_it) continue;
+        if (task->level < level) task->level = level;
+        return task;
+    }
     return NULL;
 }
 

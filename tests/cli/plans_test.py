@@ -18,7 +18,7 @@ MATRIX, VECTOR = "fill([8192, 2048], 1f32)", "fill([2048], 1f32)"
         "let s = x + g; (s, sum(s, axis=0))",
         "let s = x + g; (s, sum(s * s))",
         "(sum(x, axis=0), max(x, axis=1))",
-        "(max(x, axis=1), sum(x, axis=0))",
+        "(mean(x, axis=1), sum(x, axis=0))",
         "softmax(tanh(log(exp(x) + erf(x))) * sin(x))",
         "reshape(softmax(reshape(x, [m, -1, 128])), [m, n])",
     ],

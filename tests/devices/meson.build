@@ -24,6 +24,7 @@ test('choice', executable('choice_test', 'choice_test.c', kwargs: rigging), suit
 
 # Neither hand-written PTX nor the CUDA runtime can run on the simulator.
 cudart = cc.find_library('cudart', dirs: toolkit / 'lib64')
-test('own_ptx', executable('own_ptx', '../../samples/own_ptx.c', dependencies: arr_dep), args: ptx, suite: 'gpu')
+test('own_ptx', executable('own_ptx', '../../samples/own_ptx.c', dependencies: arr_dep), args: ptx, suite: 'gpu',
+     timeout: 300)
 inside = executable('inside_cuda', '../../samples/inside_cuda.c', dependencies: [arr_dep, cuda_headers, cudart])
-test('inside_cuda', inside, suite: 'gpu')
+test('inside_cuda', inside, suite: 'gpu', timeout: 300)

@@ -9,8 +9,8 @@ typedef struct Survey {
     bool has_own_row; /* each holds a fold that lanes should run along instead */
     bool has_loop;
     bool shares_work; /* along the last axis, of a fold or a loop that is not stored */
-    bool is_flat; /* all that they read is read at their own index */
-    int sharing;  /* neighbours that share a quotient, as random numbers share a counter */
+    bool is_flat;     /* all that they read is read at their own index */
+    int sharing;      /* neighbours that share a quotient, as random numbers share a counter */
 } Survey;
 
 Survey survey_sinks(Emitter *e);
