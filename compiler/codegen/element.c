@@ -49,29 +49,6 @@ bool is_loaded(const Emitter *e, const Node *node) {
 
 /* ---- Each kind of node */
 
-/* In an unsigned type, by a multiple that the host works out, which is at most one too small. */
-static Val divide_by_host_value(Emitter *e, Op op, Val a, Node *divisor) {
-    Gen *g = e->g;
-    Graph *graph = e->graph;
-    Node *all_ones = ir_const(graph, a.type, scalar_of_int(a.type, -1));
-    if (a.type == ARR_U32) divisor = ir_binary(graph, OP_MIN, divisor, ir_int(graph, UINT32_MAX));
-    divisor = ir_convert(graph, a.type, divisor);
-    Val b = index_value(e, divisor);
-    if (ir_is_const(divisor)) return gen_binary(g, op == OP_IDIV ? OP_QUOT : OP_REM, a, b);
-    Val quotient = gen_binary(g, OP_MULHI, a, index_value(e, ir_binary(graph, OP_QUOT, all_ones, divisor)));
-    Val rest = gen_sub(g, a, gen_mul(g, quotient, b)), is_short = gen_binary(g, OP_LE, b, rest);
-    if (op == OP_IDIV) return gen_add(g, quotient, gen_convert(g, a.type, is_short));
-    return gen_select(g, is_short, gen_sub(g, rest, b), rest);
-}
-
-static Val divide_index(Emitter *e, const Node *node, const Point *p) {
-    const Node *divisor = node->in[1];
-    bool is_shift = ir_is_const(divisor) && !(divisor->is.value.u & (divisor->is.value.u - 1));
-    Type type = gen_on_gpu(e->g) && !is_shift && is_narrow(e, node->in[0]) ? ARR_U32 : ARR_U64;
-    Val a = gen_convert(e->g, type, element(e, node->in[0], p));
-    return gen_convert(e->g, ARR_I64, divide_by_host_value(e, node->is.op, a, node->in[1]));
-}
-
 /* Whether a float is NaN or at least `least`, which is 0 or a small normal number. */
 static bool is_at_least(const Node *node, double least, int depth) {
     if (ir_is_const(node)) return scalar_to_double(node->is.type, node->is.value) >= least;
@@ -100,8 +77,7 @@ static Val compute_op(Emitter *e, const Node *node, const Point *p) {
     Op op = node->is.op;
     Val shared = in_lanes(e) ? shared_quotient(e, node, p) : (Val){0};
     if (shared.ref) return shared;
-    if ((op == OP_IDIV || op == OP_IMOD) && is_on_host(e->planner, node->in[1]))
-        return divide_index(e, node, p);
+    if (divides_by_host_value(e, node)) return divide_by_inverse(e, node, p);
     if (op == OP_RSQRT && gen_on_gpu(e->g) && node->is.type == ARR_F32 &&
         is_at_least(node->in[0], FLT_MIN, SQUARES))
         return reciprocal_root_of_normal(e->g, element(e, node->in[0], p));

@@ -166,6 +166,11 @@ const Frame *frame_for(const Node *node, const Point *p); /* the innermost that 
 bool is_loaded(const Emitter *e, const Node *node);       /* rather than computed by this task */
 Point source_point(Emitter *e, const Node *index, const Point *p);
 
+/* ---- inverses.c */
+
+bool divides_by_host_value(const Emitter *e, const Node *operation);
+Val divide_by_inverse(Emitter *e, const Node *node, const Point *p);
+
 /* ---- access.c */
 
 /* An element lies at `start` + `scale` * its row-major position along the axes that are not `fixed`. */

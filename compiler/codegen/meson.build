@@ -26,7 +26,7 @@ kernel_sources = files(
   'element.c',
   'failure.c',
   'fold.c',
-  'indices.c',
+  'indices.c', 'inverses.c',
   'kernel.c',
   'loop.c',
   'rider.c',
