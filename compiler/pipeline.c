@@ -20,7 +20,7 @@ static void run_stages(void *env) {
     settle_checks(c);
     if (!c->options.unfused) call_blas(c);
     if (!c->options.unfused) split_planes(c);
-    if (for_gpu(c) && !c->options.unfused) split_channels(c);
+    if (!c->options.unfused) split_channels(c);
     widen_sums(c);
     if (!c->options.unfused) merge_folds(c);
     contract_products(c);

@@ -142,13 +142,13 @@ static Node *scatter_before(const Schedule *s, const Node *node) {
     return alike ? (Node *)dest : NULL;
 }
 
-/* On a GPU, where writes are atomic, a chain of scatters into one array is one pass. */
+/* A chain of scatters into one array is one pass. */
 static void place_scatter(Schedule *s, Node *node) {
     Task *task = find_home(s, node, domain_of(s, ir_as_scatter(node)));
     own_members(s, node, task);
     add_scatter(s, task, node);
     Node *first = node;
-    bool chains = node->axes && for_gpu(s->c) && !s->c->options.unfused && !task->region->thread;
+    bool chains = node->axes && !s->c->options.unfused && !task->region->thread;
     for (Node *earlier;
          chains && task->scatters.count < LONGEST_CHAIN && (earlier = scatter_before(s, first));
          first = earlier) {

@@ -43,6 +43,13 @@ static bool are_worth_it(Emitter *e) {
     return size_reaches(sizes, writes, 2. * e->c->tuning.bin_writes);
 }
 
+/* A chain of scatters shares one. */
+static bool has_table(const Emitter *e, const Copies *copies, const Node *scatter) {
+    bool has = false;
+    EACH (t, copies->tables) has |= output_of(e, *t) == fate_of(e->s, scatter)->outputs[0];
+    return has;
+}
+
 Copies *plan_copies(Emitter *e, Node *rows) {
     Graph *g = e->graph;
     Node *writes = ir_count(g, e->task->shape.items, e->task->shape.count);
@@ -51,7 +58,7 @@ Copies *plan_copies(Emitter *e, Node *rows) {
     Node *least = ir_int(g, e->c->tuning.bin_writes), *one = ir_int(g, 1);
     EACH (node, e->task->scatters) {
         Scatter scatter = ir_as_scatter(*node);
-        if (scatter.unique) continue;
+        if (scatter.unique || has_table(e, copies, *node)) continue;
         Node *cells = ir_size(g, *node);
         for (int i = 0; i < scatter.width; i++)
             PUSH(e->arena, copies->tables, (Table){*node, i, .cells = cells});
