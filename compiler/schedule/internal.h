@@ -25,6 +25,9 @@ struct Use {
     bool takes;        /* it wants to overwrite the node, not to read it */
 };
 
+/* Guesses. Ragged rows are mostly disjoint segments, which read nothing twice. */
+enum { TURNS_OF_A_LOOP = 64, RAGGED_TURNS = 4 };
+
 /* The time to compile a kernel grows faster than its length, and a long one gains little by growing. */
 enum { LONG_KERNEL = 1024 };
 static inline bool is_full(const Task *task) {
@@ -83,7 +86,8 @@ bool claim_panel(Schedule *s, Node *node, Use *use); /* as claim_rows */
 void give_panel(Task *task, Node *fold, int down);
 
 /* owners.c */
-Node *fold_under(Node *node, int flags); /* one with any of those that it is an element-wise function of */
+/* A fold that the node is an element-wise function of, with one of the flags unless they are 0; or NULL. */
+Node *fold_under(Node *node, int flags);
 bool claim_rows(Schedule *s, Node *node, Use *use);          /* lets a team own each of the node's elements */
 bool is_held_in_row(Schedule *s, const Node *node, Use use); /* so all such uses in a task are one copy */
 Use *claim_row_value(Schedule *s, Node *node);        /* the use whose task will store it too, or NULL */

@@ -7,7 +7,7 @@ enum { MOST_WALKS = 4 }; /* of a row, that each compute an element which the tea
 
 static Node *fold_within(Node *node, int flags, int depth) {
     NodeKind kind = node->is.kind;
-    if (kind == NODE_FOLD && node->is.flags & flags) return node;
+    if (kind == NODE_FOLD && (!flags || node->is.flags & flags)) return node;
     if (!depth || (kind != NODE_OP && kind != NODE_CHECK && kind != NODE_INDEX && kind != NODE_MEMBER))
         return NULL;
     Node *fold = NULL;
@@ -65,16 +65,25 @@ static int count_uses(const Fate *fate, const Task *task) {
     return count;
 }
 
+/* Only if the task's rows are as long as the fold's is it likely to read the same ones. */
+static bool gains_by_rows(Schedule *s, const Task *task, Node *node) {
+    int rank = rank_of(node->axes);
+    const Node *fold = s->costs[node->id].loops ? fold_under(node, 0) : NULL;
+    if (!fold || has_ridden_rows(task)) return task->rows == rank;
+    return ir_length(fold) ==
+           ir_count(s->c->function.graph, task->shape.items + rank, task->shape.count - rank);
+}
+
 Use *claim_row_value(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     int rank = rank_of(node->axes);
     if (fate->uses.count > MOST_WALKS * MOST_WALKS) return NULL;
     EACH (use, fate->uses) {
         Task *task = use->task;
-        if (!use->at || task->shape.count <= rank || !(s->costs[node->id].loops || task->rows == rank) ||
-            count_uses(fate, task) > 1 || !can_lead(s, task, node))
+        if (!use->at || task->shape.count <= rank || count_uses(fate, task) > 1 || !can_lead(s, task, node))
             continue;
-        if (!claim_panel(s, node, use) && !claim_rows(s, node, use)) continue;
+        if (!claim_panel(s, node, use) && !(gains_by_rows(s, task, node) && claim_rows(s, node, use)))
+            continue;
         task->level = level_to_lead(s, task, node);
         return use;
     }

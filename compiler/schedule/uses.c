@@ -2,9 +2,6 @@
  * there would be and how often each would run. */
 #include "compiler/schedule/internal.h"
 
-/* Guesses. Ragged rows are mostly disjoint segments, which read nothing twice. */
-enum { TURNS_OF_A_LOOP = 64, RAGGED_TURNS = 4 };
-
 static uint64_t mix(uint64_t a, uint64_t b) { return hash_bytes((uint64_t[]){a, b}, 2 * sizeof a); }
 
 static uint64_t hash_of_axis(const Task *task, int place) { return mix((uint64_t)task->id, (uint64_t)place); }

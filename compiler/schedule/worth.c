@@ -4,6 +4,8 @@
 enum {
     MAX_COPIES = 32, /* of one node's code, which keeps code linear in the size of the graph */
     MANY_VISITS = 1 << 15,
+    SHARED_TURNS = 1 << 18, /* in all, that repay a kernel of their own */
+    TEAMS_PER_PROCESSOR = 4,
     VAST = 1 << 30, /* elements: too many to store even with fusion off */
 };
 
@@ -120,6 +122,27 @@ static bool is_folded_again(Schedule *s, const Node *node) {
            size_reaches(sizes, size_of(sizes, node), device_threads(s->c));
 }
 
+/* A heavy fold or a loop, inside a fold of which there are too few to share out. */
+static bool starves_device(Schedule *s, const Node *node) {
+    Sizes *sizes = &s->c->sizes;
+    if (!node->is.width || !node->axes || s->costs[node->id].work < HEAVY_WORK) return false;
+    Size count = size_of(sizes, node);
+    Size turns = node->is.kind == NODE_FOLD ? size_of_extent(sizes, ir_length(node))
+                                            : size_of_number(sizes, TURNS_OF_A_LOOP);
+    EACH (use, fate_of(s, node)->uses) {
+        const Task *task = use->task;
+        if (!use->at || task->region->thread || task->kind != TASK_ELEMENTS || task->node || task->rider ||
+            is_at_tasks_index(node, *use))
+            continue;
+        Size teams = size_of_iotas(sizes, task->shape.items, task->shape.count);
+        if (size_reaches(sizes, size_times(sizes, count, turns), SHARED_TURNS) &&
+            !size_reaches(sizes, teams, (double)TEAMS_PER_PROCESSOR * device_processors(s->c)) &&
+            size_outgrows(sizes, count, teams, for_gpu(s->c) ? s->c->tuning.block : REPEATS))
+            return true;
+    }
+    return false;
+}
+
 const char *why_store(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     bool storable = can_store(s, node), wants_team = team_for_fold(s, node) > 1, repeated = false;
@@ -138,6 +161,7 @@ const char *why_store(Schedule *s, Node *node) {
     if (overfills_kernel(s, node)) return "the kernel that reads it is long enough";
     const char *why = why_not_copy(s, node);
     if (why) return why;
+    if (starves_device(s, node)) return "the fold that reads it has too few threads";
     if ((only && claim_panel(s, node, only)) || claim_pairs(s, node)) return NULL;
     if (wants_own_tiles(s, node)) return "its pairs are folded in tiles";
     EACH (use, fate->uses) repeated |= is_repeated(s, node, *use);

@@ -1,4 +1,4 @@
-"""Programs whose large arrays a GPU should read only once."""
+"""Plans that spare a pass over memory, or share out their work."""
 
 import re
 
@@ -33,3 +33,14 @@ def test_sliding_windows_share_their_loads(arr, program):
     source = program("fn main(x: f32[n], taps: f32[k]) = windows(x, k, 1) @ taps")
     ptx = arr("ptx", source, "fill([2 ** 22], 1f32)", "fill([99], 1f32)", "--arch", "sm_90")
     assert ptx.count("fma.") > 2 * ptx.count("ld.global")
+
+
+@pytest.mark.parametrize("arch", ["cpu", "sm_90"])
+def test_heavy_terms_of_a_short_fold_are_shared_out(arr, program, arch):
+    source = program("fn main(x: f32[n]) = sum(map(v => { var y = v; while y > 1 { y /= 2 }; y }, x))")
+    assert "over [20000]" in arr("explain", source, "fill([20000], 9f32)", "--arch", arch)
+
+
+def test_one_divisor_for_all_needs_no_division(arr, program):
+    ptx = arr("ptx", program("fn main(x: i64[n], d: i64) = (x % d, i32(x) // i32(d))"), "--arch", "sm_90")
+    assert "mul.hi" in ptx and not re.search(r"\b(div|rem)\.", ptx)
