@@ -30,7 +30,7 @@ const Aim aims[] = {
     {"storing values of each",
      {40, 200},
      "{ let u = $T($<max|sum>($a, axis=1)) + 1; let v = $b - u[:, None]; materialize(v * $w) + "
-     "$<materialize(u)[0]|$T(sum(v[range(len(v)), 1]))> }"},
+     "$<materialize(u)[0]|$T(sum(v[range(len(v)), 0]))> }"},
     {"row, storing values of each",
      {40, 200},
      "{ let u = materialize($E) + $a; let v = $<sum|max>(u $<* u|- $w>, axis=1); materialize(u) - "
