@@ -22,8 +22,7 @@ typedef struct Cost {
     /* Of the read that varies along the most axes: those, and the ones that walk its neighbours in memory. */
     Axes axes, along;
     Axes by_one; /* those of the second that take one step at a time */
-    Axes
-        nearly; /* where those neighbours are channels, the axes that walk from one set of them to the next */
+    Axes nearly; /* where those neighbours are channels, the axes that walk from one set to the next */
 
     bool is_stored; /* so to its users it is a load */
 } Cost;

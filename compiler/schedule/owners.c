@@ -2,8 +2,11 @@
  * the way is stored there too: a value of each row, or the elements that are folded. */
 #include "compiler/schedule/internal.h"
 
-enum { FOLD_DEPTH = 8 };
-enum { MOST_WALKS = 4 }; /* of a row, that each compute an element which the team does not hold */
+enum {
+    FOLD_DEPTH = 8, /* nodes between a fold and what is made of it */
+    MOST_WALKS = 4, /* of a row, that each compute an element which the team does not hold */
+    MOST_USES = 16,
+};
 
 static Node *fold_within(Node *node, int flags, int depth) {
     NodeKind kind = node->is.kind;
@@ -77,7 +80,7 @@ static bool gains_by_rows(Schedule *s, const Task *task, Node *node) {
 Use *claim_row_value(Schedule *s, Node *node) {
     const Fate *fate = fate_of(s, node);
     int rank = rank_of(node->axes);
-    if (fate->uses.count > MOST_WALKS * MOST_WALKS) return NULL;
+    if (fate->uses.count > MOST_USES) return NULL;
     EACH (use, fate->uses) {
         Task *task = use->task;
         if (!use->at || task->shape.count <= rank || count_uses(fate, task) > 1 || !can_lead(s, task, node))
@@ -106,6 +109,10 @@ void widen_task(Schedule *s, Task *task, Node *length) {
     task->shape = shape;
 }
 
+static bool has_rows_of(const Task *task, const Node *length) {
+    return task->shape.count == task->rows + 1 && ir_extent(task->shape.items[task->rows]) == length;
+}
+
 static bool can_compute_in_rows(Schedule *s, const Task *task, const Node *node) {
     int walks = 0;
     EACH (use, fate_of(s, node)->uses) {
@@ -117,19 +124,14 @@ static bool can_compute_in_rows(Schedule *s, const Task *task, const Node *node)
 }
 
 Task *folder_of_rows(Schedule *s, const Node *node) {
-    if (node->is.width || s->costs[node->id].loops || fate_of(s, node)->uses.count > MOST_WALKS * MOST_WALKS)
-        return NULL;
+    if (node->is.width || s->costs[node->id].loops || fate_of(s, node)->uses.count > MOST_USES) return NULL;
     Node *length = ir_extent(node->iotas[top_bit(node->axes)]);
     EACH (use, fate_of(s, node)->uses) {
         Task *task = use->task;
         if (!is_folded_in_row(node, *use) || task->holds_rows || has_ridden_rows(task)) continue;
-        bool is_narrow = task->shape.count == task->rows;
-        if (is_narrow
-                ? !can_widen(task, length)
-                : task->shape.count != task->rows + 1 || ir_extent(task->shape.items[task->rows]) != length)
-            continue;
+        if (!can_widen(task, length) && !has_rows_of(task, length)) continue;
         if (!can_compute_in_rows(s, task, node) || !can_lead(s, task, node)) continue;
-        if (is_narrow) widen_task(s, task, length);
+        if (task->shape.count == task->rows) widen_task(s, task, length);
         task->level = level_to_lead(s, task, node);
         return task;
     }

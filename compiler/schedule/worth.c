@@ -5,6 +5,7 @@ enum {
     MAX_COPIES = 32, /* of one node's code, which keeps code linear in the size of the graph */
     MANY_VISITS = 1 << 15,
     SHARED_TURNS = 1 << 18, /* in all, that repay a kernel of their own */
+    MOST_SHARED = 1 << 22,  /* elements, that are stored only to be shared out */
     TEAMS_PER_PROCESSOR = 4,
     VAST = 1 << 30, /* elements: too many to store even with fusion off */
 };
@@ -122,6 +123,15 @@ static bool is_folded_again(Schedule *s, const Node *node) {
            size_reaches(sizes, size_of(sizes, node), device_threads(s->c));
 }
 
+static bool has_few_teams(Schedule *s, const Task *task, Size elements) {
+    Sizes *sizes = &s->c->sizes;
+    if (task->region->thread || task->kind != TASK_ELEMENTS || task->node || task->rider) return false;
+    Size teams = size_of_iotas(sizes, task->shape.items, task->shape.count);
+    return !size_reaches(sizes, teams, (double)TEAMS_PER_PROCESSOR * device_processors(s->c)) &&
+           size_outgrows(sizes, elements, teams, for_gpu(s->c) ? s->c->tuning.block : REPEATS) &&
+           !size_reaches(sizes, elements, MOST_SHARED);
+}
+
 /* A heavy fold or a loop, inside a fold of which there are too few to share out. */
 static bool starves_device(Schedule *s, const Node *node) {
     Sizes *sizes = &s->c->sizes;
@@ -129,17 +139,11 @@ static bool starves_device(Schedule *s, const Node *node) {
     Size count = size_of(sizes, node);
     Size turns = node->is.kind == NODE_FOLD ? size_of_extent(sizes, ir_length(node))
                                             : size_of_number(sizes, TURNS_OF_A_LOOP);
-    EACH (use, fate_of(s, node)->uses) {
-        const Task *task = use->task;
-        if (!use->at || task->region->thread || task->kind != TASK_ELEMENTS || task->node || task->rider ||
-            is_at_tasks_index(node, *use))
-            continue;
-        Size teams = size_of_iotas(sizes, task->shape.items, task->shape.count);
-        if (size_reaches(sizes, size_times(sizes, count, turns), SHARED_TURNS) &&
-            !size_reaches(sizes, teams, (double)TEAMS_PER_PROCESSOR * device_processors(s->c)) &&
-            size_outgrows(sizes, count, teams, for_gpu(s->c) ? s->c->tuning.block : REPEATS))
+    EACH (use, fate_of(s, node)->uses)
+        if (use->at && !is_at_tasks_index(node, *use) &&
+            size_reaches(sizes, size_times(sizes, count, turns), SHARED_TURNS) &&
+            has_few_teams(s, use->task, count))
             return true;
-    }
     return false;
 }
 
