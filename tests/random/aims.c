@@ -82,6 +82,7 @@ const Aim aims[] = {
      "len(r)) { r[j] += r[j - 1] * u[i, j$<| - 1>] }; r }) }"},
     {"to transpose", {132, 200}, "transpose($E) + transpose($b)[:, $<0|-1>][:, None]"},
     {"element by element", {6000}, "fold($c, $z, windows($a, $<17|40>, 1)$<| * $s>, axis=1)"},
+    {"too few threads", {3000, 100}, "$<sum|max>(fold($f, $z, $a - $w, axis=1) * $s)"},
     {"_filter_", {30000}, "$a[$<$m|$B % 50 == 0|$B % 50 != 0>]"},
     {"radix passes, in tiles", {20000}, "$<sort|argsort>($E, descending=$?)"},
     {"into bins on chip", {30000}, "permute($c, fill([$<7|100>], $z), $B % 7, $a$<|, where=$m>)"},
